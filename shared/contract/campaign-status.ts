@@ -74,6 +74,7 @@ export const campaignStatus = z.object({
     .omit({ successor: true })
     .extend({ undo: z.boolean().optional().describe("Finished waves go back too.") })
     .optional(),
+  minEngine: shape.minEngine,
   outbox: shape.outbox,
   archived: z.boolean().optional().describe("The sweep is done with this Campaign."),
 });

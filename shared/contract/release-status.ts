@@ -146,6 +146,14 @@ export const releaseStatus = z.object({
     })
     .optional()
     .describe("The outcome that the clean-up leads to."),
+  replaced: z
+    .object({
+      by: z.string().optional().describe("The Release that replaced it. Left out if no Release did."),
+      rolledBack: z.boolean().optional().describe("The target is back on the version that this Release replaced."),
+    })
+    .optional()
+    .describe("The Release succeeded, but the target no longer runs its version."),
+  minEngine: z.int().optional().describe("The least engine version that understands this status. Default: 1."),
   outbox: z.array(event).optional().describe("Events that have yet to be handed to the notify queue."),
   archived: z.boolean().optional().describe("The sweep is done with this Release."),
 });

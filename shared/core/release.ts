@@ -26,6 +26,7 @@ type SharedStatus = Pick<
   | "orders"
   | "pauseConditions"
   | "lastObservedAt"
+  | "minEngine"
   | "outbox"
   | "archived"
 >;

@@ -6,7 +6,8 @@ import { addressee } from "../core/commands/addressee.ts";
 import { control, hasSeen } from "../core/commands/control.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../core/commands/start.ts";
 import { checkTiming } from "../core/commands/timing.ts";
-import { seal } from "../core/lifecycle/seal.ts";
+import { checkEngineVersion } from "../core/lifecycle/engine-version.ts";
+import { sealCommand } from "../core/lifecycle/seal.ts";
 import { newRelease, track } from "../core/origin.ts";
 import { isFinal, type StoredRelease } from "../core/release.ts";
 import { instant } from "../core/time.ts";
@@ -65,6 +66,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
       : `Release of ${request.namespace}/${request.target?.name}`;
     throw new NotThereYet(`there is no ${subject}`);
   }
+  checkEngineVersion(found);
   const release = track(found);
   const { name } = release.metadata;
   if (hasSeen(release, request.id)) {
@@ -79,7 +81,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
   }
   await applyEffects(ports, cluster, decision.effects);
   // Taking the baton is what lets an abort overtake a timer.
-  if (result === "applied") await handOff(ports, cluster, seal(release, decision, now));
+  if (result === "applied") await handOff(ports, cluster, sealCommand(release, decision, now));
   else await cluster.kube.update({ ...release, status: decision.status }, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

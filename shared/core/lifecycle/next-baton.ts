@@ -8,7 +8,7 @@ import { type Instant, instant, iso } from "../time.ts";
 import { passBaton, withWatch } from "./baton.ts";
 import { holdReason } from "./pauses.ts";
 
-const HOLDERS: Readonly<Record<Stage, StepFunction | undefined>> = {
+export const HOLDERS: Readonly<Record<Stage, StepFunction | undefined>> = {
   claim: "claim-deployment",
   mark: "claim-deployment",
   prepare: "shift-traffic",

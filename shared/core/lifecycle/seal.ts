@@ -32,6 +32,16 @@ export function seal(before: Release, decision: Decision, now: Instant, world?: 
   return withEvents(before, sealed, now);
 }
 
+/**
+ * As `seal`, for a command. A command is no hot loop, so its baton is due at once. One that leaves an abort in its
+ * stage does not take the baton at all: the abort's own hop, and the message that carries it, must stay current.
+ */
+export function sealCommand(before: Release, decision: Decision, now: Instant): Release {
+  const { baton, stage } = before.status;
+  const sealed = seal(revise(before, { baton: { ...baton, burst: undefined } }), decision, now);
+  return isAborting(before) && decision.status.stage === stage ? revise(sealed, { baton }) : sealed;
+}
+
 function phaseOf(release: Release): Phase {
   const { stage, ending, pauseConditions } = release.status;
   if (stage === "done" && ending) return ending.phase;

@@ -7,6 +7,7 @@ import { sealCampaign } from "../../core/campaign/seal.ts";
 import { hasSeen } from "../../core/commands/control.ts";
 import { checkTiming } from "../../core/commands/timing.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { checkEngineVersion } from "../../core/lifecycle/engine-version.ts";
 import { originOf, withOrigin } from "../../core/origin.ts";
 import { revise } from "../../core/release.ts";
 import { same } from "../../core/values.ts";
@@ -76,6 +77,7 @@ async function command(
   request: Received<CampaignCommand>,
   found: StoredCampaign,
 ): Promise<Receipt> {
+  checkEngineVersion(found);
   const before = trackCampaign(found);
   const { name } = request;
   if (hasSeen(before, request.id)) {
