@@ -1,4 +1,4 @@
-import type { Condition, Phase } from "../../contract/release-status.ts";
+import type { Condition, Phase, ReleaseStatus } from "../../contract/release-status.ts";
 import { FINAL_PHASES } from "../release.ts";
 import { type Instant, iso } from "../time.ts";
 
@@ -6,14 +6,18 @@ interface Summary {
   readonly phase: Phase;
   readonly message: string;
   readonly conditions: readonly Condition[];
+  readonly replaced?: ReleaseStatus["replaced"];
 }
 
 /** Standard conditions, for `kubectl wait` and for GitOps health checks, which read Ready and Stalled. */
-export function conditionsOf({ phase, message, conditions }: Summary, overdue: boolean, now: Instant): Condition[] {
+export function conditionsOf(summary: Summary, overdue: boolean, now: Instant): Condition[] {
+  const { phase, message, conditions, replaced } = summary;
+  const reason = replaced ? (replaced.rolledBack ? "RolledBack" : "Replaced") : phase;
   const finished = FINAL_PHASES.includes(phase);
   const truths = {
-    Ready: phase === "Succeeded",
-    Succeeded: phase === "Succeeded",
+    // An old Release that is kept in Git stays healthy once a newer version has followed it.
+    Ready: replaced ? !replaced.rolledBack : phase === "Succeeded",
+    Succeeded: phase === "Succeeded" && !replaced,
     Finished: finished,
     Progressing: !finished && phase !== "Paused",
     Paused: phase === "Paused",
@@ -23,6 +27,6 @@ export function conditionsOf({ phase, message, conditions }: Summary, overdue: b
     const status = truth ? "True" : "False";
     const since = conditions.find((each) => each.type === type && each.status === status)?.lastTransitionTime;
     const told = type === "Ready" || (type === "Stalled" && truth);
-    return { type, status, reason: phase, message: told ? message : "", lastTransitionTime: since ?? iso(now) };
+    return { type, status, reason, message: told ? message : "", lastTransitionTime: since ?? iso(now) };
   });
 }
