@@ -1,6 +1,7 @@
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import { TRIGGER_LABELS } from "../../shared/core/policies/trigger-labels.ts";
 import { FIELD_MANAGER, HOLD_LABEL } from "../../shared/core/world/marks.ts";
+import { HISTORY_LABEL } from "../../shared/core/world/stable-replica-set.ts";
 import type { KubeClient } from "../../shared/kube/client.ts";
 import { hasStatus } from "../../shared/kube/errors.ts";
 import { type Manifest, manifest } from "./manifest.ts";
@@ -43,28 +44,34 @@ export async function servedMutatingVersion(kube: KubeClient): Promise<MutatingV
 
 /**
  * Pauses an armed Deployment in the write that edits its template, and keeps it so against a manifest that says
- * `paused: false` or replaces the whole object. Only `kubectl rollout resume` is taken to mean it.
+ * `paused: false` or replaces the whole object. Only `kubectl rollout resume` is taken to mean it. The same write keeps
+ * stable's ReplicaSet from being deleted under `revisionHistoryLimit: 0`.
  */
 export function holdEdits(version: MutatingVersion): Manifest[] {
   const held = `${paused("oldObject")} && ${label("oldObject", TRIGGER_LABELS.pausedBy)} != ''`;
   const add = (path: string, value: string): string => `JSONPatch{op: 'add', path: '${path}', value: ${value}}`;
   const addLabel = (key: string, value: string): string => add(`/metadata/labels/${key.replace("/", "~1")}`, value);
+  const rolls = `!${paused("object")} && (${EDITED} || (${held} && ${WRITER} != 'kubectl-rollout'))`;
+  const losesStable = `object.spec.?revisionHistoryLimit.orValue(1) == 0 && (${EDITED} || ${label("oldObject", HISTORY_LABEL)} != '')`;
+  const keepLabel = (key: string): string =>
+    `${label("oldObject", key)} == '' ? [] : [${addLabel(key, label("oldObject", key))}]`;
   const patches = [
     `has(object.metadata.labels) ? [] : [${add("/metadata/labels", "{}")}]`,
-    `[${add("/spec/paused", "true")}, ${addLabel(TRIGGER_LABELS.pausedBy, "'trigger'")}]`,
+    `${rolls} ? [${add("/spec/paused", "true")}, ${addLabel(TRIGGER_LABELS.pausedBy, "'trigger'")}] : []`,
+    `${losesStable} ? [${add("/spec/revisionHistoryLimit", "1")}, ${addLabel(HISTORY_LABEL, "'true'")}] : []`,
     `[${addLabel(TRIGGER_LABELS.way, label("oldObject", TRIGGER_LABELS.way, "'admission'"))}]`,
-    // A replaced object has lost its labels, and with this one a rejected template would be released again.
-    `${label("oldObject", TRIGGER_LABELS.taken)} == '' ? [] : [${addLabel(TRIGGER_LABELS.taken, label("oldObject", TRIGGER_LABELS.taken))}]`,
+    // A replaced object has lost its labels, and with these a rejected template would be released again.
+    keepLabel(TRIGGER_LABELS.taken),
+    keepLabel(TRIGGER_LABELS.stable),
   ];
   const spec = {
     failurePolicy: "Fail",
     reinvocationPolicy: "IfNeeded",
     matchConstraints: ARMED_DEPLOYMENTS,
     matchConditions: [
-      { name: "unpaused", expression: `!${paused("object")}` },
       // Baton's dry run is how it learns that this policy is in force.
       { name: "not-baton", expression: `${WRITER} != '${FIELD_MANAGER}' || ${DRY_RUN}` },
-      { name: "would-roll", expression: `${EDITED} || (${held} && ${WRITER} != 'kubectl-rollout')` },
+      { name: "would-roll-or-lose-stable", expression: `(${rolls}) || (${losesStable})` },
     ],
     // Not an apply configuration, which fails on a template that repeats an env name or a port.
     mutations: [{ patchType: "JSONPatch", jsonPatch: { expression: patches.map((each) => `(${each})`).join(" + ") } }],

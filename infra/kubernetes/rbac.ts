@@ -27,7 +27,8 @@ export const WORKLOAD_RULES: readonly Rule[] = [
   // Patch is for the dry run of a change.
   rule("apps", "deployments", "get list watch create update patch delete"),
   rule("", "services", "get list create update patch delete"),
-  rule("apps", "replicasets", "list watch"),
+  // Delete is for a ReplicaSet with no ready pod that would otherwise run in place of stable's.
+  rule("apps", "replicasets", "list watch delete"),
   // Update is for keepCanary, which relabels one pod.
   rule("", "pods", "list watch update"),
   rule("discovery.k8s.io", "endpointslices", "list watch"),

@@ -58,10 +58,13 @@ const baton = z.object({
 });
 
 const claim = z.object({
+  releaseUid: z.string().optional().describe("Differs from the Release's in a status that was restored from a backup."),
   targetUid: z.string(),
+  replaces: z.string().optional().describe("The Release whose version ran at the claim."),
   unpauseOn: z.string().optional().describe("If Baton paused the target: a digest of the template that it ran."),
   selector: z.string().optional().describe("The target's pod selector."),
   stableHash: z.string().optional(),
+  stuckHashes: z.array(z.string()).optional().describe("The ReplicaSets of a stuck rollout, until they are deleted."),
   canary: z.string().optional().describe("The canary Deployment."),
   canaryReplicaSet: z.string().optional(),
   canaryHash: z.string().optional(),
@@ -143,6 +146,7 @@ export const releaseStatus = z.object({
       at: time,
       commanded: z.boolean().optional(),
       successor: z.boolean().optional(),
+      repeat: z.boolean().optional().describe("It was applied again after it had been pruned, and changed nothing."),
     })
     .optional()
     .describe("The outcome that the clean-up leads to."),

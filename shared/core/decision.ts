@@ -9,6 +9,8 @@ import { same } from "./values.ts";
 /** One write. Updates and deletes carry the resourceVersion that was observed. */
 export type Effect =
   | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject }
+  /** Deletes if it can. A right that an earlier `baton install` did not give holds nothing up. */
+  | { readonly verb: "discard"; readonly object: KubeObject }
   /** Creates another Release, unless it exists, and sends its first baton. */
   | { readonly verb: "start"; readonly object: NewRelease }
   /** Writes another Release's status and sends its baton. */

@@ -1,11 +1,15 @@
 import type { Effect } from "../core/decision.ts";
 import { CANARY_FINALIZER } from "../core/kubernetes/copies.ts";
-import { isDeleting, type KubeObject, withMetadata } from "../core/kubernetes/objects.ts";
+import { KINDS } from "../core/kubernetes/kinds.ts";
+import { isDeleting, type KubeObject, nameOf, withMetadata } from "../core/kubernetes/objects.ts";
 import { type NewRelease, track } from "../core/origin.ts";
 import type { StoredRelease } from "../core/release.ts";
+import { unmanaged } from "../core/world/marks.ts";
+import { managesHistoryLimit } from "../core/world/stable-replica-set.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { hasStatus } from "../kube/errors.ts";
+import { hasStatus, isRefusal } from "../kube/errors.ts";
 import { handOff, sendBaton } from "./batons.ts";
+import { lookingAgain } from "./looking-again.ts";
 import type { Cluster, Ports } from "./ports.ts";
 import type { View } from "./view.ts";
 
@@ -27,9 +31,11 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
     case "create":
       return cluster.kube.create(effect.object);
     case "update":
-      return cluster.kube.update(effect.object);
+      return cluster.kube.update(effect.object).then((written) => disown(cluster.kube, written));
     case "delete":
       return remove(cluster.kube, effect.object);
+    case "discard":
+      return discard(ports, cluster, effect.object);
     case "start":
       return start(ports, cluster, effect.object);
     case "interrupt":
@@ -43,6 +49,23 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
   const freed =
     others.length < finalizers.length ? await kube.update(withMetadata(object, { finalizers: others })) : object;
   if (!isDeleting(freed)) await kube.delete(freed);
+}
+
+/** Gives the object as it was written, or undefined if it had to be read again. */
+async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
+  if (!managesHistoryLimit(written)) return written;
+  await lookingAgain(async () => {
+    const current = await kube.get(KINDS.Deployment, written.metadata.namespace, written.metadata.name);
+    if (current && managesHistoryLimit(current)) await kube.update(unmanaged(current));
+  });
+  return undefined;
+}
+
+async function discard({ log }: Ports, { kube, name }: Cluster, object: KubeObject): Promise<undefined> {
+  await kube.delete(object).catch((error) => {
+    if (!isRefusal(error)) throw error;
+    log("warn", `${nameOf(object)} was not deleted; run baton install`, { cluster: name, reason: error.message });
+  });
 }
 
 async function start(ports: Ports, cluster: Cluster, release: NewRelease): Promise<undefined> {

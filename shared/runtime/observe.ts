@@ -36,11 +36,12 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
   const read: Read = <T extends KubeObject>(source: Source | undefined) =>
     view.read<T>(source).catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
   const sources = sourcesOf(release);
-  const [[target], canary, replicaSets, services, endpoints, route] = await Promise.all([
+  const [[target], canary, replicaSets, services, allServices, endpoints, route] = await Promise.all([
     read<Deployment | Service>(sources.target),
     readCanary(release, sources, read),
     read<ReplicaSet>(sources.replicaSets),
     Promise.all(sources.services.map(read<Service>)),
+    sources.allServices && read<Service>(sources.allServices),
     read<EndpointSlice>(sources.endpoints),
     read(sources.route).then(([object]) => routeOf(cluster, release, view, object)),
   ]);
@@ -49,6 +50,7 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
     ...canary,
     replicaSets,
     services: services.flat(),
+    allServices,
     endpoints,
     ...route,
     namespaceTerminating,

@@ -1,13 +1,17 @@
 import type { Watched } from "../contract/release-status.ts";
 import { KINDS } from "../core/kubernetes/kinds.ts";
-import { HASH_LABEL } from "../core/kubernetes/objects.ts";
-import { claimOf, type Release, targetKind } from "../core/release.ts";
+import { HASH_LABEL, type PodTemplate } from "../core/kubernetes/objects.ts";
+import { changesAddress } from "../core/kubernetes/reachability.ts";
+import { claimOf, type Release, targetKind, templatesOf } from "../core/release.ts";
 import { routeRef } from "../core/settings.ts";
+import { OWNER_LABEL } from "../core/world/marks.ts";
 import { SERVICE_NAME_LABEL } from "../core/world/world.ts";
 import { ROUTERS } from "../routers/index.ts";
 import type { Source } from "./view.ts";
 
-export type Sources = Readonly<Record<Watched, Source | undefined>> & { readonly services: readonly Source[] };
+export type Sources = Readonly<Record<Watched | "allServices", Source | undefined>> & {
+  readonly services: readonly Source[];
+};
 
 /** Where each part of a Release's world is, if its claim and its stage have that part. */
 export function sourcesOf(release: Release): Sources {
@@ -30,10 +34,20 @@ export function sourcesOf(release: Release): Sources {
     endpoints:
       behind.length > 0 ? labelled(KINDS.EndpointSlice, `${SERVICE_NAME_LABEL} in (${behind.join(",")})`) : undefined,
     route: route && { kind: ROUTERS[route.router].kind, namespace: route.namespace, name: route.name },
+    allServices: needsAllServices(release) ? labelled(KINDS.Service, `!${OWNER_LABEL}`) : undefined,
     services: distinct([...services, previewService, backends?.stable, backends?.canary]).map((name) =>
       named(KINDS.Service, name),
     ),
   };
+}
+
+/** Any Service may select a kept pod, or have come to depend since the claim on what the new template takes away. */
+function needsAllServices(release: Release): boolean {
+  const { spec, status } = release;
+  if (status.stage === "remove") return spec.keepCanary === true;
+  if (status.stage !== "promote" || targetKind(spec) === "Service") return false;
+  const { stable, next } = templatesOf(release);
+  return changesAddress(stable as PodTemplate, next as PodTemplate);
 }
 
 function distinct(names: readonly (string | undefined)[]): string[] {

@@ -68,6 +68,7 @@ export interface Endpoint {
 export interface EndpointSlice extends KubeObject {
   /** Left out where there are none; a real API server sends null. */
   readonly endpoints?: readonly Endpoint[];
+  readonly ports?: readonly { readonly name: string }[];
 }
 
 export interface Namespace extends KubeObject {

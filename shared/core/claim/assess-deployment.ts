@@ -1,13 +1,14 @@
 import { badField } from "../../contract/problems.ts";
 import { canaryName, serviceCopyName } from "../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } from "../kubernetes/objects.ts";
+import { serviceCutOff } from "../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../kubernetes/selectors.ts";
 import { stepsOf } from "../program.ts";
 import { digest, same } from "../values.ts";
 import { hashOf, isObserved } from "../world/world.ts";
 import { type Assessment, asFound, checkRoute, foundTraffic } from "./assessment.ts";
 import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
-import { stableReplicaSet, templateOf } from "./stable.ts";
+import { rollingReplicaSets, stableReplicaSet, templateOf, unsettled } from "./stable.ts";
 import type { Proposal, Survey } from "./survey.ts";
 
 export function assessDeployment(proposal: Proposal, target: Deployment, survey: Survey, attempt: number): Assessment {
@@ -20,6 +21,8 @@ export function assessDeployment(proposal: Proposal, target: Deployment, survey:
   const next = ((survey.changed as Deployment | undefined) ?? target).spec.template;
   const held = same(target.spec.template, stable) ? undefined : target.spec.template;
   const identical = same(next, stable);
+  const cutOff = serviceCutOff(survey.services, stable, next);
+  if (cutOff) throw badField(spec.change ? "spec.change" : "spec.target.name", cutOff);
   const chosen = chooseServices(proposal, target, survey);
   checkLabels(proposal, target, next, chosen);
   const plain: Assessment = {
@@ -28,6 +31,9 @@ export function assessDeployment(proposal: Proposal, target: Deployment, survey:
       unpauseOn: target.spec.paused ? undefined : digest(stable),
       selector: selectorQuery(target.spec.selector),
       stableHash: replicaSet && hashOf(replicaSet),
+      stuckHashes: unsettled(survey, target)
+        ? rollingReplicaSets(survey, target).flatMap((each) => hashOf(each) ?? [])
+        : undefined,
       services: [],
     },
     templates: { stable, next, held },
@@ -37,7 +43,7 @@ export function assessDeployment(proposal: Proposal, target: Deployment, survey:
       ...foundTraffic(chosen.main, survey),
     },
     identical,
-    nothingToDo: identical && !held && (spec.change !== undefined || !target.spec.paused),
+    nothingToDo: identical && !held && !unsettled(survey, target) && (spec.change !== undefined || !target.spec.paused),
   };
   if (stepsOf(spec).length === 0) return plain;
   if (target.spec.strategy?.type === "Recreate" && !spec.allowOverlap && !identical) {

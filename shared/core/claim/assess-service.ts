@@ -16,12 +16,19 @@ export function assessService(proposal: Proposal, target: Service, survey: Surve
   if (primary && primary.metadata.labels?.[PRIMARY_LABEL] !== name) {
     throw badField("spec.target.name", `${nameOf(primary)} exists and is not Baton's, and the primary needs that name`);
   }
-  const stable = portable((primary ?? target).spec);
+  const pointsAt = (stable: string): boolean =>
+    survey.route?.router.share(survey.route.object, { ...backends, stable }) !== undefined;
+  const direct = pointsAt(name);
+  // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
+  const stable = portable((direct ? target : (primary ?? target)).spec);
+  if (primary && direct && pointsAt(backends.stable) && !same(portable(primary.spec), stable)) {
+    const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
+    throw badField("spec.router", `${cause}; point all of its rules at one of them`);
+  }
   const next = withoutDryRunAllocations(proposal, target, ((survey.changed as Service | undefined) ?? target).spec);
   checkCopyable(target, stable, next);
   checkRoute(proposal, survey, { ...backends, replaces: name });
   const identical = same(portable(next), stable);
-  const direct = survey.route?.router.share(survey.route.object, { ...backends, stable: name }) !== undefined;
   return {
     claim: { targetUid: target.metadata.uid ?? "", services: [], backends },
     templates: { stable, next, held: target.spec },

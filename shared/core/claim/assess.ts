@@ -1,4 +1,5 @@
 import { badField } from "../../contract/problems.ts";
+import type { Templates } from "../../contract/release-status.ts";
 import { checkProbes, lagsOf } from "../analysis/checks.ts";
 import { isDeleting, isService } from "../kubernetes/objects.ts";
 import { describeTarget } from "../release.ts";
@@ -18,7 +19,22 @@ export function assess(proposal: Proposal, survey: Survey, attempt = 1): Assessm
   const assessment = isService(target)
     ? assessService(proposal, target, survey)
     : assessDeployment(proposal, target, survey, attempt);
-  const { claim, identical } = assessment;
+  const { claim, identical, templates } = assessment;
+  checkSize(proposal, templates);
   checkProbes(proposal.spec, survey.catalog, identical || isService(target) || claim.services.length > 0);
   return { ...assessment, claim: { ...claim, lags: lagsOf(proposal.spec, survey.catalog) } };
+}
+
+/** etcd stores 1.5 MiB in one object. The rest is room for the history, the analyses and the metadata. */
+const MAX_STORED_KIB = 1280;
+
+/** The status keeps each version whole, for an abort and a rollback. */
+function checkSize(proposal: Proposal, templates: Templates): void {
+  const size = Math.ceil(Buffer.byteLength(JSON.stringify([proposal.spec, templates])) / 1024);
+  if (size <= MAX_STORED_KIB) return;
+  const cause = `the old and new versions of ${describeTarget(proposal)} and this spec take ${size} KiB together`;
+  throw badField(
+    "spec.target.name",
+    `${cause}, and a Release can store ${MAX_STORED_KIB} KiB; move bulk data to a ConfigMap`,
+  );
 }

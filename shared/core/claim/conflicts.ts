@@ -53,11 +53,12 @@ export function settleConflict(
   }
 }
 
-/** A promotion is let finish, unless it has stalled. */
+/** A promotion is let finish, unless it has stalled, or still waits for the first ready pod of a full PROMOTE. */
 function canBeSuperseded(rival: Release): boolean {
-  const { claim, stuck, orders } = rival.status;
+  const { claim, stuck, orders, pods } = rival.status;
   if (isAborting(rival)) return orders.retry === true;
-  return !claim?.promoting || (rival.status.stage === "promote" && stuck?.overdue === true);
+  const unproven = orders.full === true && stuck !== undefined && pods?.canary.ready === 0;
+  return !claim?.promoting || (rival.status.stage === "promote" && (stuck?.overdue === true || unproven));
 }
 
 function supersede(rival: Release, by: Release, now: Instant): Effect {

@@ -1,7 +1,16 @@
-import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type ReplicaSet } from "../kubernetes/objects.ts";
-import { instant } from "../time.ts";
+import { startFailure } from "../kubernetes/diagnosis.ts";
+import {
+  type Deployment,
+  HASH_LABEL,
+  isOwnedBy,
+  nameOf,
+  type PodTemplate,
+  type ReplicaSet,
+} from "../kubernetes/objects.ts";
+import { armingOf, templateDigest } from "../policies/trigger-labels.ts";
 import { pick, same } from "../values.ts";
-import { isLive, isObserved, replicaSetsOf } from "../world/world.ts";
+import { byCreation, revisionOf } from "../world/stable-replica-set.ts";
+import { hasReadyPods, isLive, isObserved, replicaSetsOf } from "../world/world.ts";
 import type { Survey } from "./survey.ts";
 
 export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
@@ -9,11 +18,40 @@ export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
   return { ...template, metadata: { ...template.metadata, labels } };
 }
 
-/** The ReplicaSet that runs, healthy or not. At 0 replicas, the one that scaling up would start. */
+/** The ReplicaSet that serves, or else that runs. At 0 replicas, the one that last ran, as far as that can be told. */
 export function stableReplicaSet(survey: Pick<Survey, "replicaSets">, target: Deployment): ReplicaSet | undefined {
-  const created = ({ metadata }: ReplicaSet): number => instant(metadata.creationTimestamp);
-  const own = replicaSetsOf(survey, target).sort((a, b) => created(a) - created(b));
-  return own.find(isLive) ?? own.find((each) => same(templateOf(each), target.spec.template)) ?? own.at(-1);
+  const own = replicaSetsOf(survey, target).sort(byCreation);
+  const noted = target.spec.paused ? armingOf(target).stable : undefined;
+  return (
+    own.find((each) => isLive(each) && hasReadyPods(each)) ??
+    own.find(isLive) ??
+    own.find((each) => noted && templateDigest(templateOf(each)) === noted) ??
+    own.find((each) => same(templateOf(each), target.spec.template)) ??
+    own.sort((a, b) => revisionOf(a) - revisionOf(b)).at(-1)
+  );
+}
+
+/** The live ReplicaSets beside stable's. */
+export function rollingReplicaSets(survey: Pick<Survey, "replicaSets">, target: Deployment): ReplicaSet[] {
+  const stable = stableReplicaSet(survey, target);
+  return replicaSetsOf(survey, target).filter((each) => isLive(each) && each !== stable);
+}
+
+/** Whether the Deployment is paused, or says itself that its rollout has failed. */
+export function hasStopped({ spec, status }: Deployment): boolean {
+  return Boolean(
+    spec.paused || status?.conditions?.some((each) => each.type === "Progressing" && each.status === "False"),
+  );
+}
+
+/** Whether a Release may end the target's own rollout: none of that rollout's pods is ready, and none is likely to be. */
+export function isStuck(survey: Survey, target: Deployment, overdue = false): boolean {
+  const rolling = rollingReplicaSets(survey, target);
+  if (!isObserved(target) || !stableReplicaSet(survey, target) || rolling.some(hasReadyPods)) return false;
+  const pods = Object.values(survey.servicePods).flatMap((all) =>
+    all.filter((pod) => rolling.some((set) => isOwnedBy(pod, set))),
+  );
+  return overdue || hasStopped(target) || startFailure(rolling, pods) !== undefined;
 }
 
 /** Why it is too early to say which version is stable. */

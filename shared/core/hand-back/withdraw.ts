@@ -34,6 +34,13 @@ export function withdrawal(release: Release, world: World, split: Layout["split"
 export function withdraw(release: Release, world: World, now: Instant): Decision {
   const effects = withdrawal(release, world, NO_SPLIT);
   if (effects.length > 0) return act(release, effects);
+  return after(
+    pinsToStable(release, world) ? targetOf(release).clearRevisions(release, world) : [],
+    awaitWithdrawal(release, world, now),
+  );
+}
+
+function awaitWithdrawal(release: Release, world: World, now: Instant): Decision {
   if (!needsDrain(release, world)) return enter(release, "remove", "Removing the canary.", now);
   const lag = routeLag(world) ?? (pinsToStable(release, world) ? pinLag(release, world, "stable") : undefined);
   if (lag && !isOverdue(release, now)) return linger(release, lag, now);

@@ -6,14 +6,20 @@ const STARTING = ["ContainerCreating", "PodInitializing"];
 
 /** Why pods are missing or unready, in the cluster's own words. */
 export function diagnose(replicaSets: readonly ReplicaSet[], pods: readonly Pod[]): string | undefined {
+  return startFailure(replicaSets, pods) ?? unreadyOf(pods).map(probeTrouble).find(Boolean);
+}
+
+/** As `diagnose`, without what is normal for a pod that has only just started. */
+export function startFailure(replicaSets: readonly ReplicaSet[], pods: readonly Pod[]): string | undefined {
   const failure = replicaSets
     .flatMap(({ status }) => status?.conditions ?? [])
     .find(({ type, status }) => type === "ReplicaFailure" && status === "True");
-  const unready = pods.filter((pod) => !isDeleting(pod) && !isReady(pod));
-  const reason = failure
-    ? `${failure.reason}: ${failure.message}`
-    : (unready.map(podTrouble).find(Boolean) ?? unready.map(probeTrouble).find(Boolean));
+  const reason = failure ? `${failure.reason}: ${failure.message}` : unreadyOf(pods).map(podTrouble).find(Boolean);
   return reason && clip(reason, 600);
+}
+
+function unreadyOf(pods: readonly Pod[]): Pod[] {
+  return pods.filter((pod) => !isDeleting(pod) && !isReady(pod));
 }
 
 export function isReady({ status }: Pod): boolean {

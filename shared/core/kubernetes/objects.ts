@@ -21,7 +21,7 @@ export interface Metadata {
   readonly annotations?: Labels;
   readonly finalizers?: readonly string[];
   readonly ownerReferences?: readonly OwnerReference[];
-  readonly managedFields?: readonly { manager?: string; time?: string; subresource?: string }[];
+  readonly managedFields?: readonly { manager?: string; time?: string; subresource?: string; fieldsV1?: object }[];
 }
 
 export interface KubeObject {
@@ -46,6 +46,8 @@ export interface LabelSelector {
 export type Container = {
   readonly name: string;
   readonly image?: string;
+  readonly restartPolicy?: string;
+  readonly ports?: readonly { readonly name?: string; readonly containerPort: number; readonly protocol?: string }[];
 };
 
 export type PodTemplate = {
@@ -62,6 +64,7 @@ export interface Deployment extends KubeObject {
     readonly strategy?: { readonly type?: string };
     readonly minReadySeconds?: number;
     readonly progressDeadlineSeconds?: number;
+    readonly revisionHistoryLimit?: number;
   };
   readonly status?: {
     readonly observedGeneration?: number;
@@ -69,6 +72,7 @@ export interface Deployment extends KubeObject {
     readonly updatedReplicas?: number;
     readonly readyReplicas?: number;
     readonly availableReplicas?: number;
+    readonly conditions?: readonly ObjectCondition[];
   };
 }
 
@@ -107,6 +111,7 @@ export type ServicePort = {
   readonly name?: string;
   readonly port: number;
   readonly protocol?: string;
+  readonly targetPort?: number | string;
   readonly nodePort?: number;
 };
 
@@ -123,6 +128,8 @@ export interface Service extends KubeObject {
 }
 
 export interface EndpointSlice extends KubeObject {
+  /** Null where a named `targetPort` matches no port of the pods. */
+  readonly ports?: readonly { readonly name?: string }[] | null;
   readonly endpoints?:
     | readonly {
         readonly addresses: readonly string[];

@@ -48,6 +48,6 @@ export function waitOrAbort(release: Release, lag: Lag, now: Instant): Decision 
 /** The cluster said no to a read or a write, and would say so again. */
 export function refused(release: Release, refusal: string, now: Instant): Decision {
   const why = `The cluster refused: ${refusal}`;
-  const canTurnBack = isStepping(release) || release.status.stage === "mark";
+  const canTurnBack = isStepping(release) || release.status.stage === "claim" || release.status.stage === "mark";
   return abortIfDeleted(release, now) ?? (canTurnBack ? waitOrAbort : linger)(release, { why }, now);
 }

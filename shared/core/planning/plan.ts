@@ -4,10 +4,10 @@ import type { FieldPath } from "../../contract/problems.ts";
 import { describeLimit, type Sample } from "../analysis/metric.ts";
 import { assess } from "../claim/assess.ts";
 import { rivalsOf } from "../claim/conflicts.ts";
-import { unsettled } from "../claim/stable.ts";
+import { isStuck, unsettled } from "../claim/stable.ts";
 import type { Proposal, Survey } from "../claim/survey.ts";
 import { portable } from "../kubernetes/copies.ts";
-import type { PodTemplate } from "../kubernetes/objects.ts";
+import { type Deployment, nameOf, type PodTemplate } from "../kubernetes/objects.ts";
 import { type Exposure, exposureAt, splitOf, stepsOf } from "../program.ts";
 import { describeTarget, isFinal, targetKind } from "../release.ts";
 import { drainTime } from "../settings.ts";
@@ -115,6 +115,12 @@ function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable
     : [];
 }
 
+function rolloutNote(survey: Survey, target: Deployment): string | undefined {
+  const rolling = unsettled(survey, target);
+  if (!rolling || !isStuck(survey, target)) return rolling;
+  return `The last rollout of ${nameOf(target)} is stuck. The Release ends it, and takes the pods that serve as stable.`;
+}
+
 function obstacles(proposal: Proposal, survey: Survey, now: Instant): string[] {
   const target = targetDeployment(survey);
   const outcome = { supersede: "be superseded", queue: "go first", reject: "make this one fail" };
@@ -128,7 +134,7 @@ function obstacles(proposal: Proposal, survey: Survey, now: Instant): string[] {
         `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
     ),
     ...(idle ? ["The target has 0 replicas, so the Release will wait. Scale it up, or set minCanaryReplicas."] : []),
-    ...[target && unsettled(survey, target), closure(proposal.spec.windows, now)?.why].filter(
+    ...[target && rolloutNote(survey, target), closure(proposal.spec.windows, now)?.why].filter(
       (each) => each !== undefined,
     ),
   ];

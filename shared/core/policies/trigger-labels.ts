@@ -11,6 +11,8 @@ export interface Arming {
   readonly way?: Way;
   /** The pause is the trigger's to end, and not the owner's. */
   readonly pausedBy?: "trigger";
+  /** The digest of the template that last ran. At 0 replicas nothing else tells it from a held one. */
+  readonly stable?: string;
   /** The digest of the held template that has had its Release. It outlives that Release. */
   readonly taken?: string;
   /** The generation at which that Release was seen to have ended without shipping it, for health checks. */
@@ -20,6 +22,7 @@ export interface Arming {
 export const TRIGGER_LABELS = {
   way: "baton.dev/trigger",
   pausedBy: "baton.dev/paused-by",
+  stable: "baton.dev/stable",
   taken: "baton.dev/taken",
   rejected: "baton.dev/rejected",
 } as const satisfies Record<keyof Arming, string>;
@@ -52,15 +55,17 @@ export function isRolledOut(target: Deployment): boolean {
 export interface Handover {
   /** The Release paused the target, so a pause that it leaves is not the owner's. */
   readonly pausedByRelease: boolean;
+  /** The template that runs. */
+  readonly stable: unknown;
   /** A held template that must not get a Release from the trigger. */
   readonly taken?: unknown;
 }
 
 /** The target as a Release hands it back. Done in that very write, it leaves no moment in which an edit is not held. */
-export function rearmed(target: Deployment, { pausedByRelease, taken }: Handover): Deployment {
+export function rearmed(target: Deployment, { pausedByRelease, stable, taken }: Handover): Deployment {
   const { way, pausedBy } = armingOf(target);
   if (!way) return target;
-  const kept = { way, taken: taken ? templateDigest(taken) : undefined };
+  const kept = { way, stable: templateDigest(stable), taken: taken ? templateDigest(taken) : undefined };
   if (target.spec.paused) return armed(target, { ...kept, pausedBy: pausedByRelease ? "trigger" : pausedBy });
   // Pausing in the middle of a rollout would freeze two versions.
   const pauses = way === "pause" && isRolledOut(target);

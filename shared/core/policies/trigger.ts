@@ -7,9 +7,10 @@ import { isFinal, type StoredRelease } from "../release.ts";
 import { type Instant, iso } from "../time.ts";
 import { same } from "../values.ts";
 import { markOwners, unmanaged } from "../world/marks.ts";
+import { discardRejected, withStableKept } from "../world/stable-replica-set.ts";
 import { isLive, isObserved, replicaSetsOf } from "../world/world.ts";
 import type { Policy } from "./policy.ts";
-import { armed, armingOf, isRolledOut, templateDigest, type Way, withPause } from "./trigger-labels.ts";
+import { type Arming, armed, armingOf, isRolledOut, templateDigest, type Way, withPause } from "./trigger-labels.ts";
 
 export interface Workload {
   readonly target: Deployment;
@@ -42,15 +43,19 @@ export function watch(watched: Watched, now: Instant): Effect[] {
   const { way: armedAs, pausedBy, taken } = armingOf(target);
   if (!isObserved(target) || (!armedAs && unsettled(watched, target))) return [];
   if (holdsStable(watched)) return update(target, resting(target, way));
-  if (!target.spec.paused || !stableReplicaSet(watched, target)) return [];
-  if (!releases.every(isFinal)) return update(target, armed(target, { way, pausedBy, taken }));
-  if (isTaken(target, policy, releases)) {
-    return update(target, armed(target, { way, pausedBy, taken, rejected: String(target.metadata.generation) }));
-  }
+  const running = stableReplicaSet(watched, target);
+  if (!target.spec.paused || !running) return [];
+  const stable = templateDigest(templateOf(running));
+  const hold = (arming: Arming): Effect[] => [
+    ...update(target, withStableKept(armed(target, { way, pausedBy, stable, taken, ...arming }), true)),
+    ...discardRejected(watched, target, running),
+  ];
+  if (!releases.every(isFinal)) return hold({});
+  if (isTaken(target, policy, releases)) return hold({ rejected: String(target.metadata.generation) });
   // The Release comes first. If the label is lost, the next sweep comes to the same name and makes no second one.
   return [
     { verb: "start", object: releaseOf(target, policy, now) },
-    ...update(target, armed(target, { way, pausedBy, taken: templateDigest(target.spec.template) })),
+    ...hold({ taken: templateDigest(target.spec.template) }),
   ];
 }
 
@@ -58,7 +63,8 @@ export function watch(watched: Watched, now: Instant): Effect[] {
 export function disarm(workload: Workload): Effect[] {
   const { target } = workload;
   const unpauses = armingOf(target).pausedBy !== undefined && holdsStable(workload);
-  return update(target, unmanaged(armed(unpauses ? withPause(target, false) : target, {})));
+  const disarmed = armed(unpauses ? withPause(target, false) : target, {});
+  return update(target, unmanaged(withStableKept(disarmed, target.spec.paused === true && !holdsStable(workload))));
 }
 
 /** Whether the held template has had its Release. One that was refused gets another once the policy has changed. */
@@ -86,8 +92,12 @@ function holdsStable(workload: Workload): boolean {
 
 /** A target with nothing to release. A pause that its owner set stays. */
 function resting(target: Deployment, way: Way): Deployment {
-  if (target.spec.paused && !armingOf(target).pausedBy) return armed(target, { way });
-  return armed(withPause(target, way === "pause"), { way, pausedBy: way === "pause" ? "trigger" : undefined });
+  const byPause = way === "pause";
+  const arming = { way, stable: templateDigest(target.spec.template) };
+  // Without admission, an edit at 0 replicas would cost stable its ReplicaSet before any sweep could act.
+  const kept = withStableKept(target, byPause);
+  if (target.spec.paused && !armingOf(target).pausedBy) return armed(kept, arming);
+  return armed(withPause(kept, byPause), { ...arming, pausedBy: byPause ? "trigger" : undefined });
 }
 
 function revisionOf({ metadata }: Policy): string {

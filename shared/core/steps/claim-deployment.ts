@@ -2,19 +2,19 @@ import { BadInput } from "../../contract/problems.ts";
 import { assess } from "../claim/assess.ts";
 import type { Assessment } from "../claim/assessment.ts";
 import { settleConflict } from "../claim/conflicts.ts";
-import { unsettled } from "../claim/stable.ts";
+import { hasStopped, isStuck, unsettled } from "../claim/stable.ts";
 import type { Survey } from "../claim/survey.ts";
 import { act, after, type Decision, enter, wait } from "../decision.ts";
 import { canaryDeployment } from "../kubernetes/copies.ts";
-import { isDeployment, nameOf } from "../kubernetes/objects.ts";
-import { waitOrAbort } from "../lifecycle/deadline.ts";
+import { nameOf } from "../kubernetes/objects.ts";
+import { isOverdue, linger, waitOrAbort } from "../lifecycle/deadline.ts";
+import { ENGINE_VERSION } from "../lifecycle/engine-version.ts";
 import { record } from "../lifecycle/history.ts";
 import { holdReason, noticeHolds } from "../lifecycle/pauses.ts";
 import { abort, abortIfDeleted, beginAbort, finish, nextStep } from "../lifecycle/transitions.ts";
 import { claimOf, describeTarget, type Release, revise } from "../release.ts";
 import { targetOf } from "../targets/index.ts";
 import { type Instant, iso } from "../time.ts";
-import { digest } from "../values.ts";
 import { missingPart, takenPart, targetLoss } from "../world/disturbances.ts";
 import { type Edit, edit, effectsOf, markOf } from "../world/edits.ts";
 import { converge } from "../world/layout.ts";
@@ -60,8 +60,12 @@ function awaitOwners(release: Release, survey: Survey, { claim }: Assessment, no
 }
 
 function recordClaim(release: Release, survey: Survey, assessment: Assessment, now: Instant): Decision {
-  const rolling = survey.target && isDeployment(survey.target) ? unsettled(survey, survey.target) : undefined;
-  if (rolling) return wait(release, rolling);
+  const target = targetDeployment(survey);
+  const why = target && unsettled(survey, target);
+  if (target && why && !isStuck(survey, target, isOverdue(release, now))) {
+    // A rollout that is getting somewhere is waited for, however long it takes.
+    return (hasStopped(target) ? waitOrAbort : linger)(release, { why }, now);
+  }
   const { claim, templates, warnings, found, identical, nothingToDo } = assessment;
   const { attempt, epoch, orders, resolution } = release.status;
   const noted = record(release, { type: "attempt", at: iso(now), attempt, found });
@@ -70,7 +74,8 @@ function recordClaim(release: Release, survey: Survey, assessment: Assessment, n
     return finish(revise(noted, { templates }), { phase: "Succeeded", reason, at: iso(now) }, reason, now);
   }
   const claimed = revise(noted, {
-    claim: { ...claim, skipSteps: identical || undefined },
+    claim: { ...claim, releaseUid: release.metadata.uid, skipSteps: identical || undefined },
+    minEngine: claim.stuckHashes ? ENGINE_VERSION : release.status.minEngine,
     templates,
     warnings: warnings.length > 0 ? warnings.slice(0, 10) : undefined,
     epoch: epoch + 1,
@@ -102,7 +107,8 @@ export function markClaim(current: Release, world: World, now: Instant): Decisio
     ...converge(release, world, { split: "keep", pin: "open", preview: "open", replicas: 0, canaryService: "keep" }),
     ...createCanary(release, world),
   ];
-  return edits.length > 0 ? act(release, effectsOf(edits)) : awaitCanaryHash(release, world, now);
+  if (edits.length > 0) return act(release, effectsOf(edits));
+  return after(target.clearRevisions(release, world), awaitCanaryHash(release, world, now));
 }
 
 /** A claim that has left a mark anywhere cannot simply be dropped. */
@@ -113,10 +119,7 @@ function hasMarked({ metadata }: Release, { target, canary, services, route }: W
 /** Whether someone paused or unpaused the target since the claim noted which it was. */
 function pausedMeanwhile(release: Release, world: World): boolean {
   const target = targetDeployment(world);
-  return (
-    target !== undefined &&
-    claimOf(release).unpauseOn !== (target.spec.paused ? undefined : digest(target.spec.template))
-  );
+  return target !== undefined && (target.spec.paused ?? false) === (claimOf(release).unpauseOn !== undefined);
 }
 
 function createCanary(release: Release, world: World): Edit[] {
@@ -135,7 +138,7 @@ function awaitCanaryHash(release: Release, world: World, now: Instant): Decision
   }
   const canaryHash = replicaSet && hashOf(replicaSet);
   const ready = revise(release, {
-    claim: { ...claim, marked: true, canaryHash, canaryReplicaSet: replicaSet?.metadata.name },
+    claim: { ...claim, marked: true, stuckHashes: undefined, canaryHash, canaryReplicaSet: replicaSet?.metadata.name },
   });
   if (claim.backends || holdReason(ready)) return enter(ready, "prepare", "Preparing the route.", now);
   return nextStep(ready, now);

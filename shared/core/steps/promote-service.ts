@@ -1,4 +1,4 @@
-import { act, type Decision, enter, type Lag, wait } from "../decision.ts";
+import { act, after, type Decision, enter, type Lag, wait } from "../decision.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { isOverdue, linger, waitOrAbort } from "../lifecycle/deadline.ts";
 import { holdReason, noticeGap, noticeHolds } from "../lifecycle/pauses.ts";
@@ -9,11 +9,11 @@ import { targetOf } from "../targets/index.ts";
 import { type Instant, iso } from "../time.ts";
 import { targetLoss } from "../world/disturbances.ts";
 import { effectsOf } from "../world/edits.ts";
-import { canaryServes } from "../world/health.ts";
+import { canaryServes, isEmptying } from "../world/health.ts";
 import { converge, type Layout } from "../world/layout.ts";
 import { lastWriter } from "../world/marks.ts";
 import { NO_SPLIT } from "../world/router.ts";
-import { exposureOf, pinFor, sizeAt } from "../world/step-layout.ts";
+import { exposureOf, pinFor, sizeAt, stepLayout } from "../world/step-layout.ts";
 import type { World } from "../world/world.ts";
 
 export function promoteService(release: Release, world: World, now: Instant): Decision {
@@ -32,7 +32,14 @@ function writePromotion(release: Release, world: World, now: Instant): Decision 
   const held = holdReason(release);
   if (held) return wait(release, held);
   const hazard = targetOf(release).promotionHazard(release, world);
-  return hazard ? waitOrAbort(release, { why: hazard }, now) : act(release, promotionEffects(release, world));
+  if (!hazard) return act(release, promotionEffects(release, world));
+  // Where the skipped steps started no canary pod, one is started now. Traffic stays as the last step left it.
+  const replicas = Math.max(1, world.canary?.spec.replicas ?? 0);
+  const edits = [
+    ...converge(release, world, { ...stepLayout(release, world, now), replicas: isEmptying(world) ? 0 : replicas }),
+    ...targetOf(release).hold(release, world),
+  ];
+  return after(effectsOf(edits), waitOrAbort(release, { why: hazard, on: world.canary ? "canary" : "endpoints" }, now));
 }
 
 function awaitRollout(release: Release, world: World, now: Instant): Decision {

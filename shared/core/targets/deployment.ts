@@ -1,12 +1,23 @@
+import type { Effect } from "../decision.ts";
 import { diagnose } from "../kubernetes/diagnosis.ts";
-import { type Deployment, isDeleting, nameOf, type PodTemplate, withMetadata } from "../kubernetes/objects.ts";
-import { rearmed } from "../policies/trigger-labels.ts";
+import {
+  type Deployment,
+  isDeleting,
+  nameOf,
+  type PodTemplate,
+  type ReplicaSet,
+  withMetadata,
+} from "../kubernetes/objects.ts";
+import { serviceCutOff } from "../kubernetes/reachability.ts";
+import { armingOf, rearmed } from "../policies/trigger-labels.ts";
 import { claimOf, isAborting, type Release, templatesOf } from "../release.ts";
 import { podsNeeded } from "../settings.ts";
 import { same } from "../values.ts";
 import { type Edit, heldEdit, markOf } from "../world/edits.ts";
+import { canaryServes } from "../world/health.ts";
 import { type Hold, holdOn, isHeldByOther, lastWriter, UNPAUSE_LABEL } from "../world/marks.ts";
-import { hashOf, isLive, isObserved, replicaSetsOf, type World } from "../world/world.ts";
+import { discardRejected, withStableKept } from "../world/stable-replica-set.ts";
+import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf, type World } from "../world/world.ts";
 import type { Target } from "./target.ts";
 
 function deployment(world: World): Deployment {
@@ -26,7 +37,27 @@ function write(release: Release, world: World, hold: Hold, spec: { paused?: true
   const { unpauseOn } = claimOf(release);
   const labels = { ...target.metadata.labels, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
   const changed = { ...target, spec: { ...target.spec, ...(spec as { template?: PodTemplate }) } } as Deployment;
-  return heldEdit(target, withMetadata(changed, { labels }), markOf(release, hold));
+  return heldEdit(target, keepingStable(release, withMetadata(changed, { labels })), markOf(release, hold));
+}
+
+function runningTemplate(release: Release): unknown {
+  const { stable, next } = templatesOf(release);
+  return release.status.ending?.phase === "Succeeded" ? next : stable;
+}
+
+function holdsAnother(release: Release, { spec }: Deployment): boolean {
+  return spec.paused === true && !same(spec.template, runningTemplate(release));
+}
+
+function keepingStable(release: Release, target: Deployment): Deployment {
+  return withStableKept(target, holdsAnother(release, target) || armingOf(target).way === "pause");
+}
+
+/** The ReplicaSets of the stuck rollout that this Release replaces, for as long as none of their pods is ready. */
+function stuckReplicaSets(release: Release, world: World): ReplicaSet[] {
+  const { stuckHashes = [] } = claimOf(release);
+  const own = replicaSetsOf(world, deployment(world));
+  return own.filter((each) => stuckHashes.includes(hashOf(each) ?? "") && !hasReadyPods(each));
 }
 
 /** Returns the target, and tells its trigger, if it has one, what became of the template that it held. */
@@ -36,6 +67,7 @@ function handBack(release: Release, world: World, spec: { paused?: true }): Edit
   const rejected = isAborting(release) ? templatesOf(release).held : undefined;
   const handover = {
     pausedByRelease: isAborting(release) && claimOf(release).unpauseOn !== undefined,
+    stable: runningTemplate(release),
     taken: succeeds ? target.spec.template : rejected,
   };
   return write(release, world, "returned", spec).map(({ before, after }) => ({
@@ -57,27 +89,48 @@ export const deploymentTarget: Target = {
     if (isDeleting(target) || isHeldByOther(target, release.metadata.uid)) return false;
     if (isAborting(release) && currentHold(release, world) === "returned") return false;
     const own = replicaSetsOf(world, target);
-    const { stableHash } = claimOf(release);
+    const { stableHash, stuckHashes } = claimOf(release);
+    const stuck = stuckReplicaSets(release, world);
     const alone =
       own.some((each) => hashOf(each) === stableHash) &&
-      !own.some((each) => isLive(each) && hashOf(each) !== stableHash);
-    return alone && (target.spec.paused === true || has(world, templatesOf(release).stable));
+      !own.some((each) => isLive(each) && hashOf(each) !== stableHash && !stuck.includes(each));
+    return (
+      alone && (target.spec.paused === true || stuckHashes !== undefined || has(world, templatesOf(release).stable))
+    );
+  },
+
+  clearRevisions(release, world) {
+    const target = deployment(world);
+    if (!holdsAnother(release, target) || !this.isIntact(release, world)) return [];
+    // Without its stuck ReplicaSet, the paused Deployment gives all its replicas back to stable's.
+    const stuck = stuckReplicaSets(release, world).filter(isLive);
+    const stable = replicaSetsOf(world, target).find((each) => hashOf(each) === claimOf(release).stableHash);
+    return [...stuck.map((object): Effect => ({ verb: "delete", object })), ...discardRejected(world, target, stable)];
   },
 
   disturbance(release, world) {
     const target = deployment(world);
-    const { stable, held } = templatesOf(release);
+    const { stable, next, held } = templatesOf(release);
     if (!this.isIntact(release, world)) {
       const reason = `The pods of ${nameOf(target)} were replaced or removed from outside (last written by ${lastWriter(target)}).`;
       return { phase: has(world, stable) ? "Aborted" : "Superseded", reason };
     }
-    if (has(world, held ?? stable)) return undefined;
+    if (has(world, held ?? stable)) {
+      const reason = serviceCutOff(world.allServices ?? [], stable as PodTemplate, next as PodTemplate);
+      return reason === undefined ? undefined : { phase: "Aborted", reason };
+    }
     const reason = `The template of ${nameOf(target)} was edited by ${lastWriter(target)}.`;
     return { phase: "Superseded", reason, successor: true };
   },
 
-  // A rolling update keeps the old pods until new ones are ready.
-  promotionHazard: () => undefined,
+  // A rolling update may stop old pods before any new one is ready, so skipping the steps must not skip this.
+  promotionHazard(release, world) {
+    const { canary } = world;
+    if (!release.status.orders.full || !canary || deployment(world).spec.replicas === 0) return undefined;
+    if (canaryServes(release, world) && (canary.status?.availableReplicas ?? 0) > 0) return undefined;
+    const cause = diagnose(replicaSetsOf(world, canary), world.canaryPods ?? []);
+    return `The steps are skipped, but no pod of the new version is ready${cause ? `: ${cause}` : " yet."}`;
+  },
 
   isPromoted(release, world) {
     const unpausedOnNext = !deployment(world).spec.paused && this.runsNext(release, world);

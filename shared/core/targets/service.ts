@@ -3,6 +3,7 @@ import { nameOf, type Service, type ServiceSpec, withMetadata } from "../kuberne
 import { claimOf, type Release, templatesOf } from "../release.ts";
 import { same } from "../values.ts";
 import { type Edit, edit, heldEdit, markOf } from "../world/edits.ts";
+import { lostPort } from "../world/health.ts";
 import { type Hold, holdOn, lastWriter, marked } from "../world/marks.ts";
 import { endpointsLag, hasEndpoints, readyEndpoints, serviceNamed, type World } from "../world/world.ts";
 import type { Target } from "./target.ts";
@@ -39,6 +40,8 @@ export const serviceTarget: Target = {
 
   isIntact: () => true,
 
+  clearRevisions: () => [],
+
   disturbance(release, world) {
     if (same(service(world).spec, templatesOf(release).held)) return undefined;
     const reason = `${nameOf(service(world))} was edited by ${lastWriter(service(world))}.`;
@@ -47,7 +50,8 @@ export const serviceTarget: Target = {
 
   promotionHazard(release, world) {
     const { backends, skipSteps } = claimOf(release);
-    if (skipSteps || hasEndpoints(world, backends?.canary)) return undefined;
+    if (skipSteps) return undefined;
+    if (hasEndpoints(world, backends?.canary)) return lostPort(release, world);
     return `Service ${release.metadata.namespace}/${backends?.canary} has no ready endpoints.`;
   },
 

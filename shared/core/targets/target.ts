@@ -1,5 +1,5 @@
 import type { Ending } from "../../contract/release-status.ts";
-import type { Lag } from "../decision.ts";
+import type { Effect, Lag } from "../decision.ts";
 import type { Release } from "../release.ts";
 import type { Edit } from "../world/edits.ts";
 import type { World } from "../world/world.ts";
@@ -10,6 +10,8 @@ export interface Target {
   hold(release: Release, world: World): Edit[];
   /** Whether stable still runs as the claim found it, so that traffic can be pinned to it. */
   isIntact(release: Release, world: World): boolean;
+  /** Deletes the revisions that could run in place of stable while the target is held. */
+  clearRevisions(release: Release, world: World): Effect[];
   /** An outside change that ends the Release before it promotes. */
   disturbance(release: Release, world: World): Omit<Ending, "at"> | undefined;
   /** Why promoting now would send traffic to no ready pod. */

@@ -3,7 +3,7 @@ import { diagnose } from "../kubernetes/diagnosis.ts";
 import { isDeleting, isService, nameOf } from "../kubernetes/objects.ts";
 import { claimOf, type Release, targetKind } from "../release.ts";
 import { podsNeeded } from "../settings.ts";
-import { hasEndpoints, readyEndpoints, replicaSetsOf, serviceNamed, type World } from "./world.ts";
+import { hasEndpoints, readyEndpoints, replicaSetsOf, servedPorts, serviceNamed, type World } from "./world.ts";
 
 /** Whether the canary has been scaled to nothing, and its status still counts pods that are on their way out. */
 export function isEmptying({ canary }: World): boolean {
@@ -16,7 +16,20 @@ export function canaryServes(release: Release, world: World): boolean {
   const { canary } = world;
   const hasPods =
     canary !== undefined && !isDeleting(canary) && !isEmptying(world) && (canary.status?.readyReplicas ?? 0) > 0;
-  return (hasPods || targetKind(release.spec) === "Service") && (!backends || hasEndpoints(world, backends.canary));
+  const reached = !backends || (hasEndpoints(world, backends.canary) && !lostPort(release, world));
+  return (hasPods || targetKind(release.spec) === "Service") && reached;
+}
+
+/** Names a port on which a Service target's primary reaches ready pods and its canary does not. */
+export function lostPort(release: Release, world: World): string | undefined {
+  const { backends } = claimOf(release);
+  const canary = serviceNamed(world, backends?.canary);
+  if (targetKind(release.spec) !== "Service" || !canary || canary.spec.type === "ExternalName") return undefined;
+  const served = servedPorts(world, backends?.canary);
+  const lost = servedPorts(world, backends?.stable).find((port) => !served.includes(port));
+  return lost === undefined
+    ? undefined
+    : `${nameOf(canary)} reaches no ready pod on port ${lost}; check its targetPort.`;
 }
 
 /** Why the canary is not ready for its part, or undefined if it is. */
@@ -33,8 +46,10 @@ export function canaryShortfall(release: Release, world: World, inUse: boolean):
   const wanted = world.target && isService(world.target) ? inUse : desired > 0;
   if (!backends || !wanted) return undefined;
   const lagging = !hasEndpoints(world, backends.canary) || readyEndpoints(world, backends.canary).size < needed;
-  const why = `Service ${backends.namespace}/${backends.canary} has too few ready endpoints.`;
-  return lagging ? { why, on: "endpoints" } : undefined;
+  const why = lagging
+    ? `Service ${backends.namespace}/${backends.canary} has too few ready endpoints.`
+    : lostPort(release, world);
+  return why === undefined ? undefined : { why, on: "endpoints" };
 }
 
 /** Why the Services do not yet send traffic as they are pinned, or undefined once they do. */

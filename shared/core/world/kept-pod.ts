@@ -1,6 +1,6 @@
 import { act, type Decision } from "../decision.ts";
 import { isReady } from "../kubernetes/diagnosis.ts";
-import { HASH_LABEL, isDeleting, withMetadata } from "../kubernetes/objects.ts";
+import { isDeleting, withMetadata } from "../kubernetes/objects.ts";
 import { selectorKeys } from "../kubernetes/selectors.ts";
 import { claimOf, type Release, revise } from "../release.ts";
 import { pick } from "../values.ts";
@@ -8,9 +8,13 @@ import type { World } from "./world.ts";
 
 /**
  * `keepCanary`: takes one pod, an unready one if there is any, out of every selector and hands it to the Release.
+ * It loses every label of the template, since a Service that is made later may select by any of them.
  * A whole canary could be kept out of traffic only by keeping the user's Service pinned and the target paused.
  */
-export function keepOnePod(release: Release, { canary, canaryPods = [], services }: World): Decision | undefined {
+export function keepOnePod(
+  release: Release,
+  { canary, canaryPods = [], allServices = [] }: World,
+): Decision | undefined {
   const claim = claimOf(release);
   const wanted = release.spec.keepCanary && release.status.ending?.phase === "Aborted" && !isDeleting(release);
   if (!wanted || !canary) return undefined;
@@ -23,13 +27,12 @@ export function keepOnePod(release: Release, { canary, canaryPods = [], services
   const pod = running.find(({ metadata }) => metadata.name === claim.keptPod);
   if (!pod) return undefined;
   const selecting = [
-    HASH_LABEL,
     ...selectorKeys(canary.spec.selector),
-    ...services.flatMap(({ spec }) => Object.keys(spec.selector ?? {})),
+    ...allServices.flatMap(({ spec }) => Object.keys(spec.selector ?? {})),
   ];
   const { apiVersion, kind, metadata } = release;
   const kept = withMetadata(pod, {
-    labels: pick(pod.metadata.labels, (key) => !selecting.includes(key)),
+    labels: pick(release.spec.canaryMetadata?.labels, (key) => !selecting.includes(key)),
     ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
   });
   return act(release, [{ verb: "update", object: kept }]);

@@ -7,7 +7,7 @@ import { type Edit, edit, heldEdit, markOf } from "./edits.ts";
 import { marked, markOn, markValue } from "./marks.ts";
 import { markedRoute } from "./route-mark.ts";
 import type { Backends, Split } from "./router.ts";
-import { hasEndpoints, serviceNamed, type World } from "./world.ts";
+import { endpointsLag, hasEndpoints, serviceNamed, type World } from "./world.ts";
 
 export type Pin = "stable" | "canary" | "open";
 
@@ -71,11 +71,14 @@ function routeEdits(release: Release, world: World, split: Layout["split"]): Edi
 /** A Service target's route moves to the primary for good, but not while that would leave it with no endpoints. */
 function backendsNow(release: Release, world: World): Backends | undefined {
   const { backends } = claimOf(release);
-  const { target } = world;
+  const { target, route } = world;
   if (!backends || !target || !isService(target)) return backends;
   const replaces = target.metadata.name;
   const primary = serviceNamed(world, backends.stable);
-  const usable = primary && (hasEndpoints(world, backends.stable) || !hasEndpoints(world, replaces));
+  // The endpoints of a primary that was left over are at first still those of the version that it used to select.
+  const direct = route?.router.share(route.object, { ...backends, stable: replaces }) !== undefined;
+  const stale = direct && endpointsLag(world, backends.stable, release.metadata.uid);
+  const usable = primary && !stale && (hasEndpoints(world, backends.stable) || !hasEndpoints(world, replaces));
   return usable ? { ...backends, replaces } : backends;
 }
 

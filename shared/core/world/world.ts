@@ -21,6 +21,8 @@ export interface World {
   readonly replicaSets: readonly ReplicaSet[];
   readonly canaryPods?: readonly Pod[];
   readonly services: readonly Service[];
+  /** Every Service of the namespace but Baton's canaries. */
+  readonly allServices?: readonly Service[];
   readonly endpoints: readonly EndpointSlice[];
   readonly route?: Route;
   /** Why the route, as written, has not taken effect. */
@@ -58,6 +60,10 @@ export function isLive(replicaSet: ReplicaSet): boolean {
   return (replicaSet.spec.replicas ?? 0) > 0;
 }
 
+export function hasReadyPods({ status }: ReplicaSet): boolean {
+  return (status?.readyReplicas ?? 0) > 0;
+}
+
 /** Whether the Deployment's status is about its present spec. */
 export function isObserved({ metadata, status }: Deployment): boolean {
   return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
@@ -77,10 +83,27 @@ function isSliceOf(slice: EndpointSlice, service: Service): boolean {
 
 /** The pods that the Service sends traffic to. Dual-stack slices list each pod twice. */
 export function readyEndpoints(world: World, name: string | undefined): ReadonlySet<string> {
-  const service = anyServiceNamed(world, name);
-  const slices = world.endpoints.filter((slice) => service && isSliceOf(slice, service));
-  const ready = slices.flatMap(({ endpoints }) => endpoints ?? []).filter((each) => each.conditions?.ready !== false);
+  const ready = slicesOf(world, name).flatMap(readyIn);
   return new Set(ready.map(({ targetRef, addresses }) => targetRef?.name ?? addresses.join()));
+}
+
+/** The Service's ports on which some ready pod is reached. */
+export function servedPorts(world: World, name: string | undefined): number[] {
+  const names = slicesOf(world, name).flatMap((slice) => (readyIn(slice).length > 0 && slice.ports) || []);
+  const ports = anyServiceNamed(world, name)?.spec.ports ?? [];
+  return ports.filter((port) => names.some((each) => (each.name ?? "") === (port.name ?? ""))).map(({ port }) => port);
+}
+
+/** A slice lists its pods as ready even if they have none of the Service's ports, and so get no request. */
+function slicesOf(world: World, name: string | undefined): EndpointSlice[] {
+  const service = anyServiceNamed(world, name);
+  return world.endpoints.filter(
+    (slice) => service && isSliceOf(slice, service) && (slice.ports?.length || !service.spec.ports?.length),
+  );
+}
+
+function readyIn({ endpoints }: EndpointSlice): NonNullable<EndpointSlice["endpoints"]> {
+  return (endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
 }
 
 /** Kubernetes copies a Service's labels to its slices, so the mark there tells which selector they were made for. */

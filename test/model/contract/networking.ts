@@ -44,6 +44,22 @@ export function declareNetworking(scenario: Scenario): void {
     await expectEndpoints(ns, {});
   });
 
+  scenario("a named targetPort that no pod has leaves ready endpoints with no port", async (ns) => {
+    const ports = (...targets: string[]) =>
+      targets.map((name, index) => ({ name, port: 80 + index, targetPort: name }));
+    const expectPorts = (names: string[]) =>
+      ns.eventually(async () => {
+        const slices = (await ns.list("EndpointSlice")).filter(({ endpoints }) => endpoints?.[0]?.conditions.ready);
+        expect(slices.map((slice) => (slice.ports ?? []).map(({ name }) => name))).toEqual([names]);
+      });
+    await ns.create("Service", "web", service({ ports: ports("http", "admin") }));
+    const containers = [{ name: "app", image: "good", ports: [{ name: "http", containerPort: 8080 }] }];
+    await ns.create("Pod", "a", { metadata: { labels: { app: "web" } }, spec: { containers } });
+    await expectPorts(["http"]);
+    await ns.change("Service", "web", { spec: { ports: ports("admin") } });
+    await expectPorts([]);
+  });
+
   scenario("a Service's labels reach its EndpointSlices, with or without endpoints", async (ns) => {
     await ns.create("Service", "web", service());
     await ns.create("Pod", "a", {

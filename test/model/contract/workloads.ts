@@ -156,6 +156,25 @@ export function declareWorkloads(scenario: Scenario): void {
     await expectSizes(ns, { "web:1": 0, "web:2": 0, [newest?.spec.template.spec.containers[0]?.image ?? ""]: 1 });
   });
 
+  scenario("a paused Deployment with no history loses its old ReplicaSet at zero", async (ns) => {
+    await runWeb(ns, 1, { revisionHistoryLimit: 0 });
+    await edit(ns, "web:2", { paused: true, replicas: 0 });
+    await expectSizes(ns, {});
+    await edit(ns, undefined, { replicas: 1 });
+    await expectSizes(ns, {});
+  });
+
+  scenario("a paused Deployment gives a deleted ReplicaSet's share to the one that is left", async (ns) => {
+    await runWeb(ns, 4);
+    await edit(ns, "web:crash");
+    await expectSizes(ns, { "web:1": 3, "web:crash": 2 });
+    await edit(ns, undefined, { paused: true });
+    await expectSizes(ns, { "web:1": 3, "web:crash": 2 });
+    const stuck = (await ns.list("ReplicaSet")).find(({ spec }) => spec.replicas === 2);
+    await ns.delete("ReplicaSet", stuck?.metadata.name ?? "");
+    await expectSizes(ns, { "web:1": 4 });
+  });
+
   scenario("refused pods show as a ReplicaFailure", async (ns) => {
     await ns.subject.forbidPods(ns.name);
     await ns.create("Deployment", "web", deployment("web:1"));

@@ -26,10 +26,14 @@ export const endpointSliceController: Controller<Service> = {
     const { name, namespace } = service.metadata;
     if (!service.spec.selector) return;
     const pods = client.store.list("Pod", namespace);
-    const endpoints = pods
-      .filter((pod) => isBehind(service, pod) && pod.status.podIP && !hasEnded(pod))
-      .map(endpointOf);
-    const content = { addressType: "IPv4", endpoints: endpoints.length > 0 ? endpoints : undefined };
+    const selected = pods.filter((pod) => isBehind(service, pod) && pod.status.podIP && !hasEnded(pod));
+    const endpoints = selected.map(endpointOf);
+    const ports = (service.spec.ports ?? []).filter((port) => selected.some((pod) => hasPort(pod, port.targetPort)));
+    const content = {
+      addressType: "IPv4",
+      endpoints: endpoints.length > 0 ? endpoints : undefined,
+      ports: ports.length > 0 ? ports.map(({ name = "" }) => ({ name })) : undefined,
+    };
     const slice = client.store.dependentsOf(service).find(({ kind }) => kind === "EndpointSlice") as
       | EndpointSlice
       | undefined;
@@ -37,7 +41,10 @@ export const endpointSliceController: Controller<Service> = {
     if (!slice) {
       const metadata = { generateName: `${name}-`, labels };
       client.createFor(service, "discovery.k8s.io/v1", "EndpointSlice", { metadata, ...content });
-    } else if (!equal(content.endpoints, slice.endpoints) || !equal(labels, slice.metadata.labels)) {
+    } else if (
+      !equal([content.endpoints, content.ports], [slice.endpoints, slice.ports]) ||
+      !equal(labels, slice.metadata.labels)
+    ) {
       client.update(slice, { ...slice, metadata: { ...slice.metadata, labels }, ...content });
     }
   },
@@ -45,6 +52,14 @@ export const endpointSliceController: Controller<Service> = {
 
 function isBehind({ spec: { selector } }: Service, { metadata }: Pod): boolean {
   return selector !== undefined && hasLabels(selector, metadata.labels);
+}
+
+/** A number is taken on trust, and a name is looked up. */
+function hasPort({ spec }: Pod, targetPort: number | string | undefined): boolean {
+  const containers = spec.containers as readonly { ports?: readonly { name?: string }[] }[];
+  return (
+    typeof targetPort !== "string" || containers.some(({ ports }) => ports?.some(({ name }) => name === targetPort))
+  );
 }
 
 function endpointOf(pod: Pod): Endpoint {

@@ -1,6 +1,6 @@
 import { same } from "../../../shared/core/values.ts";
 import { isBatonsOwn } from "../../../shared/core/world/marks.ts";
-import type { Deployment } from "../../model/kinds.ts";
+import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 import type { Checker } from "../simulation.ts";
@@ -42,7 +42,11 @@ function otherFieldWritten({ before, after }: Change): string | undefined {
     return "Baton created or deleted the target";
   }
   if (after.kind === "Service") return undefined;
-  const rest = (state: unknown) => ({ ...(state as Deployment).spec, template: undefined, paused: undefined });
+  // Exception: a revisionHistoryLimit of 0 is 1 for as long as stable's ReplicaSet needs keeping.
+  const rest = (state: unknown) => {
+    const { spec } = state as Deployment;
+    return { ...spec, template: undefined, paused: undefined, revisionHistoryLimit: spec.revisionHistoryLimit || 1 };
+  };
   return same(rest(before), rest(after)) ? undefined : "Baton changed the target's replicas or another of its settings";
 }
 
@@ -51,5 +55,9 @@ function trespass({ app, object, before, verb }: Change): string | undefined {
   const own = isBatonsOwn(object) || (metadata.name === PRIMARY_SERVICE && verb !== "delete");
   const steered = verb === "update" && app.manifests.has(`${kind}/${metadata.name}`) && metadata.name !== "legacy";
   const keptPod = kind === "Pod" && before?.metadata.ownerReferences?.[0]?.name.includes("-canary-");
-  return own || steered || keptPod ? undefined : `Baton's ${verb} of ${kind} ${metadata.name}, which is not its own`;
+  // Exception: a ReplicaSet with no ready pod may go, if it would run in place of stable's.
+  const idle = kind === "ReplicaSet" && verb === "delete" && !(before as ReplicaSet).status.readyReplicas;
+  return own || steered || keptPod || idle
+    ? undefined
+    : `Baton's ${verb} of ${kind} ${metadata.name}, which is not its own`;
 }

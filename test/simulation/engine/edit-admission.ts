@@ -4,6 +4,7 @@ import type { Deployment, KubeObject } from "../../../shared/core/kubernetes/obj
 import { armed, armingOf, isRolledOut, withPause } from "../../../shared/core/policies/trigger-labels.ts";
 import { same } from "../../../shared/core/values.ts";
 import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/world/marks.ts";
+import { HISTORY_LABEL, withStableKept } from "../../../shared/core/world/stable-replica-set.ts";
 import type { Admission, Mutation } from "../../model/api/writer.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 
@@ -18,10 +19,14 @@ function edited(before: Deployment, after: Deployment): boolean {
 
 export const holdEdits: Mutation = (stored, draft, { actor, dryRun }) => {
   const [before, after] = [stored, draft] as [Deployment, Deployment];
-  if (!watched(before, after) || after.spec.paused || (actor === FIELD_MANAGER && !dryRun)) return draft;
-  const { way = "admission", pausedBy, taken } = armingOf(before);
-  if (!edited(before, after) && !(before.spec.paused && pausedBy)) return draft;
-  return armed(withPause(after, true), { ...armingOf(after), way, pausedBy: "trigger", taken }) as typeof draft;
+  if (!watched(before, after) || (actor === FIELD_MANAGER && !dryRun)) return draft;
+  const { way = "admission", pausedBy, stable, taken } = armingOf(before);
+  const rolls = !after.spec.paused && (edited(before, after) || (before.spec.paused && pausedBy));
+  const losesStable =
+    after.spec.revisionHistoryLimit === 0 && (edited(before, after) || before.metadata.labels?.[HISTORY_LABEL]);
+  if (!rolls && !losesStable) return draft;
+  const kept = armed(losesStable ? withStableKept(after, true) : after, { ...armingOf(after), way, stable, taken });
+  return (rolls ? armed(withPause(kept, true), { ...armingOf(kept), pausedBy: "trigger" }) : kept) as typeof draft;
 };
 
 export const finishRollout: Admission = (stored, written, { actor }) => {

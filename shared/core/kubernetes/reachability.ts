@@ -1,0 +1,47 @@
+import { same } from "../values.ts";
+import { type Container, nameOf, type PodTemplate, type Service, type ServicePort } from "./objects.ts";
+import { selects } from "./selectors.ts";
+
+type ContainerPort = NonNullable<Container["ports"]>[number];
+
+/** Whether the templates differ in anything by which a Service finds pods. */
+export function changesAddress(stable: PodTemplate, next: PodTemplate): boolean {
+  return !same(stable.metadata?.labels, next.metadata?.labels) || !same(portsOf(stable), portsOf(next));
+}
+
+/** How one of the Services that reach stable's pods would fail to reach the new ones, with the fix. */
+export function serviceCutOff(
+  services: readonly Service[],
+  stable: PodTemplate,
+  next: PodTemplate,
+): string | undefined {
+  for (const service of services.filter((each) => selects(each, stable.metadata?.labels))) {
+    if (!selects(service, next.metadata?.labels)) {
+      return `${nameOf(service)} would not select the new pods; keep the labels that it selects`;
+    }
+    const lost = service.spec.ports?.find((port) => isLost(port, portsOf(stable), portsOf(next)));
+    if (lost) {
+      const fix = "keep that container port until the Service no longer uses it";
+      return `${nameOf(service)} sends port ${lost.port} to targetPort ${lost.targetPort ?? lost.port}, which the new pods would not have; ${fix}`;
+    }
+  }
+  return undefined;
+}
+
+function isLost(port: ServicePort, before: readonly ContainerPort[], after: readonly ContainerPort[]): boolean {
+  const { targetPort = port.port, protocol = "TCP" } = port;
+  const matches = (each: ContainerPort): boolean =>
+    (each.name === targetPort || each.containerPort === targetPort) && (each.protocol ?? "TCP") === protocol;
+  if (!before.some(matches) || after.some(matches)) return false;
+  // A number needs no declaration to be reached, so it counts as lost only if another has taken its place.
+  const moved = after.some(
+    (each) => !before.some((old) => old.containerPort === each.containerPort && old.protocol === each.protocol),
+  );
+  return typeof targetPort === "string" || moved;
+}
+
+/** A named targetPort is looked up in the containers and in the sidecars among the init containers. */
+function portsOf({ spec }: PodTemplate): ContainerPort[] {
+  const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always") ?? [];
+  return [...spec.containers, ...sidecars].flatMap(({ ports }) => ports ?? []);
+}
