@@ -28,8 +28,8 @@ const KEPT = [
 ];
 
 /**
- * A zod schema in the subset of OpenAPI that a CRD may use. A `lenient` one keeps fields that it does not know,
- * so that a newer engine loses no state to an older CRD.
+ * A zod schema in the subset of OpenAPI that a CRD may use. A `lenient` one takes fields and values that it does not
+ * know, and requires none, so that an older CRD neither drops nor refuses a newer engine's state.
  */
 export function structural(schema: z.ZodType, lenient = false): Schema {
   return convert(z.toJSONSchema(schema, { unrepresentable: "any" }) as Schema, lenient);
@@ -45,6 +45,7 @@ function convert(schema: Schema, lenient: boolean): Schema {
     if (Math.abs(Number(schema[bound])) < Number.MAX_SAFE_INTEGER) result[bound] = schema[bound];
   }
   if ("const" in schema) result.enum = [schema.const];
+  if (lenient) Object.assign(result, { enum: undefined, required: undefined });
   if (items) result.items = convert(items, lenient);
   if (properties) {
     const converted = Object.entries(properties).map(([name, each]) => [name, convert(each, lenient)]);

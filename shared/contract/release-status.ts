@@ -60,7 +60,6 @@ const baton = z.object({
 const claim = z.object({
   releaseUid: z.string().optional().describe("Differs from the Release's in a status that was restored from a backup."),
   targetUid: z.string(),
-  replaces: z.string().optional().describe("The Release whose version ran at the claim."),
   unpauseOn: z.string().optional().describe("If Baton paused the target: a digest of the template that it ran."),
   selector: z.string().optional().describe("The target's pod selector."),
   stableHash: z.string().optional(),

@@ -3,7 +3,8 @@ import { clip } from "../contract/problems.ts";
 import type { ReleaseSpec } from "../contract/release-spec.ts";
 import { KINDS } from "./kubernetes/kinds.ts";
 import type { KubeObject, Metadata } from "./kubernetes/objects.ts";
-import { FINALIZER, type Release, type StoredRelease, withSettings } from "./release.ts";
+import { fingerprint, withRecord } from "./lifecycle/record.ts";
+import { FINALIZER, isFinal, type Release, type StoredRelease, withSettings } from "./release.ts";
 import { type Instant, instant, iso } from "./time.ts";
 import { pick } from "./values.ts";
 
@@ -23,11 +24,17 @@ const ANNOTATIONS = {
   reason: "baton.dev/reason",
 } as const;
 
+export const ISSUED_AT = ANNOTATIONS.issuedAt;
+
+/** On a Release that a Campaign made: the Campaign's uid. */
+export const CAMPAIGN_LABEL = "baton.dev/campaign";
+
 export const MAX_REASON = 500;
 
 export function newRelease(own: Metadata, spec: ReleaseSpec, origin: Origin): NewRelease {
   const { apiVersion, kind } = KINDS.Release;
-  return { apiVersion, kind, metadata: withOrigin(own, origin), spec };
+  const release = { apiVersion, kind, metadata: withOrigin(own, origin), spec };
+  return withRecord(release, { of: fingerprint(release) });
 }
 
 /** The metadata of a new Release or Campaign. */
@@ -64,17 +71,25 @@ export function byAge(a: KubeObject, b: KubeObject): number {
   );
 }
 
-/** The newest Release that was not refused. */
+/** Whether the Release came back after it was pruned. It is new to the cluster, but no part of the target's history. */
+export function isRepeat({ status }: StoredRelease): boolean {
+  return status?.ending?.repeat === true;
+}
+
+/** The newest Release that was neither refused nor a repeat. */
 export function latestOf(releases: readonly StoredRelease[]): StoredRelease | undefined {
   return releases
-    .filter(({ status }) => status?.phase !== "Failed")
+    .filter((each) => each.status?.phase !== "Failed" && !isRepeat(each))
     .sort(byAge)
     .at(-1);
 }
 
 /** The Release as decisions see it: with its settings resolved, and a first status if no function has seen it yet. */
 export function track(release: StoredRelease): Release {
-  if (release.status?.baton) return withSettings(release as Release);
+  const { baton, claim } = release.status ?? {};
+  // A status that was restored in mid-flight names marks and a canary that are not this object's.
+  const restored = claim?.releaseUid !== undefined && claim.releaseUid !== release.metadata.uid && !isFinal(release);
+  if (baton && !restored) return withSettings(release as Release);
   const at = release.metadata.creationTimestamp ?? iso(issuedAt(release));
   return {
     ...release,

@@ -21,6 +21,7 @@ type SharedStatus = Pick<
   | "phase"
   | "message"
   | "ending"
+  | "attempt"
   | "step"
   | "baton"
   | "orders"

@@ -1,11 +1,11 @@
 import { BadInput } from "../contract/problems.ts";
 import type { Survey } from "../core/claim/survey.ts";
 import { asWritten, type Release, revise, withSettings } from "../core/release.ts";
-import { claimTarget, markClaim } from "../core/steps/claim-deployment.ts";
+import { claimTarget, endCopy, markClaim } from "../core/steps/claim-deployment.ts";
 import { EMPTY_WORLD } from "../core/world/world.ts";
 import type { Step } from "./release-course.ts";
 import { readResolution } from "./resolution.ts";
-import { survey } from "./survey.ts";
+import { readPrecedents, survey } from "./survey.ts";
 import { worldStep } from "./world-step.ts";
 
 const markStep = worldStep(markClaim);
@@ -27,6 +27,9 @@ export const claimStep: Step = async (leg, found) => {
     if (!(error instanceof BadInput)) throw error;
     surveyed = error;
   }
+  // A copy ends as its original did, also where today's policy or cluster would refuse it.
+  const precedents = surveyed instanceof BadInput && (await readPrecedents(cluster, found));
   const now = ports.now();
-  return { decision: claimTarget(release, surveyed, now), now, world: EMPTY_WORLD };
+  const ended = precedents ? endCopy(found, precedents, now) : undefined;
+  return { decision: ended ?? claimTarget(release, surveyed, now), now, world: EMPTY_WORLD };
 };

@@ -1,6 +1,7 @@
 import { SECOND } from "../contract/duration.ts";
 import type { StepMessage } from "../contract/step-message.ts";
 import { isDeleting } from "../core/kubernetes/objects.ts";
+import { whyTooNew } from "../core/lifecycle/engine-version.ts";
 import { withDuties } from "../core/lifecycle/own-object.ts";
 import { asWritten, type Carried, isFinal, revise } from "../core/release.ts";
 import type { Instant } from "../core/time.ts";
@@ -56,6 +57,8 @@ export async function hop<T extends Carried>(
     leg.view.forget();
     let object = await read(course, cluster, held);
     if (!object || ports.carries?.(object) === false) return;
+    const tooNew = whyTooNew(object);
+    if (tooNew) return ports.log("warn", "Left to a newer engine", { cluster: cluster.name, reason: tooNew });
     const { seq, unsent, holder } = object.status.baton;
     if (seq !== held.seq || !holder) {
       // This message may be the only one left: its own hop died before sending, or a command had no queue.
@@ -120,12 +123,13 @@ async function passOn<T extends Carried>(
   return way.keep;
 }
 
-/** Brings the object's own finalizer and `spec.paused` up to date, before any effect. */
+/** Brings the object's own finalizer, record and `spec.paused` up to date, before any effect. */
 async function attendTo<T extends Carried>({ kube }: Cluster, release: T): Promise<T> {
   const wanted = withDuties(release);
   const { metadata } = wanted === release ? release : await kube.update(asWritten(wanted));
   const { setPaused, ...orders } = release.status.orders;
-  return { ...(setPaused === undefined ? release : revise(release, { orders })), metadata, spec: wanted.spec };
+  const written = setPaused === (wanted.spec.paused ?? false);
+  return { ...(written ? revise(release, { orders }) : release), metadata, spec: wanted.spec };
 }
 
 /** The finalizer comes off before the final status is written, so a finished Release never has one. */

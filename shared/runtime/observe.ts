@@ -14,6 +14,7 @@ import { claimOf, type Release } from "../core/release.ts";
 import { routeRef } from "../core/settings.ts";
 import { EMPTY_WORLD, type World } from "../core/world/world.ts";
 import { hasStatus } from "../kube/errors.ts";
+import { releasesOf } from "../kube/releases.ts";
 import { ROUTERS } from "../routers/index.ts";
 import type { Cluster } from "./ports.ts";
 import { type Sources, sourcesOf } from "./sources.ts";
@@ -35,8 +36,9 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
   // The namespace takes its RoleBindings with it, and what can no longer be read is on its way out too.
   const read: Read = <T extends KubeObject>(source: Source | undefined) =>
     view.read<T>(source).catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
+  const succeeds = release.status.stage === "unmark" && release.status.ending?.phase === "Succeeded";
   const sources = sourcesOf(release);
-  const [[target], canary, replicaSets, services, allServices, endpoints, route] = await Promise.all([
+  const [[target], canary, replicaSets, services, allServices, endpoints, route, releases] = await Promise.all([
     read<Deployment | Service>(sources.target),
     readCanary(release, sources, read),
     read<ReplicaSet>(sources.replicaSets),
@@ -44,6 +46,7 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
     sources.allServices && read<Service>(sources.allServices),
     read<EndpointSlice>(sources.endpoints),
     read(sources.route).then(([object]) => routeOf(cluster, release, view, object)),
+    succeeds ? releasesOf(cluster.kube, release.metadata.namespace, release.spec.target) : undefined,
   ]);
   return {
     target: target?.metadata.uid === claim.targetUid ? target : undefined,
@@ -53,6 +56,7 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
     allServices,
     endpoints,
     ...route,
+    releases,
     namespaceTerminating,
   };
 }

@@ -20,6 +20,7 @@ import {
 import { selectorQuery, unpinnedSelector } from "../core/kubernetes/selectors.ts";
 import { type StoredRelease, targetKind } from "../core/release.ts";
 import { routeRef } from "../core/settings.ts";
+import type { Precedents } from "../core/steps/claim-deployment.ts";
 import { deadOwners } from "../core/world/leftovers.ts";
 import { HOLD_LABEL, markLabel, markOwners, OWNER_LABEL } from "../core/world/marks.ts";
 import { serviceNamed } from "../core/world/world.ts";
@@ -65,6 +66,15 @@ export async function survey({ probes }: Ports, cluster: Cluster, proposal: Prop
     catalog: probes?.catalog ?? EMPTY_CATALOG,
     ...owners,
   };
+}
+
+export async function readPrecedents({ kube }: Cluster, proposal: Proposal): Promise<Precedents> {
+  const [target, releases] = await Promise.all([
+    readTarget(kube, proposal),
+    releasesOf(kube, proposal.metadata.namespace, proposal.spec.target),
+  ]);
+  const selector = target && isDeployment(target) ? selectorQuery(target.spec.selector) : undefined;
+  return { target, releases, replicaSets: await readReplicaSets(kube, proposal, selector) };
 }
 
 function readTarget(kube: KubeClient, { metadata, spec }: Proposal): Promise<Deployment | Service | undefined> {

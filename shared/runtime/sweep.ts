@@ -1,19 +1,23 @@
 import middy from "@middy/core";
 import type { Context } from "aws-lambda";
 import { messageOf } from "../contract/problems.ts";
+import type { Stage } from "../contract/release-status.ts";
 import { type Campaign, type StoredCampaign, trackCampaign } from "../core/campaign/campaign.ts";
 import { isDeleting, type KubeObject } from "../core/kubernetes/objects.ts";
 import { isBatonLost, resentBaton } from "../core/lifecycle/baton.ts";
-import { prunable } from "../core/lifecycle/pruning.ts";
+import { HOLDERS } from "../core/lifecycle/next-baton.ts";
+import { prune } from "../core/lifecycle/pruning.ts";
+import { whyUnreadable } from "../core/lifecycle/readability.ts";
 import { track } from "../core/origin.ts";
 import { isAborting, isFinal, type Release, revise, type StoredRelease } from "../core/release.ts";
+import { iso } from "../core/time.ts";
 import { cleanUp, deadOwners, type Marked } from "../core/world/leftovers.ts";
 import { HOLD_LABEL, markLabel } from "../core/world/marks.ts";
 import { listCampaigns } from "../kube/campaigns.ts";
 import { isStale } from "../kube/errors.ts";
 import { policiesOf } from "../kube/policies.ts";
 import { releasesOf, unarchivedReleases } from "../kube/releases.ts";
-import { sendBaton } from "./batons.ts";
+import { handOff, sendBaton } from "./batons.ts";
 import { applyEffects } from "./effects.ts";
 import { listMarked } from "./marked.ts";
 import { everywhere } from "./namespaces.ts";
@@ -53,14 +57,20 @@ async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
     listReleases(cluster, true).catch(failed),
   ]);
   if (!stored) return { cluster: cluster.name, reachable: false, active: 0, stalled: 0, failures };
-  const active = stored.filter((release) => !isFinal(release)).map(track);
-  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? []).map(trackCampaign);
+  const isReadable = (object: StoredRelease | StoredCampaign): boolean => {
+    const why = whyUnreadable(object);
+    if (why) failed(why);
+    return why === undefined;
+  };
+  const releases = stored.filter(isReadable);
+  const active = releases.filter((release) => !isFinal(release)).map(track);
+  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? []).filter(isReadable).map(trackCampaign);
   const chores = [
     ...campaigns.map((each) => () => (isFinal(each) ? archiveCampaign : revive)(ports, cluster, each)),
     ...active.map((release) => () => revive(ports, cluster, release)),
     ...((await triggerChores(ports, cluster).catch(failed)) ?? []),
     ...(marked ? deadOwners(objectsOf(marked), stored) : []).map((owner) => () => clearAway(ports, cluster, owner)),
-    ...stored
+    ...releases
       .filter(isFinal)
       .slice(0, MAX_ARCHIVED)
       .map((release) => () => archive(ports, cluster, track(release))),
@@ -94,7 +104,16 @@ function objectsOf({ objects, routes }: Marked): KubeObject[] {
 
 /** Sends the baton of a Release or Campaign that is new, overdue, or deleted and not yet turning back. */
 async function revive(ports: Ports, cluster: Cluster, release: Release | Campaign): Promise<void> {
-  const { baton } = release.status;
+  const { baton, stage } = release.status;
+  // A format 1 command line wrote no holder for a stage that it did not know.
+  if (!baton.holder) {
+    const holder = release.kind === "Campaign" ? "advance-campaign" : HOLDERS[stage as Stage];
+    return void (await handOff(
+      ports,
+      cluster,
+      revise(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } }),
+    ));
+  }
   const lost = isBatonLost(baton, ports.now());
   if (!lost && !(isDeleting(release) && !isAborting(release))) return;
   await sendBaton(ports, cluster, release, "now");
@@ -129,8 +148,13 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release): Promi
     releasesOf(kube, metadata.namespace, spec.target),
     policiesOf(kube, metadata.namespace, spec.target),
   ]);
-  const doomed = prunable(releases, policy?.spec.historyLimit).filter(({ status }) => !status?.outbox);
+  const { doomed, heir } = prune(
+    releases.filter((each) => !whyUnreadable(each)),
+    policy?.spec.historyLimit,
+  );
+  const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;
   for (const old of doomed) await kube.delete(old);
-  if (doomed.some(({ metadata }) => metadata.uid === release.metadata.uid)) return;
-  await kube.update(revise(release, { archived: true }), { subresource: "status" });
+  if (doomed.some((each) => each.metadata.uid === metadata.uid)) return;
+  const current = written?.metadata.uid === metadata.uid ? track(written) : release;
+  if (isFinal(current)) await kube.update(revise(current, { archived: true }), { subresource: "status" });
 }

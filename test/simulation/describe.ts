@@ -35,7 +35,14 @@ function contentOf(object: KubeObject): unknown[] {
     case "Deployment": {
       const { spec, status } = object as Deployment;
       const size = `${status.readyReplicas ?? 0}/${spec.replicas} ready`;
-      return [versionOf(object), spec.paused && "paused", size, `${status.updatedReplicas ?? 0} updated`];
+      const restart = spec.template.metadata?.annotations?.restartedAt?.slice(-4);
+      return [
+        versionOf(object),
+        restart && `restart ${restart}`,
+        spec.paused && "paused",
+        size,
+        `${status.updatedReplicas ?? 0} updated`,
+      ];
     }
     case "Service": {
       const hash = (object as Service).spec.selector?.[HASH_LABEL];

@@ -1,6 +1,7 @@
 import { MINUTE } from "../../shared/contract/duration.ts";
 import type { Actor } from "./actors/actor.ts";
 import { ambusher } from "./actors/ambusher.ts";
+import { archivist } from "./actors/archivist.ts";
 import { committer } from "./actors/committer.ts";
 import { developer } from "./actors/developer.ts";
 import { moments } from "./actors/moments.ts";
@@ -15,7 +16,7 @@ import type { Counts } from "./engine/stage.ts";
 import { SHAPES } from "./scenarios/shapes.ts";
 import { Simulation, type Violation } from "./simulation.ts";
 
-const ACTORS: readonly Actor[] = [steward, committer, developer, operator, outsider, ambusher];
+const ACTORS: readonly Actor[] = [steward, committer, archivist, developer, operator, outsider, ambusher];
 
 export interface Result {
   readonly seed: number;

@@ -2,6 +2,7 @@ import type { Site } from "../../contract/campaign-status.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Catalog } from "../analysis/checks.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
+import { endingOfCopy, originalOf } from "../lifecycle/copies.ts";
 import { revise } from "../release.ts";
 import type { Instant } from "../time.ts";
 import { advanceBake, startBake } from "./bake.ts";
@@ -47,6 +48,8 @@ export function advanceCampaign(current: Campaign, observed: Observed, now: Inst
   if (isDeleting(current) && !ending) {
     return only(beginStop(current, { phase: "Aborted", reason: "The Campaign was deleted." }, now));
   }
+  const original = clusters.length === 0 && !ending ? originalOf(current) : undefined;
+  if (original) return only(beginStop(current, endingOfCopy(current, original, false), now));
   if (observed.refusal) return only(fail(current, clip(observed.refusal, MAX_REASON), now));
   if (clusters.length === 0 && !ending) return only(revise(current, { clusters: layOut(current) }));
   const before = noticeHolds(current, now);

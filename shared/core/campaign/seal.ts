@@ -2,7 +2,7 @@ import { MINUTE } from "../../contract/duration.ts";
 import type { BatonEvent, EventType } from "../../contract/events.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Phase } from "../../contract/release-status.ts";
-import { passBaton } from "../lifecycle/baton.ts";
+import { leavesAbortAlone, passBaton } from "../lifecycle/baton.ts";
 import { conditionsOf } from "../lifecycle/conditions.ts";
 import { isNewlyPaused, OUTCOMES, queued } from "../lifecycle/events.ts";
 import { originOf } from "../origin.ts";
@@ -48,6 +48,13 @@ export function sealCampaign(before: Campaign, changed: Campaign, eager: boolean
   });
   const events = eventsOf(before, sealed, now);
   return events.length > 0 ? revise(sealed, { outbox: queued(status.outbox, events) }) : sealed;
+}
+
+/** As `sealCampaign`, for a command. A command is no hot loop, so its baton is due at once. */
+export function sealCampaignCommand(before: Campaign, changed: Campaign, now: Instant): Campaign {
+  const { baton } = before.status;
+  const sealed = sealCampaign(revise(before, { baton: { ...baton, burst: undefined } }), changed, true, now);
+  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
 }
 
 /** A hop that changes none of this has got nowhere. */

@@ -1,7 +1,7 @@
 import { after, type Decision, type Effect, wait } from "../decision.ts";
 import { seal } from "../lifecycle/seal.ts";
 import { beginAbort, finish } from "../lifecycle/transitions.ts";
-import { byAge, track } from "../origin.ts";
+import { byAge, isRepeat, track } from "../origin.ts";
 import {
   describeTarget,
   holdsClaim,
@@ -29,7 +29,9 @@ export function settleConflict(
   releases: readonly StoredRelease[],
   now: Instant,
 ): Decision | undefined {
-  const rivals = rivalsOf(release, releases).sort(byAge);
+  const rivals = rivalsOf(release, releases)
+    .filter((rival) => !isRepeat(rival))
+    .sort(byAge);
   const end = (phase: "Superseded" | "Failed", reason: string): Decision =>
     finish(release, { phase, reason, at: iso(now) }, reason, now);
   const newer = rivals.find(

@@ -1,11 +1,15 @@
 import type { Ending } from "../../contract/release-status.ts";
 import { act, after, type Decision, type Effect, enter, update } from "../decision.ts";
 import { isDeleting, type KubeObject } from "../kubernetes/objects.ts";
+import { whyTooNew } from "../lifecycle/engine-version.ts";
 import { outcomeMessage, successorOf } from "../lifecycle/outcome.ts";
+import { replacementOf, withReplacement } from "../lifecycle/replaced.ts";
 import { finish } from "../lifecycle/transitions.ts";
+import { track } from "../origin.ts";
 import { claimOf, type Release } from "../release.ts";
 import { targetOf } from "../targets/index.ts";
 import type { Instant } from "../time.ts";
+import { same } from "../values.ts";
 import { type Edit, effectsOf } from "../world/edits.ts";
 import { converge, type Layout, UNCHANGED } from "../world/layout.ts";
 import { isBatonsOwn, isHeldByOther, markOn, unmarked } from "../world/marks.ts";
@@ -41,10 +45,25 @@ export function unmark(release: Release, world: World, now: Instant): Decision {
     (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isHeldByOther(object, uid),
   );
   const ending = release.status.ending as Ending;
-  const successor = ending.successor && world.target && !isDeleting(release) ? successorOf(release, ending) : undefined;
+  const successor =
+    ending.successor && world.target && !isDeleting(release) ? successorOf(release, world, ending) : undefined;
   const effects: Effect[] = [
     ...objects.flatMap((object) => update(object, unmarked(object, uid))),
+    ...noteReplacements(release, world, now),
     ...(successor ? [{ verb: "start", object: successor } as const] : []),
   ];
   return after(effects, finish(release, ending, outcomeMessage(release, world, ending, successor), now));
+}
+
+/** Tells the target's earlier Releases that it no longer runs their version, or that it does again. */
+function noteReplacements(release: Release, { target, releases = [] }: World, now: Instant): Effect[] {
+  const earlier = releases.filter(
+    (each) => each.status?.phase === "Succeeded" && each.status.conditions && !whyTooNew(each),
+  );
+  return earlier.map(track).flatMap((each): Effect[] => {
+    const replaced = replacementOf(each, target, releases, release.status.templates?.next);
+    return same(replaced, each.status.replaced)
+      ? []
+      : [{ verb: "interrupt", object: withReplacement(each, replaced, now) }];
+  });
 }

@@ -1,7 +1,9 @@
 import { MINUTE, SECOND } from "../../contract/duration.ts";
 import type { Baton } from "../../contract/release-status.ts";
 import type { Decision } from "../decision.ts";
+import { type Carried, isAborting } from "../release.ts";
 import { type Instant, instant, iso } from "../time.ts";
+import { same } from "../values.ts";
 
 const LONGEST_POLL = 30 * SECOND;
 const LONGEST_DELAY = MINUTE;
@@ -68,4 +70,9 @@ export function resentBaton(baton: Baton, now: Instant): Baton {
     resent: resent + 1,
     dueAt: iso(now + Math.min(5 * MINUTE, 15 * SECOND * 2 ** resent)),
   };
+}
+
+/** Such a command must not take the baton: the abort's own hop, and the message that carries it, stay current. */
+export function leavesAbortAlone(before: Carried, { status }: Carried): boolean {
+  return isAborting(before) && status.stage === before.status.stage && same(status.ending, before.status.ending);
 }

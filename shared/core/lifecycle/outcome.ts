@@ -1,27 +1,52 @@
 import type { Ending } from "../../contract/release-status.ts";
+import { conflictingField } from "../claim/change.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { type NewRelease, newRelease, originOf } from "../origin.ts";
-import { asWritten, describeTarget, type Release } from "../release.ts";
+import { isDeployment } from "../kubernetes/objects.ts";
+import { CAMPAIGN_LABEL, type NewRelease, newRelease, originOf } from "../origin.ts";
+import { asWritten, describeTarget, type Release, templatesOf } from "../release.ts";
 import { same } from "../values.ts";
 import { targetDeployment, type World } from "../world/world.ts";
 
-/** Releases an outside edit with the same settings, so that the edit passes the same gates. */
-export function successorOf(release: Release, ending: Ending): NewRelease {
+/** Why the Release's own change cannot go out together with the outside edit that superseded it. */
+function whyDropped(release: Release, { target }: World): string | undefined {
+  const { change } = release.spec;
+  if (!change || !target) return undefined;
+  if (release.metadata.labels?.[CAMPAIGN_LABEL]) return "only its Campaign may release it";
+  const { stable, next, held = stable } = templatesOf(release);
+  const field = isDeployment(target)
+    ? conflictingField(change, { base: held, next, edited: target.spec.template })
+    : conflictingField(change, { base: { spec: held }, next: { spec: next }, edited: { spec: target.spec } });
+  return field && `the edit conflicts with it at ${field}`;
+}
+
+/** Releases an outside edit with the same settings, so that it passes the same gates, and with the same change if it can. */
+export function successorOf(release: Release, world: World, ending: Ending): NewRelease {
   const { metadata, spec, status } = release;
   const name = derivedReleaseName(spec.target.name, "edit", [metadata.uid, status.attempt]);
   const onConflict = spec.onConflict === "reject" ? "queue" : spec.onConflict;
   const origin = { id: originOf(release).id, action: "START", issuedAt: ending.at, reason: ending.reason };
+  const carried = spec.change && !whyDropped(release, world);
+  const dropped = carried ? {} : { change: undefined, holdBeforePromotion: undefined };
   return newRelease(
     { namespace: metadata.namespace, name },
-    { ...asWritten(release).spec, change: undefined, holdBeforePromotion: undefined, onConflict },
+    { ...asWritten(release).spec, ...dropped, onConflict },
     origin,
   );
+}
+
+function succession(release: Release, world: World, { metadata, spec }: NewRelease): string {
+  const carries = `Release ${metadata.name} carries that edit`;
+  if (spec.change) return `${carries} and this Release's change.`;
+  const why = whyDropped(release, world);
+  return why
+    ? `${carries}. This Release's own change is not released, as ${why}; start it anew if you still want it.`
+    : `${carries}.`;
 }
 
 /** The final message: what happened, and what to do about what is left. */
 export function outcomeMessage(release: Release, world: World, ending: Ending, successor?: NewRelease): string {
   const { claim, templates } = release.status;
-  if (successor) return `${ending.reason} Release ${successor.metadata.name} carries that edit.`;
+  if (successor) return `${ending.reason} ${succession(release, world, successor)}`;
   if (ending.phase !== "Aborted") return ending.reason;
   const target = targetDeployment(world);
   const holding = target?.spec.paused && !same(target.spec.template, templates?.stable);

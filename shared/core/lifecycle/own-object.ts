@@ -1,14 +1,17 @@
 import { isDeleting, withMetadata } from "../kubernetes/objects.ts";
-import { type Carried, FINALIZER, isFinal } from "../release.ts";
+import { type Carried, FINALIZER, isAborting, isFinal } from "../release.ts";
+import { withOwnRecord } from "./copies.ts";
 
 /** A Release or Campaign with what its status asks of the rest of it. The same object if nothing is due. */
 export function withDuties<T extends Carried>(release: T): T {
-  return withFinalizer(withPaused(release));
+  return withFinalizer(withPaused(isDeleting(release) ? release : withOwnRecord(release)));
 }
 
 function withPaused<T extends Carried>(release: T): T {
   const { setPaused } = release.status.orders;
-  const due = setPaused !== undefined && setPaused !== (release.spec.paused ?? false);
+  // It matters only to a retry, and an abort does not wait for the write.
+  const aborting = isAborting(release) && !isFinal(release);
+  const due = setPaused !== undefined && setPaused !== (release.spec.paused ?? false) && !aborting;
   return due ? { ...release, spec: { ...release.spec, paused: setPaused } } : release;
 }
 

@@ -4,6 +4,7 @@ import { asWritten, isAborting, type Release, revise, withSettings } from "../re
 import { type Instant, iso } from "../time.ts";
 import { measure, requestedWeight } from "../world/measure.ts";
 import type { World } from "../world/world.ts";
+import { leavesAbortAlone } from "./baton.ts";
 import { conditionsOf } from "./conditions.ts";
 import { withEvents } from "./events.ts";
 import { recordSteps } from "./history.ts";
@@ -32,14 +33,11 @@ export function seal(before: Release, decision: Decision, now: Instant, world?: 
   return withEvents(before, sealed, now);
 }
 
-/**
- * As `seal`, for a command. A command is no hot loop, so its baton is due at once. One that leaves an abort in its
- * stage does not take the baton at all: the abort's own hop, and the message that carries it, must stay current.
- */
+/** As `seal`, for a command. A command is no hot loop, so its baton is due at once. */
 export function sealCommand(before: Release, decision: Decision, now: Instant): Release {
-  const { baton, stage } = before.status;
+  const { baton } = before.status;
   const sealed = seal(revise(before, { baton: { ...baton, burst: undefined } }), decision, now);
-  return isAborting(before) && decision.status.stage === stage ? revise(sealed, { baton }) : sealed;
+  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
 }
 
 function phaseOf(release: Release): Phase {

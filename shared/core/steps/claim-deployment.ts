@@ -1,16 +1,19 @@
 import { BadInput } from "../../contract/problems.ts";
+import type { Templates } from "../../contract/release-status.ts";
 import { assess } from "../claim/assess.ts";
 import type { Assessment } from "../claim/assessment.ts";
 import { settleConflict } from "../claim/conflicts.ts";
-import { hasStopped, isStuck, unsettled } from "../claim/stable.ts";
+import { hasStopped, isStuck, stableReplicaSet, templateOf, unsettled } from "../claim/stable.ts";
 import type { Survey } from "../claim/survey.ts";
 import { act, after, type Decision, enter, wait } from "../decision.ts";
 import { canaryDeployment } from "../kubernetes/copies.ts";
-import { nameOf } from "../kubernetes/objects.ts";
+import { isDeleting, isDeployment, nameOf } from "../kubernetes/objects.ts";
+import { endingOfCopy, originalOf, versionDigest } from "../lifecycle/copies.ts";
 import { isOverdue, linger, waitOrAbort } from "../lifecycle/deadline.ts";
 import { ENGINE_VERSION } from "../lifecycle/engine-version.ts";
 import { record } from "../lifecycle/history.ts";
 import { holdReason, noticeHolds } from "../lifecycle/pauses.ts";
+import { prunedOriginal } from "../lifecycle/pruning.ts";
 import { abort, abortIfDeleted, beginAbort, finish, nextStep } from "../lifecycle/transitions.ts";
 import { claimOf, describeTarget, type Release, revise } from "../release.ts";
 import { targetOf } from "../targets/index.ts";
@@ -22,12 +25,37 @@ import { cleanUp, deadOwners } from "../world/leftovers.ts";
 import { marked, markOn, markOwners } from "../world/marks.ts";
 import { hashOf, replicaSetsOf, serviceNamed, targetDeployment, type World } from "../world/world.ts";
 
+/** Ends a Release that is a copy of one that has had its turn. */
+export function endCopy(release: Release, found: Precedents, now: Instant): Decision | undefined {
+  const pruned = release.status.attempt === 1 ? prunedOriginal(release, found.releases) : undefined;
+  const original = originalOf(release) ?? pruned;
+  if (!original || isDeleting(release)) return undefined;
+  const running = runningVersion(found);
+  const runs = running !== undefined && original.shipped === versionDigest(running);
+  const ending = { ...endingOfCopy(release, original, runs), at: iso(now) };
+  const replaced = original.phase === "Succeeded" && !runs ? {} : undefined;
+  const templates = runs ? { stable: running, next: running } : undefined;
+  return finish(revise(release, { replaced, templates }), ending, ending.reason, now);
+}
+
+/** What tells whether a Release is a copy, and whether the version that its original shipped still runs. */
+export type Precedents = Pick<Survey, "releases" | "target" | "replicaSets">;
+
+function runningVersion(found: Precedents): Templates["next"] | undefined {
+  const { target } = found;
+  if (!target || !isDeployment(target)) return target?.spec;
+  const stable = stableReplicaSet(found, target);
+  return stable && templateOf(stable);
+}
+
 /** Decides whether the Release may have its target, and records all that it will touch. Nothing is marked yet. */
 export function claimTarget(current: Release, survey: Survey | BadInput, now: Instant): Decision {
   const deleted = abortIfDeleted(current, now);
   if (deleted) return deleted;
   try {
     if (survey instanceof BadInput) throw survey;
+    const ended = endCopy(current, survey, now);
+    if (ended) return ended;
     const release = noticeHolds(current, now);
     // Assessed first, so that a bad Release never supersedes a good one.
     const assessment = assess(release, survey, release.status.attempt);

@@ -77,7 +77,8 @@ function backendsNow(release: Release, world: World): Backends | undefined {
   const primary = serviceNamed(world, backends.stable);
   // The endpoints of a primary that was left over are at first still those of the version that it used to select.
   const direct = route?.router.share(route.object, { ...backends, stable: replaces }) !== undefined;
-  const stale = direct && endpointsLag(world, backends.stable, release.metadata.uid);
+  const stale =
+    direct && release.status.step === undefined && endpointsLag(world, backends.stable, release.metadata.uid);
   const usable = primary && !stale && (hasEndpoints(world, backends.stable) || !hasEndpoints(world, replaces));
   return usable ? { ...backends, replaces } : backends;
 }

@@ -10,6 +10,7 @@ import {
   type ReplicaSet,
   type Service,
 } from "../kubernetes/objects.ts";
+import type { StoredRelease } from "../release.ts";
 import { markOn } from "./marks.ts";
 import type { Route } from "./route-mark.ts";
 
@@ -27,6 +28,8 @@ export interface World {
   readonly route?: Route;
   /** Why the route, as written, has not taken effect. */
   readonly routePending?: string;
+  /** The target's Releases, once this one has succeeded. */
+  readonly releases?: readonly StoredRelease[];
   readonly namespaceTerminating?: boolean;
 }
 

@@ -5,7 +5,7 @@ import { NAME, service, templateOf } from "../scenarios/manifests.ts";
 import { addressOf, changeTo, drawSettings } from "../scenarios/specs.ts";
 import type { Actor, Cast } from "./actor.ts";
 
-const FATES = ["", "", "", "", "", "", "", "slow", "slow", "crash", "unready", "missing"];
+const FATES = ["", "", "", "", "", "", "", "slow", "slow", "crash", "unready", "missing", "renamed"];
 
 /** Starts a Release at once, and often more, which race it for the target. */
 export const developer: Actor = (cast) => {
@@ -33,8 +33,8 @@ export function startRelease({ sim, app, random }: Cast): void {
   } else sim.request(app, { action: "START", name, spec });
 }
 
-export function createRelease(app: App, name: string, spec: ReleaseSpec): void {
-  app.create({ apiVersion: KINDS.Release.apiVersion, kind: "Release", metadata: { name }, spec });
+export function createRelease(app: App, name: string, spec: ReleaseSpec): boolean {
+  return app.create({ apiVersion: KINDS.Release.apiVersion, kind: "Release", metadata: { name }, spec });
 }
 
 /** Edits the target itself, as `kubectl apply` would. */

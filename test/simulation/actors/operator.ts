@@ -35,8 +35,14 @@ export function sendCommand(cast: Cast): void {
   const action = random.pick(ACTIONS);
   const release = random.pick<StoredRelease | undefined>(app.releases);
   command(cast, action, release);
+  if (action === "ABORT" && random.chance(0.1)) nag(cast, release);
   if ((action !== "ABORT" && action !== "PAUSE") || random.chance(0.6)) return;
   sim.time.after(random.spread(10, MINUTE), () => command(cast, "RESUME", release));
+}
+
+/** A script gone wild, right behind an ABORT. */
+function nag(cast: Cast, release: StoredRelease | undefined): void {
+  for (let count = 1; count <= 15; count++) cast.sim.time.after(20 * count, () => command(cast, "PAUSE", release));
 }
 
 function answersFor(release: StoredRelease | undefined): readonly Action[] | undefined {

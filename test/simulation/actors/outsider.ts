@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
+import type { StoredRelease } from "../../../shared/core/release.ts";
 import { pick } from "../../../shared/core/values.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import type { App } from "../scenarios/app.ts";
@@ -12,6 +13,8 @@ type Act = (cast: Cast) => void;
 const ACTS: Readonly<Record<string, readonly [number, Act]>> = {
   "target scaled": [4, scaleTarget],
   "template edited": [3, ({ app, random }) => putVersion(app, app.newVersion(random.pick(["", "", "crash"])))],
+  "target scaled to zero and back": [2, scaleOvernight],
+  "pods restarted": [2, ({ sim, app }) => restartPods(app, sim.time.now)],
   "target paused or unpaused": [2, togglePause],
   "manifests applied again": [4, ({ app }) => reapply(app)],
   "route rule added": [2, addRule],
@@ -23,7 +26,7 @@ const ACTS: Readonly<Record<string, readonly [number, Act]>> = {
   "object deleted": [3, deleteObject],
   "namespace deleted": [1, deleteNamespace],
   "Release paused or unpaused": [1, toggleRelease],
-  "Release deleted": [4, ({ app, random }) => onOneOf(random.pick(app.releases), (each) => app.delete(each))],
+  "Release deleted": [4, ({ app, random }) => onOneOf(random.pick(app.releases), (each) => deleteRelease(app, each))],
   "Release deleted by force": [2, forceDelete],
 };
 
@@ -49,6 +52,27 @@ function onOneOf<T>(chosen: T | undefined, act: (chosen: T) => void): void {
 function scaleTarget({ app, random }: Cast): void {
   app.meddle("scale");
   onOneOf(app.get("Deployment", NAME), (target) => app.patch(target, { spec: { replicas: random.between(0, 5) } }));
+}
+
+function scaleOvernight({ sim, app, random }: Cast): void {
+  const scale = (replicas: number): void => {
+    app.meddle("scale");
+    app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+  };
+  scale(0);
+  sim.time.after(random.spread(100, MINUTE), () => scale(app.shape.replicas));
+}
+
+/** As `kubectl rollout restart` and config reloaders do. */
+export function restartPods(app: App, now: number): void {
+  app.meddle("template");
+  const template = { metadata: { annotations: { restartedAt: String(now) } } };
+  app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { template } });
+}
+
+export function deleteRelease(app: App, release: StoredRelease): void {
+  app.meddle("history");
+  app.delete(release);
 }
 
 function scaleCanary({ app, random }: Cast): void {
@@ -162,7 +186,7 @@ function deleteNamespace({ app }: Cast): void {
 
 function forceDelete({ app, random }: Cast): void {
   onOneOf(random.pick(app.releases), (release) => {
-    app.delete(release);
+    deleteRelease(app, release);
     app.patch(release, { metadata: { finalizers: null } });
   });
 }

@@ -1,18 +1,23 @@
+import type { Baton } from "../../../shared/contract/release-status.ts";
 import type { StoredRelease } from "../../../shared/core/release.ts";
+import { same } from "../../../shared/core/values.ts";
+import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
-import type { Checker } from "../simulation.ts";
+import type { Checker, Simulation } from "../simulation.ts";
 import { canaryGrowth, released } from "./rollouts.ts";
 import { routingOf, shareMoved } from "./traffic.ts";
 
-export function abortWins(): Checker {
+export function abortWins(sim: Simulation): Checker {
   return {
     guarantee: "4 abort wins",
     afterWrite(change) {
       const { entry, by, object } = change;
       if (!entry || !by) return undefined;
-      if (object.kind === "Release") return abortIgnored(entry, change.before as StoredRelease | undefined);
+      if (object.kind === "Release") {
+        return abortIgnored(entry, change.before as StoredRelease | undefined) ?? abortDelayed(change, sim.time.now);
+      }
       const { abortedAt, stage, templates } = entry.release.status ?? {};
       if (newVersionOf(entry) === versionOf(templates?.stable)) return undefined;
       if (abortedAt) return raised(change, entry);
@@ -29,6 +34,17 @@ function abortIgnored(entry: Entry, before: StoredRelease | undefined): string |
   if (retried && !entry.arrivals.some(({ request }) => request.action === "RESUME")) return "retried with no RESUME";
   const turned = status.ending !== undefined && status.ending.phase !== "Succeeded";
   return !turned && stands(entry, "ABORT") ? `${status.phase} after an ABORT that no RESUME outranks` : undefined;
+}
+
+/** No command makes an abort's next hop later, or voids the message that carries it. */
+function abortDelayed({ by, before, after }: Change, now: number): string | undefined {
+  const [was, is] = [before, after].map((each) => (each as StoredRelease | undefined)?.status);
+  if (by?.trigger !== "requests" || was?.phase !== "Aborting" || !is) return undefined;
+  const due = (baton: Baton): number => Date.parse(baton.dueAt ?? "");
+  if (due(is.baton) > Math.max(due(was.baton), now + ENGINE_SKEW)) return "a command postponed the abort";
+  return is.baton.seq !== was.baton.seq && same(is.ending, was.ending)
+    ? "a command voided the abort's baton"
+    : undefined;
 }
 
 function raised(change: Change, entry: Entry): string | undefined {

@@ -5,8 +5,11 @@ import { itEnds } from "./it-ends.ts";
 import { noGateSkipped } from "./no-gate-skipped.ts";
 import { noTrace } from "./no-trace.ts";
 import { oneHolder } from "./one-holder.ts";
+import { onlyWhatWasAsked } from "./only-what-was-asked.ts";
 import { policyHolds } from "./policy-holds.ts";
 import { readyPodsOnly } from "./ready-pods-only.ts";
+import { reportsAreTrue } from "./reports-are-true.ts";
+import { servicesKeepPods } from "./services-keep-pods.ts";
 import { stableStaysWhole } from "./stable-stays-whole.ts";
 import { windowsHold } from "./windows-hold.ts";
 
@@ -21,4 +24,7 @@ export const CHECKERS: readonly ((sim: Simulation) => Checker)[] = [
   oneHolder,
   noTrace,
   itEnds,
+  onlyWhatWasAsked,
+  reportsAreTrue,
+  servicesKeepPods,
 ];

@@ -4,12 +4,11 @@ import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared
 import type { StoredRelease } from "../../../shared/core/release.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Arrival, type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
-import type { App } from "../scenarios/app.ts";
-import { NAME, versionOf } from "../scenarios/manifests.ts";
+import { NAME } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { Evidence } from "./evidence.ts";
-import { canaryGrowth, released } from "./rollouts.ts";
-import { canaryWeight, PRIMARY_SERVICE, shareMoved } from "./traffic.ts";
+import { canaryGrowth, released, runningVersions } from "./rollouts.ts";
+import { canaryWeight, shareMoved } from "./traffic.ts";
 
 /** How far an attempt has come, by steps whose passing the checker has seen to be earned. */
 interface Progress {
@@ -80,13 +79,6 @@ export function noGateSkipped(sim: Simulation): Checker {
       return unpassed(change) ?? (change.entry && overexposed(change, change.entry, progress.get(change.entry)));
     },
   };
-}
-
-function runningVersions(app: App): string[] {
-  if (app.shape.kind === "Service") return [versionOf(app.get("Service", PRIMARY_SERVICE) ?? app.target) ?? ""];
-  const sets = app.replicaSetsOf(app.target);
-  const live = sets.filter(({ spec }) => spec.replicas > 0);
-  return (live.length > 0 ? live : sets).map((set) => versionOf(set) ?? "");
 }
 
 function heldBack(entry: Entry, { spec, status }: StoredRelease): string | undefined {

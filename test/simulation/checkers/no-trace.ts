@@ -1,6 +1,7 @@
 import { armingOf } from "../../../shared/core/policies/trigger-labels.ts";
 import { pick, same } from "../../../shared/core/values.ts";
 import { FIELD_MANAGER, HOLD_LABEL, isBatonsOwn, markOn, markOwners } from "../../../shared/core/world/marks.ts";
+import { HISTORY_LABEL } from "../../../shared/core/world/stable-replica-set.ts";
 import type { Deployment, Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, hasFinalizer, isLate, isOver, newVersionOf } from "../ledger.ts";
@@ -16,8 +17,8 @@ export function noTrace(sim: Simulation): Checker {
   const haunted = new Set<Entry>();
   /** The Release whose promotion stable still shows. */
   const shipper = new Map<App, Entry | undefined>();
-  /** The version that the target ran when a claim paused it. */
-  const pausedOn = new Map<App, string | undefined>();
+  /** The template that the target ran when a claim paused it. */
+  const pausedOn = new Map<App, unknown>();
 
   function follow(change: Change): void {
     const { app, entry, before, after } = change;
@@ -42,18 +43,20 @@ export function noTrace(sim: Simulation): Checker {
     return `Release ${entry.release.metadata.name} did not succeed, yet stable is left on ${newVersionOf(entry)}`;
   }
 
-  function leftPaused({ app, by, object, before, after }: Change): string | undefined {
+  function leftPaused({ app, by, entry, object, before, after }: Change): string | undefined {
     if (!app.isTarget(object)) return undefined;
-    const version = pausedOn.get(app);
+    const template = pausedOn.get(app);
     const returned = object.metadata.labels?.[HOLD_LABEL] === "returned";
     // A hand-back marks the target anew if its marks were wiped, and the pause that it gives back is the owner's.
-    if (!isMarked(before) && isMarked(after) && !isPaused(before) && !returned) pausedOn.set(app, versionOf(after));
+    if (!isMarked(before) && isMarked(after) && !isPaused(before) && !returned)
+      pausedOn.set(app, entry?.release.status?.templates?.stable);
     // Exception: a template that is put back only after the hand-back finds the pause left for the one before it.
-    const putBackLate = !by && versionOf(before) !== versionOf(after) && returned;
+    const putBackLate = !by && !same(templateOn(before), templateOn(after)) && returned;
     if (!isMarked(after) || !isPaused(after) || putBackLate) pausedOn.delete(app);
     // Exception: it stays paused if it has been given a template that has not passed.
     // Exception: a trigger may keep it paused.
-    const stranded = by && !armingOf(object).way && !isMarked(after) && isPaused(after) && versionOf(after) === version;
+    const stranded =
+      by && !armingOf(object).way && !isMarked(after) && isPaused(after) && same(templateOn(after), template);
     return stranded ? "the target was handed back paused" : undefined;
   }
 
@@ -70,6 +73,10 @@ export function noTrace(sim: Simulation): Checker {
       return traces.find(Boolean) ?? shipped(app);
     },
   };
+}
+
+function templateOn(object: KubeObject | undefined): unknown {
+  return (object as Deployment | undefined)?.spec.template;
 }
 
 function isPaused(object: KubeObject | undefined): boolean {
@@ -92,7 +99,11 @@ function traceOn(app: App, object: KubeObject): string | undefined {
   if (isTriggered(app) && app.isTarget(object) && !isMarked(object)) return undefined;
   // Exception: a Service target's primary stays, as does the route to it.
   const keys = Object.keys({ ...metadata.labels, ...metadata.annotations });
-  const mark = keys.find((key) => key.includes("baton.dev/") && key !== "baton.dev/primary-of");
+  // Exception: a target that stays paused on a template that has not passed keeps stable's ReplicaSet.
+  const mark = keys.find(
+    (key) =>
+      key.includes("baton.dev/") && key !== "baton.dev/primary-of" && !(key === HISTORY_LABEL && wasLeftHolding(app)),
+  );
   if (mark) return `${name} still bears ${mark}`;
   if (metadata.name === PRIMARY_SERVICE) return undefined;
   // Exception: whoever wiped the marks took away the means of finding the object again.
@@ -115,6 +126,11 @@ function essence(app: App, object: Manifest): unknown {
   if (app.shape.kind === "Deployment") return JSON.parse(text);
   // An action that is moved to the primary is written anew, without its white space.
   return JSON.parse(text.replaceAll(PRIMARY_SERVICE, NAME).replace(/\\n| /g, ""));
+}
+
+/** Nothing looks at a target that has no trigger once its Release has ended, so its owner may have unpaused it since. */
+function wasLeftHolding(app: App): boolean {
+  return isPaused(app.target) || app.meddledSince(0, "template");
 }
 
 function strayPod(app: App): string | undefined {

@@ -1,10 +1,12 @@
 // What a write does to the version that the target itself runs.
+
 import { isBatonsOwn } from "../../../shared/core/world/marks.ts";
 import type { Deployment } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import type { Change } from "../ledger.ts";
-import { versionOf } from "../scenarios/manifests.ts";
-import { PRIMARY_SERVICE } from "./traffic.ts";
+import type { App } from "../scenarios/app.ts";
+import { NAME, versionOf } from "../scenarios/manifests.ts";
+import { PRIMARY_SERVICE, routingOf } from "./traffic.ts";
 
 function rollsTo(object: KubeObject | undefined): string | undefined {
   return (object as Deployment | undefined)?.spec.paused ? undefined : versionOf(object);
@@ -28,4 +30,16 @@ export function canaryGrowth({ object, before, after }: Change): number {
   if (object.kind !== "Deployment" || !isBatonsOwn(object)) return 0;
   const size = (state: KubeObject | undefined): number => (state as Deployment | undefined)?.spec.replicas ?? 0;
   return size(after) - size(before);
+}
+
+/** What serves as stable: the Services that the route reaches, or the target's live ReplicaSets, or at 0 all of them. */
+export function runningVersions(app: App): string[] {
+  if (app.shape.kind === "Service") {
+    const reached = [NAME, PRIMARY_SERVICE].filter((name) => routingOf(app.route).weights.has(name));
+    const services = (reached.length > 0 ? reached : [PRIMARY_SERVICE]).map((name) => app.get("Service", name));
+    return services.map((service) => versionOf(service ?? app.target) ?? "");
+  }
+  const sets = app.replicaSetsOf(app.target);
+  const live = sets.filter(({ spec }) => spec.replicas > 0);
+  return (live.length > 0 ? live : sets).map((set) => versionOf(set) ?? "");
 }

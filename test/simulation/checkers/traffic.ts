@@ -5,7 +5,7 @@ import { hasLabels } from "../../model/selectors.ts";
 import type { KubeObject, Pod } from "../../sandbox/objects.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
-import { NAME, PREVIEW, versionOf } from "../scenarios/manifests.ts";
+import { hasHttpPort, NAME, PREVIEW, versionOf } from "../scenarios/manifests.ts";
 
 export const CANARY_SERVICE = `${NAME}-canary`;
 export const PRIMARY_SERVICE = `${NAME}-primary`;
@@ -63,7 +63,13 @@ export function readyPods(app: App, service: Service | undefined): Pod[] {
   if (!selector) return [];
   return app
     .list("Pod")
-    .filter((pod) => !pod.metadata.deletionTimestamp && hasLabels(selector, pod.metadata.labels) && isReady(pod));
+    .filter(
+      (pod) =>
+        !pod.metadata.deletionTimestamp &&
+        hasLabels(selector, pod.metadata.labels) &&
+        isReady(pod) &&
+        hasHttpPort(pod.spec),
+    );
 }
 
 /** For each way into the app, the share of requests that reach a version, or NOWHERE. */

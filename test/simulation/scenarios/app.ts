@@ -21,11 +21,13 @@ export interface Shape {
   readonly blueGreen?: boolean;
   readonly preview?: boolean;
   readonly noService?: boolean;
+  /** The target has `revisionHistoryLimit: 0`. */
+  readonly noHistory?: boolean;
 }
 
 /** The kinds of outside act that a checker may have to allow for. */
 export type Meddling =
-  "pods" | "scale" | "template" | "traffic" | "marks" | "canary" | "deletion" | "namespace" | "spec.paused";
+  "pods" | "scale" | "template" | "traffic" | "marks" | "canary" | "deletion" | "namespace" | "spec.paused" | "history";
 
 type Named = Pick<Manifest, "kind"> & { readonly metadata: { readonly name: string } };
 
@@ -36,6 +38,8 @@ export class App {
   readonly shape: Shape;
   /** Services and the route as their owner last wrote them. */
   readonly manifests = new Map<string, Manifest>();
+  /** The uids of Releases that were restored or applied again, and so are no new request. */
+  readonly copies = new Set<string>();
   readonly #now: () => number;
   readonly #meddling: { readonly kind: Meddling; until: number }[] = [];
   #versions = 0;
@@ -51,7 +55,7 @@ export class App {
     const { namespace, shape } = this;
     this.#send({ method: "POST", path: "/api/v1/namespaces", body: { metadata: { name: namespace } } });
     const version = this.newVersion();
-    if (shape.kind === "Deployment") this.create(deployment(namespace, version, shape.replicas));
+    if (shape.kind === "Deployment") this.create(deployment(namespace, version, shape.replicas, shape.noHistory));
     if (!shape.noService) this.declare(service(namespace, NAME, shape.kind === "Service" ? version : undefined));
     if (shape.preview) this.declare(service(namespace, PREVIEW));
     if (shape.sharedRule) this.declare({ ...service(namespace, "legacy"), spec: { ports: [{ port: 80 }] } });

@@ -12,13 +12,27 @@ export function imageOf(version: string): string {
   return `registry.example/web:${version}`;
 }
 
+/** The Services send requests to the container port `http`, which a "renamed" version does not have. */
+export function portsOf(version: string) {
+  return [{ name: version.includes("renamed") ? "web" : "http", containerPort: 8080 }];
+}
+
+export function hasHttpPort(podSpec: unknown): boolean {
+  return (podSpec as { containers: { ports?: { name: string }[] }[] }).containers[0]?.ports?.[0]?.name === "http";
+}
+
 export function templateOf(version: string, labels: object = {}) {
-  const containers = [{ name: "app", image: imageOf(version) }];
+  const containers = [{ name: "app", image: imageOf(version), ports: portsOf(version) }];
   return { metadata: { labels: { app: NAME, ...labels } }, spec: { containers } };
 }
 
-export function deployment(namespace: string, version: string, replicas: number): Manifest {
-  const spec = { replicas, selector: { matchLabels: { app: NAME } }, template: templateOf(version) };
+export function deployment(namespace: string, version: string, replicas: number, noHistory = false): Manifest {
+  const spec = {
+    replicas,
+    ...(noHistory && { revisionHistoryLimit: 0 }),
+    selector: { matchLabels: { app: NAME } },
+    template: templateOf(version),
+  };
   return { apiVersion: "apps/v1", kind: "Deployment", metadata: { namespace, name: NAME }, spec };
 }
 
@@ -33,7 +47,7 @@ export function backend(namespace: string, version: string): Manifest {
 }
 
 export function service(namespace: string, name: string, version?: string): Manifest {
-  const spec = { selector: { app: NAME, ...(version && { version }) }, ports: [{ port: 80 }] };
+  const spec = { selector: { app: NAME, ...(version && { version }) }, ports: [{ port: 80, targetPort: "http" }] };
   return { apiVersion: "v1", kind: "Service", metadata: { namespace, name }, spec };
 }
 

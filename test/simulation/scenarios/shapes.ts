@@ -8,7 +8,7 @@ function routed(random: Random): Partial<Shape> {
 }
 
 function workload(random: Random): Shape {
-  return { kind: "Deployment", replicas: random.between(1, 4) };
+  return { kind: "Deployment", replicas: random.between(1, 4), noHistory: random.maybe(0.15, true) };
 }
 
 /** The kinds of app that a run may release. */

@@ -3,7 +3,7 @@ import type { BlueGreen, CanaryStep } from "../../../shared/contract/strategy.ts
 import type { Random } from "../engine/random.ts";
 import { drawAnalysis, drawGate } from "./analyses.ts";
 import type { Shape } from "./app.ts";
-import { imageOf, NAME, PREVIEW } from "./manifests.ts";
+import { imageOf, NAME, PREVIEW, portsOf } from "./manifests.ts";
 import { drawWindows } from "./windows.ts";
 
 type Canary = NonNullable<ReleaseSpec["strategy"]>["canary"];
@@ -66,7 +66,9 @@ function drawBlueGreen(random: Random, shape: Shape): BlueGreen {
 }
 
 export function changeTo({ kind }: Shape, version: string): ReleaseSpec["change"] {
-  return kind === "Service" ? { patch: { spec: { selector: { version } } } } : { images: { app: imageOf(version) } };
+  if (kind === "Service") return { patch: { spec: { selector: { version } } } };
+  const patch = { spec: { containers: [{ name: "app", ports: portsOf(version) }] } };
+  return { images: { app: imageOf(version) }, ...(version.includes("renamed") && { patch }) };
 }
 
 /** What every Release of this app has to say. */

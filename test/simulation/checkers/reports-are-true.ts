@@ -1,0 +1,54 @@
+import { replacementOf } from "../../../shared/core/lifecycle/replaced.ts";
+import type { StoredRelease } from "../../../shared/core/release.ts";
+import { type Change, newVersionOf } from "../ledger.ts";
+import type { App } from "../scenarios/app.ts";
+import { versionOf } from "../scenarios/manifests.ts";
+import type { Checker } from "../simulation.ts";
+import { runningVersions } from "./rollouts.ts";
+
+const OUTSIDE_CHANGES = ["template", "traffic", "marks", "deletion", "scale", "namespace"] as const;
+
+export function reportsAreTrue(): Checker {
+  return {
+    guarantee: "9 reports are true",
+    afterWrite(change) {
+      const { object, before, entry, by } = change;
+      if (object.kind !== "Release" || !entry || !by) return undefined;
+      const was = (before as StoredRelease | undefined)?.status;
+      const is = entry.release.status;
+      if (is?.ending?.phase !== "Succeeded") return undefined;
+      if (!was?.ending) return neverRan(change, newVersionOf(entry));
+      return is.phase === "Succeeded" && was.phase !== "Succeeded"
+        ? predecessorUntold(change, newVersionOf(entry))
+        : undefined;
+    },
+    atEnd: misread,
+  };
+}
+
+/** A Release that claims nothing holds no lock, so another may have moved the target on since it looked. */
+function neverRan({ app, by, entry }: Change, version = ""): string | undefined {
+  const raced = !entry?.release.status?.claim && app.releases.some(({ status }) => status?.claim?.promoting);
+  if (raced || app.meddledSince(by?.startedAt ?? 0, ...OUTSIDE_CHANGES)) return undefined;
+  return runningVersions(app).includes(version) ? undefined : `it succeeded, and the target does not run ${version}`;
+}
+
+function predecessorUntold({ app, by }: Change, version: string | undefined): string | undefined {
+  const untold = app.releases.find(({ status }) => {
+    const earlier = status?.phase === "Succeeded" && Date.parse(status.stageSince) < (by?.startedAt ?? 0) - 1000;
+    return earlier && status.claim && !status.replaced && versionOf(status.templates?.next) !== version;
+  });
+  return untold && `Release ${untold.metadata.name} does not say that ${version} has replaced it`;
+}
+
+/** What the command line and the dashboard make of each Succeeded Release, against what serves. */
+function misread(app: App): string | undefined {
+  const running = runningVersions(app);
+  if (running.length !== 1 || app.meddledSince(0, "marks", "deletion", "traffic")) return undefined;
+  const wrong = app.releases.find((release) => {
+    const { phase, templates } = release.status ?? {};
+    const saidToRun = phase === "Succeeded" && !replacementOf(release, app.target as never, app.releases);
+    return saidToRun && versionOf(templates?.next) !== running[0];
+  });
+  return wrong && `Release ${wrong.metadata.name} is reported to run, and ${running[0]} does`;
+}
