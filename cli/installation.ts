@@ -1,5 +1,6 @@
 import type { SQSClient } from "@aws-sdk/client-sqs";
 import { BadInput } from "../shared/contract/problems.ts";
+import { shownUrl } from "../shared/queue/shown-url.ts";
 import { sqsClientFor } from "../shared/queue/sqs-client.ts";
 import { isStackQueue } from "./remote-inspector.ts";
 
@@ -40,5 +41,5 @@ export function stackOf(queueUrl: string | undefined): Stack | undefined {
 
 function prefixOf(queueUrl: string): string {
   if (queueUrl.endsWith("requests")) return queueUrl.slice(0, -"requests".length);
-  throw new BadInput(`"${queueUrl}" is not Baton's requests queue; give the URL that ends in "requests"`);
+  throw new BadInput(`"${shownUrl(queueUrl)}" is not Baton's requests queue; give the URL that ends in "requests"`);
 }

@@ -11,6 +11,7 @@ import {
   replayDeadLetters,
 } from "../../shared/queue/dead-letters.ts";
 import type { DeadLetter } from "../../shared/queue/dead-letters-message.ts";
+import { shownUrl } from "../../shared/queue/shown-url.ts";
 import { outputOption, queueOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { type Stack, withInstallation } from "../installation.ts";
@@ -78,7 +79,7 @@ function scan<Letter extends DeadLetter>(
         : "Check the URL, and that the engine is running.";
       throw new Stop(
         EXIT.couldNotAct,
-        `could not read the dead letters of ${queueUrl}: ${messageOf(error)}\n${otherwise}`,
+        `could not read the dead letters of ${shownUrl(queueUrl)}: ${messageOf(error)}\n${otherwise}`,
       );
     });
     print(session, found, options.output);

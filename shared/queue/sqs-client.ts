@@ -26,7 +26,8 @@ export function sqsClientFor(address: string, env: NodeJS.ProcessEnv, more: SQSC
   if (url.hostname.endsWith(".localhost")) url.hostname = "127.0.0.1";
   return new SQSClient({
     ...common,
-    endpoint: url.origin,
+    // An endpoint's path ends in a slash, and a queue's does not.
+    endpoint: url.pathname.endsWith("/") ? url.href : url.origin,
     credentials: { accessKeyId: "local", secretAccessKey: "local" },
   });
 }

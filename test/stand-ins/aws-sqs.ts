@@ -13,9 +13,9 @@ export interface SqsStandIn {
 
 /** An installation's queues, in fauxqs. */
 export async function startSqs(namePrefix: string): Promise<SqsStandIn> {
-  const { endpoint, stop } = await startEmbeddedSqs();
+  const { endpoint, plainUrl, stop } = await startEmbeddedSqs();
   const client = new SQSClient({ endpoint, region: "us-east-1", useQueueUrlAsEndpoint: false });
-  const urlPrefix = await createQueues(client, namePrefix);
+  const urlPrefix = plainUrl(await createQueues(client, namePrefix));
   return {
     client,
     urlPrefix,
