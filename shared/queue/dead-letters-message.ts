@@ -4,6 +4,7 @@ import type { QueueName } from "../contract/functions.ts";
 import { clip } from "../contract/problems.ts";
 import { type Action, type Opened, openMessage } from "../contract/requests.ts";
 import { neverExpires } from "../core/commands/timing.ts";
+import { beforeEnvValues, withoutEnvValues } from "../core/redaction.ts";
 import { type Instant, iso } from "../core/time.ts";
 
 /** All its text comes from whoever sent the message. */
@@ -41,6 +42,19 @@ export function readLetter(queue: QueueName, message: Message, defaultCluster?: 
     release: textOf(content.name ?? content.rolloutName),
     body,
   };
+}
+
+/** The letter as it is listed: with the names of `env` variables, and not their values. It is not fit to be sent. */
+export function redactLetter<Letter extends DeadLetter>(letter: Letter): Letter {
+  return withoutEnvValues({ ...letter, body: isJsonObject(letter.body) ? letter.body : beforeEnvValues(letter.body) });
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    return JSON.parse(text) instanceof Object;
+  } catch {
+    return false;
+  }
 }
 
 /** A new message has a new id and time, so a request gets its first ones written in. Nothing else is rewritten. */

@@ -4,7 +4,7 @@ import { deadLetterQueue, QUEUES, type QueueName } from "../contract/functions.t
 import { messageOf } from "../contract/problems.ts";
 import type { DeadLetterFilter, ReplayOptions } from "../contract/replay.ts";
 import { type Instant, instant } from "../core/time.ts";
-import { type DeadLetter, readLetter, replayBody } from "./dead-letters-message.ts";
+import { type DeadLetter, readLetter, redactLetter, replayBody } from "./dead-letters-message.ts";
 import { scanning } from "./dead-letters-scan.ts";
 import { sqsQueues } from "./sqs.ts";
 
@@ -17,7 +17,7 @@ export interface DeadLetterSource {
 }
 
 export interface Found<Letter extends DeadLetter> {
-  /** Oldest first. */
+  /** Oldest first, and without `env` values. */
   readonly letters: readonly Letter[];
   /** Queues that hold more than one run reads. */
   readonly truncated: readonly QueueName[];
@@ -57,7 +57,7 @@ async function visitAll<Letter extends DeadLetter>(
   await Promise.allSettled(visits);
   const found = await Promise.all(visits);
   return {
-    letters: found.flatMap(({ letters }) => letters).sort(oldestFirst),
+    letters: found.flatMap(({ letters }) => letters.map(redactLetter)).sort(oldestFirst),
     truncated: found.flatMap(({ truncated }) => truncated),
   };
 }

@@ -1,23 +1,27 @@
 import { parseQuestion, type Question, type Reply } from "../contract/inspect.ts";
 import { BadInput, messageOf } from "../contract/problems.ts";
 import type { StoredCampaign } from "../core/campaign/campaign.ts";
+import { withoutEchoes, withoutEnvValues } from "../core/redaction.ts";
 import type { StoredRelease } from "../core/release.ts";
 import { type Inspector, inspector } from "./inspector.ts";
 import type { Ports } from "./ports.ts";
 
-/** Answers for callers who have IAM but no kubeconfig. It never throws, so that bad input stays apart from faults. */
+/** Answers for callers who have IAM but no kubeconfig, and so may see the names of `env` variables but no values. */
 export function inspectHandler(ports: Ports): (event: unknown) => Promise<Reply> {
-  return async (event) => {
-    try {
-      const question = parseQuestion(event);
-      if (question.ask === "clusters") return { answer: ports.clusters.names };
-      return { answer: await answer(inspector(ports, ports.clusters.get(question.cluster)), question) };
-    } catch (error) {
-      if (error instanceof BadInput) return { problems: error.problems };
-      ports.log("error", "Could not answer", { reason: messageOf(error) });
-      return { error: messageOf(error) };
-    }
-  };
+  return async (event) => withoutEnvValues(await reply(ports, event));
+}
+
+/** Never throws, so that bad input stays apart from faults. */
+async function reply(ports: Ports, event: unknown): Promise<Reply> {
+  try {
+    const question = parseQuestion(event);
+    if (question.ask === "clusters") return { answer: ports.clusters.names };
+    return { answer: await answer(inspector(ports, ports.clusters.get(question.cluster)), question) };
+  } catch (error) {
+    if (error instanceof BadInput) return { problems: error.problems };
+    ports.log("error", "Could not answer", { reason: withoutEchoes(messageOf(error)) });
+    return { error: messageOf(error) };
+  }
 }
 
 async function answer(asked: Inspector, question: Exclude<Question, { ask: "clusters" }>): Promise<unknown> {

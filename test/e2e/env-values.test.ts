@@ -1,0 +1,24 @@
+// Only a real API server quotes the live object in its errors.
+import { expect } from "vitest";
+import { inspectHandler } from "../../shared/runtime/inspect.ts";
+import { canary } from "../fixtures/workloads.ts";
+import { testWithEngine } from "./harness/test.ts";
+
+const test = testWithEngine();
+
+const variables = (count: number) =>
+  Array.from({ length: count }, (_, index) => ({ name: `KEY_${index}`, value: `hunter-${index}` }));
+
+test.for([
+  ["a variable that is text", 1, { containers: [{ name: "app", env: ["KEY"] }] }],
+  ["a container that is text", 1, { containers: ["app"] }],
+  ["the same in a template too long to be quoted whole", 60, { containers: ["app"] }],
+  ["a variable with no name", 1, { containers: [{ name: "app", env: [{ value: "hunter-new" }] }] }],
+  ["a misspelt field", 1, { containers: [{ name: "app", env: [{ name: "KEY", vaule: "hunter-new" }] }] }],
+] as const)("the refusal of a patch with %s quotes no value", async ([, count, spec], { shop }) => {
+  await shop.deploy({ replicas: 1, pod: { containers: [{ name: "app", image: "web:1", env: variables(count) }] } });
+  const release = { namespace: shop.namespace, name: "v2", spec: canary([], { change: { patch: { spec } } }) };
+  const reply = await inspectHandler(shop.engine.ports)({ ask: "plan", ...release });
+  expect(reply).not.toHaveProperty("answer");
+  expect(JSON.stringify(reply)).not.toContain("hunter");
+});
