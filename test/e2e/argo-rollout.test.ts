@@ -53,8 +53,17 @@ describe.skipIf(!sandbox).for(definitions)("a Rollout under %s", ([, crd]) => {
   test("is paused, aborted, and recovered from both", async ({ shop }) => {
     const send = await rollout(shop);
     expect(await send("PAUSE")).toEqual({ paused: true, abort: false, replicas: 4 });
-    expect(await send("ABORT")).toEqual({ paused: true, abort: true, replicas: 4 });
+    expect(await send("ABORT")).toEqual({ paused: false, abort: true, replicas: 4 });
     expect(await send("RESUME")).toEqual({ paused: false, abort: false, replicas: 4 });
+  });
+
+  test("is resumed at one of its own pause steps", async ({ shop }) => {
+    const send = await rollout(shop);
+    const status = { controllerPause: true, pauseConditions: [{ reason: "CanaryPauseStep", startTime: ago(60) }] };
+    const subresource = crd.spec.versions[0].subresources?.status ? "status" : "";
+    expect((await shop.patch("Rollout", "cart", { status }, { subresource })).status).toEqual(status);
+    await send("RESUME");
+    expect((await shop.get("Rollout", "cart")).status).toEqual({ controllerPause: true });
   });
 
   test("is not resumed by a late RESUME, nor aborted again by a repeat", async ({ shop }) => {

@@ -3,6 +3,7 @@ import type { Conversion, CutOverStep } from "../conversion.ts";
 import { applyOutput, COMMIT, routeToService, SETTLE } from "../cut-over.ts";
 
 const UNMANAGE = JSON.stringify([{ op: "replace", path: "/spec/strategy", value: { canary: {} } }]);
+const NEVER_SCALE_DOWN = JSON.stringify({ spec: { workloadRef: { scaleDown: "never" } } });
 const UNPIN = JSON.stringify({ spec: { selector: { "rollouts-pod-template-hash": null } } });
 
 /** The Deployment's pods serve beside the Rollout's before any of those go. */
@@ -12,6 +13,18 @@ export function argoCutOver(conversion: Conversion, spec: PolicySpec, canaryServ
   const deployment = `deployment/${spec.target.name}`;
   const services = [spec.service, spec.strategy?.blueGreen?.previewService].filter(Boolean).join(" ");
   const restore = "apply the Rollout again";
+  const referenced = root.at("spec", "workloadRef").present;
+  const keepPods = {
+    action: `Stop Argo from scaling ${deployment} to 0: ${kubectl} patch ${rollout} --type=merge -p '${NEVER_SCALE_DOWN}'`,
+    undo: restore,
+  };
+  // The manifest of a Deployment that a Rollout refers to usually says 0.
+  const keepReplicas = {
+    action: `In the manifest of ${deployment}, set replicas to its live size, so that the next sync keeps its pods.`,
+    undo: "set it back",
+  };
+  // `rollout status` also succeeds for a Deployment with no pods.
+  const hasPods = `${kubectl} wait ${deployment} --for=jsonpath='{.status.availableReplicas}'`;
   const unpin = {
     action: `Have Argo let go of the Services: ${kubectl} patch ${rollout} --type=json -p '${UNMANAGE}' && ${kubectl} patch service ${services} -p '${UNPIN}'`,
     undo: restore,
@@ -23,15 +36,20 @@ export function argoCutOver(conversion: Conversion, spec: PolicySpec, canaryServ
   return [
     SETTLE,
     applyOutput(conversion, spec),
+    ...(referenced ? [keepPods] : []),
     {
       action: `Scale ${deployment} to the Rollout's live size, and wait: ${kubectl} rollout status ${deployment}`,
-      undo: `${kubectl} ${root.at("spec", "workloadRef").present ? "scale --replicas=0" : "delete"} ${deployment}`,
+      undo: `${kubectl} ${referenced ? "scale --replicas=0" : "delete"} ${deployment}`,
     },
+    ...(referenced ? [keepReplicas] : []),
     { action: `Point any autoscaler of the Rollout at ${deployment}.`, undo: "point it back" },
     ...(services ? [unpin] : []),
     ...routeToService(spec, spec.service),
     ...(canaryService ? [dropCanaryService] : []),
-    { action: `Once the new pods serve well: ${kubectl} delete ${rollout}`, undo: `${restore}, and wait for its pods` },
+    {
+      action: `Once the new pods serve well: ${hasPods} && ${kubectl} delete ${rollout}`,
+      undo: `${restore}, and wait for its pods`,
+    },
     COMMIT,
   ];
 }

@@ -64,6 +64,17 @@ test("a workloadRef leaves the Deployment alone", async () => {
   expect([objects.length, spec.target]).toEqual([1, { name: "site" }]);
 });
 
+test.for(["onsuccess", "progressively", undefined])(
+  "with scaleDown %s, the cut-over lets neither Argo nor a sync take the Deployment's pods",
+  async (scaleDown) => {
+    const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "site", scaleDown };
+    const { stderr } = await imported(argo({ spec: { template: undefined, workloadRef } }));
+    expect(stderr).toMatch(/patch rollouts\S+ \S+ --type=merge -p .*"scaleDown":"never".*Scale deployment\/site to/s);
+    expect(stderr).toMatch(/manifest of deployment\/site, set replicas.*resume GitOps sync/s);
+    expect(stderr).toMatch(/wait deployment\/site --for=jsonpath='{.status.availableReplicas}' && .* delete rollouts/);
+  },
+);
+
 test("blue-green carries over, and waits before its switch if a check is lost", async () => {
   const settings = {
     previewService: "web-next",
