@@ -2,8 +2,11 @@ import { digest } from "../core/values.ts";
 import type { Backends } from "../core/world/router.ts";
 import { ACTION_PREFIX, type Ingress, type Path, pathsOf, USE_ANNOTATION } from "./alb-actions.ts";
 
-/** An annotation's name has 63 characters after the slash, and `actions.` takes eight. */
-const MAX_ACTION_NAME = 55;
+/** An annotation's name has 63 characters after the slash, and `transforms.` takes eleven. */
+const MAX_ACTION_NAME = 52;
+
+/** The controller finds these by the backend's name, so a path would lose them, a limit on source IPs included. */
+const BY_BACKEND_NAME = ["alb.ingress.kubernetes.io/conditions.", "alb.ingress.kubernetes.io/transforms."];
 
 /** The edit that an Ingress needs where it points at the Service directly, and so has no weight to change. */
 export function directBackendProblem(ingress: Ingress, { stable, replaces }: Backends): string | undefined {
@@ -12,7 +15,13 @@ export function directBackendProblem(ingress: Ingress, { stable, replaces }: Bac
   );
   if (direct.length === 0) return undefined;
   const edits = direct.map((path) => ({ path, action: actionName(path, ingress) }));
-  const annotations = edits.map(({ path, action }) => `    ${ACTION_PREFIX}${action}: '${forwardTo(path)}'`);
+  const annotations = edits.flatMap(({ path, action }) => [
+    `    ${ACTION_PREFIX}${action}: '${forwardTo(path)}'`,
+    ...BY_BACKEND_NAME.flatMap((prefix) => {
+      const text = ingress.metadata.annotations?.[prefix + path.name];
+      return text === undefined ? [] : `    ${prefix}${action}: ${JSON.stringify(text)}`;
+    }),
+  ]);
   return [
     `it points at the Service ${direct[0]?.name} directly, and only a forward action has weights; make this edit once:`,
     "  metadata.annotations:",

@@ -1,6 +1,6 @@
 // An Ingress of the AWS Load Balancer Controller, splitting by the weights of its forward actions.
 import { KINDS } from "../core/kubernetes/kinds.ts";
-import { withMetadata } from "../core/kubernetes/objects.ts";
+import { type KubeObject, withMetadata } from "../core/kubernetes/objects.ts";
 import { same } from "../core/values.ts";
 import type { Backends, Memo, Routed, Split } from "../core/world/router.ts";
 import { about } from "./about.ts";
@@ -17,6 +17,7 @@ import {
   type TargetGroup,
   withTargetGroups,
 } from "./alb-actions.ts";
+import { loginProblem } from "./alb-auth.ts";
 import { directBackendProblem } from "./alb-edit.ts";
 import { balancerProblem } from "./alb-status.ts";
 import { backendsFor, type Dialect, divide, largestShare, type Pool, rejoin, weightProblem } from "./weights.ts";
@@ -35,6 +36,7 @@ export const albIngress: RouterAdapter = {
       limitProblem(set({ route, memo: {} }, backends, split).route, backends);
     return about(route, problem);
   },
+  checkServices: (route, backends, services) => about(route, serviceProblem(route, backends, services)),
   share: (route, backends) => largestShare(poolsOf(route), dialectOf(backends)),
   verifiedOutside: true,
   verify: async (route, backends, aws) => about(route, await balancerProblem(route, backends, aws)),
@@ -97,6 +99,18 @@ function poolsOf(ingress: Ingress): Pool<TargetGroup>[] {
   return forwardsOf(ingress)
     .filter(({ inUse }) => inUse)
     .map(({ annotation, action }) => ({ place: annotation, backends: action.forwardConfig.targetGroups }));
+}
+
+function serviceProblem(ingress: Ingress, backends: Backends, services: readonly KubeObject[]): string | undefined {
+  const { stable, replaces } = backends;
+  const split = services.filter(({ metadata }) => [stable, replaces].includes(metadata.name));
+  for (const { place, backends: groups } of poolsOf(ingress)) {
+    const [first, ...others] = rejoin(groups, dialectOf({ ...backends, replaces: undefined }));
+    const service = split.find(({ metadata }) => metadata.name === first?.serviceName);
+    const problem = service && others.length === 0 && loginProblem(ingress, place, service);
+    if (problem) return problem;
+  }
+  return undefined;
 }
 
 function stepProblem({ matches, mirror }: Split): string | undefined {

@@ -17,9 +17,18 @@ export interface BackendRef extends Reference {
   readonly weight?: number;
 }
 
+export interface ValueMatch {
+  readonly type?: string;
+  readonly name: string;
+  readonly value: string;
+}
+
 export interface Match {
   readonly path?: { readonly type: string; readonly value: string };
-  readonly headers?: readonly { readonly type?: string; readonly name: string; readonly value: string }[];
+  /** Text in an HTTPRoute. */
+  readonly method?: string | { readonly type?: string; readonly service?: string; readonly method?: string };
+  readonly headers?: readonly ValueMatch[];
+  readonly queryParams?: readonly ValueMatch[];
 }
 
 export interface Filter {

@@ -1,13 +1,23 @@
 // Gateway API's HTTPRoute and GRPCRoute, which differ only in what a rule without matches means.
 import { KINDS, type Kind } from "../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../core/kubernetes/objects.ts";
-import type { Backends, Routed, Split } from "../core/world/router.ts";
+import { type Backends, isForeign, type Routed, type Split } from "../core/world/router.ts";
 import { about } from "./about.ts";
 import type { RouterAdapter } from "./adapter.ts";
 import { limitProblem } from "./gateway-limits.ts";
+import { precedence } from "./gateway-precedence.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./gateway-route.ts";
 import { parentProblem } from "./gateway-status.ts";
-import { isAdded, type Mirror, matchProblem, type RuleFormat, type SplitRule, setRules, userRules } from "./rules.ts";
+import {
+  isAdded,
+  type Mirror,
+  matchProblem,
+  type RuleFormat,
+  type SplitRule,
+  setRules,
+  trespassProblem,
+  userRules,
+} from "./rules.ts";
 import { largestShare, weightProblem } from "./weights.ts";
 
 type Format = RuleFormat<Rule, Match, BackendRef>;
@@ -31,6 +41,7 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterAdapter {
       const problem =
         weightProblem(userRules(rulesOf(route), format), format, split.weight) ??
         matchProblem(rulesOf(route), format, split) ??
+        trespassProblem(rulesOf(route), format, split) ??
         limitProblem(rulesOf(set({ route, memo: {} }, backends, split).route));
       return about(route, problem);
     },
@@ -50,6 +61,7 @@ function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Forma
   const format: Format = {
     ...backends,
     path: "spec.rules",
+    foreign: isForeign(route, backends),
     serviceOf: ({ group = "", kind = "Service", namespace = route.metadata.namespace, name }) =>
       group === "" && kind === "Service" && namespace === backends.namespace ? name : undefined,
     portOf: ({ port }) => port,
@@ -64,6 +76,7 @@ function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Forma
       ...match,
       headers: [...(match.headers ?? []), { type: isPattern ? "RegularExpression" : "Exact", name, value }],
     }),
+    precedence,
     // Older CRDs drop a rule's name, so only a named source shows that one would be stored.
     copyOf: (rule, name, matches) => ({ ...rule, ...(rule.name !== undefined && { name }), matches }),
     withMirror: (rule, mirror) => withMirror(rule, mirror, format),
@@ -75,11 +88,15 @@ function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Forma
 
 /**
  * An added rule wins by its extra header wherever it stands. It goes last, where it loses ties to the user's rules
- * and shifts none of them, and then keeps its place.
+ * and shifts none of them, and then keeps its place. In a foreign route it also makes way for a tie that is appended.
  */
 function arrange(rules: readonly SplitRule<Rule>[], before: readonly Rule[], format: Format): Rule[] {
   const users = rules.map(({ rule }) => rule);
   const added = rules.flatMap((each) => each.added ?? []);
+  const first = before.findIndex((rule) => isAdded(rule, format));
+  const ours = added.flatMap(format.matchesOf);
+  const ties = (match: Match): boolean => ours.some((each) => precedence(each, match) === 0);
+  if (format.foreign && users.slice(first).flatMap(format.matchesOf).some(ties)) return [...users, ...added];
   const placed = before.flatMap((rule) => (isAdded(rule, format) ? added : users).shift() ?? []);
   return [...placed, ...added];
 }

@@ -1,7 +1,7 @@
 // Istio's VirtualService, splitting by host.
 import { KINDS } from "../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../core/kubernetes/objects.ts";
-import { type Backends, type Memo, NO_SPLIT, type Routed, type Split } from "../core/world/router.ts";
+import { type Backends, isForeign, type Memo, NO_SPLIT, type Routed, type Split } from "../core/world/router.ts";
 import { about } from "./about.ts";
 import type { RouterAdapter } from "./adapter.ts";
 import { headerTests } from "./header-test.ts";
@@ -15,6 +15,7 @@ import {
   type SplitRule,
   servingRules,
   setRules,
+  trespassProblem,
   type UserRule,
   userRules,
 } from "./rules.ts";
@@ -24,6 +25,8 @@ type Format = RuleFormat<Rule, Match, WeightedDestination>;
 type Section = (typeof SECTIONS)[number];
 
 const SECTIONS = ["http", "tcp", "tls"] as const;
+const DEFAULT_DOMAIN = "cluster.local";
+const MULTI_CLUSTER_DOMAIN = "clusterset.local";
 const MIRROR_FIELDS: readonly string[] = ["mirror", "mirrors", "mirrorPercentage", "mirrorPercent", "mirror_percent"];
 /** Istio documents that it ignores these among a match's headers, which would leave the match taking everything. */
 const IGNORED_HEADERS: readonly string[] = ["uri", "scheme", "method", "authority"];
@@ -67,6 +70,7 @@ function formatOf(route: KubeObject, backends: Backends, section: Section): Form
   const format: Format = {
     ...backends,
     path: `spec.${section}`,
+    foreign: isForeign(route, backends),
     // A subset exists only for the host of its DestinationRule, so it would not survive a change of host.
     serviceOf: ({ destination }) => (destination.subset ? undefined : serviceAt(destination, route, backends)),
     portOf: ({ destination }) => destination.port?.number,
@@ -88,19 +92,31 @@ function formatOf(route: KubeObject, backends: Backends, section: Section): Form
     copyOf: (rule, name, match) => ({ ...rule, name, match }),
     withMirror: (rule, mirror) => withMirror(rule, mirror, format),
     withoutAnyMirror,
-    arrange,
+    arrange: (rules) => arrange(rules, format),
   };
   return format;
 }
 
 /** Istio reads a host without dots in the VirtualService's namespace, and any other as fully qualified. */
 function serviceAt({ host }: Destination, route: KubeObject, backends: Backends): string | undefined {
-  const [, name, namespace = route.metadata.namespace] = /^([^.]+)(?:\.([^.]+)\.svc\..+)?$/.exec(host) ?? [];
-  return namespace === backends.namespace ? name : undefined;
+  const [, name, namespace = route.metadata.namespace, domain] = /^([^.]+)(?:\.([^.]+)\.svc\.(.+))?$/.exec(host) ?? [];
+  return namespace === backends.namespace && (!domain || isClusterDomain(domain, route)) ? name : undefined;
+}
+
+/** A cluster's domain cannot be looked up. Another than the default is believed only in a route that never uses the default. */
+function isClusterDomain(domain: string, route: KubeObject): boolean {
+  if (domain === DEFAULT_DOMAIN) return true;
+  const destinations = SECTIONS.flatMap((section) => (route as VirtualService).spec[section] ?? []).flatMap(
+    (rule) => rule.route ?? [],
+  );
+  const usesDefault = destinations.some(({ destination }) => destination.host.endsWith(`.svc.${DEFAULT_DOMAIN}`));
+  return !usesDefault && domain !== MULTI_CLUSTER_DOMAIN;
 }
 
 /** The first match wins, so an added rule goes just before its source, among other Releases' in order of name. */
-function arrange(rules: readonly SplitRule<Rule>[]): Rule[] {
+function arrange(rules: readonly SplitRule<Rule>[], { foreign }: Format): Rule[] {
+  // In a foreign route the source is not shared, so no rule before it may be passed, whatever its name.
+  if (foreign) return rules.flatMap(({ rule, added }) => (added ? [added, rule] : rule));
   const arranged: Rule[] = [];
   for (const { rule, added } of rules) {
     const goesAfter = ({ name = "" }: Rule): boolean =>
@@ -153,5 +169,5 @@ function httpProblem(rules: readonly Rule[], format: Format, split: Split): stri
   if (ignored) return `Istio ignores a header match on "${ignored.name}"; use another header in setHeaderRoute`;
   const taken = split.mirror > 0 && sources.find(({ rule }) => isMirrored(format.withMirror(rule, undefined)));
   if (taken) return `${taken.place} already has a mirror; remove it, or the setMirrorRoute step`;
-  return matchProblem(rules, format, split);
+  return matchProblem(rules, format, split) ?? trespassProblem(rules, format, split);
 }

@@ -9,6 +9,8 @@ import { backendsFor, type Dialect, divide, type Pool, rejoin, serving, type Wei
 export interface RuleFormat<R, M, B extends Weighted> extends Dialect<B> {
   /** The list's path in the route. */
   readonly path: string;
+  /** Whether the route is in another namespace than the Services. */
+  readonly foreign: boolean;
   /** What tells a rule from its neighbours wherever it moves in the list. */
   identityOf(rule: R): unknown;
   backendsOf(rule: R): readonly B[];
@@ -17,6 +19,8 @@ export interface RuleFormat<R, M, B extends Weighted> extends Dialect<B> {
   matchesOf(rule: R): readonly M[];
   headersOf(match: M): readonly string[];
   narrowed(match: M, test: HeaderTest): M;
+  /** Where more than order decides: positive if `a` gets a request that meets both, and 0 if the earlier rule does. */
+  precedence?(a: M, b: M): number | undefined;
   copyOf(rule: R, name: string, matches: readonly M[]): R;
   /** The rule with this mirror to the canary, or with none. Other mirrors stay. */
   withMirror(rule: R, mirror: Mirror<B> | undefined): R;
@@ -45,8 +49,9 @@ export const ADDED_RULE_PREFIX = "baton-";
 export function setRules<R, M, B extends Weighted>(
   current: { readonly rules: readonly R[]; readonly memo: Memo },
   format: RuleFormat<R, M, B>,
-  split: Split | undefined,
+  wanted: Split | undefined,
 ): { rules: R[]; memo: Memo } {
+  const split = wanted && confined(current.rules, format, wanted);
   const memo: Record<string, Memo[string]> = {};
   const keyOf = ruleKeys(format);
   const rules = userRules(current.rules, format).map(({ rule, backends }): SplitRule<R> => {
@@ -108,6 +113,62 @@ export function matchProblem<R, M, B extends Weighted>(
   return undefined;
 }
 
+/** Why the split would give the canary requests that a route of another namespace sends elsewhere. */
+export function trespassProblem<R, M, B extends Weighted>(
+  rules: readonly R[],
+  format: RuleFormat<R, M, B>,
+  { matches, mirror }: Split,
+): string | undefined {
+  if (!format.foreign || (matches.length === 0 && mirror === 0)) return undefined;
+  const step = matches.length > 0 ? "setHeaderRoute" : "setMirrorRoute";
+  const limit = "which a Release may not do in a route of another namespace";
+  const sources = servingRules(rules, format);
+  const shared = sources.find(({ backends }) => isShared(rejoin(backends, format), format));
+  if (shared) {
+    return `${shared.place} has other backends too, so ${step} would reach their requests, ${limit}; give the Service a rule of its own, or remove the step`;
+  }
+  const all = userRules(rules, format);
+  const isSource = ({ place }: UserRule<R, B>): boolean => sources.some((source) => source.place === place);
+  for (const [index, source] of all.entries()) {
+    if (!isSource(source)) continue;
+    const rival = all.find(
+      (other, at) => !isSource(other) && overtakes(source.rule, other.rule, at < index, format, headerTests(matches)),
+    );
+    if (!rival) continue;
+    return `a header route for ${source.place} would outrank ${rival.place} and take its requests, ${limit}; give the two rules different paths, or remove the step`;
+  }
+  return undefined;
+}
+
+/** Whether one more header would win `source` requests that `rival` gets now. An added rule loses every tie. */
+function overtakes<R, M, B extends Weighted>(
+  source: R,
+  rival: R,
+  rivalIsEarlier: boolean,
+  format: RuleFormat<R, M, B>,
+  tests: readonly HeaderTest[],
+): boolean {
+  return format.matchesOf(source).some((ours) =>
+    format.matchesOf(rival).some((theirs) => {
+      const now = format.precedence?.(ours, theirs) ?? 1;
+      const loses = now < 0 || (now === 0 && rivalIsEarlier);
+      return loses && tests.some((test) => (format.precedence?.(format.narrowed(ours, test), theirs) ?? 0) > 0);
+    }),
+  );
+}
+
+/** The split without the matches or the mirror that a claim would now refuse: the route's owner may have edited it since. */
+function confined<R, M, B extends Weighted>(rules: readonly R[], format: RuleFormat<R, M, B>, split: Split): Split {
+  if (!format.foreign) return split;
+  const unmatched = trespassProblem(rules, format, { ...split, mirror: 0 }) ?? matchProblem(rules, format, split);
+  const unmirrored = trespassProblem(rules, format, { ...split, matches: [] });
+  return { ...split, matches: unmatched ? [] : split.matches, mirror: unmirrored ? 0 : split.mirror };
+}
+
+function isShared<B extends Weighted>(backends: readonly B[], dialect: Dialect<B>): boolean {
+  return backends.some((backend) => dialect.serviceOf(backend) !== dialect.stable);
+}
+
 function canaryRule<R, M, B extends Weighted>(
   source: R,
   key: string,
@@ -121,8 +182,7 @@ function canaryRule<R, M, B extends Weighted>(
   );
   if (canaries.length === 0 || matches.length === 0) return undefined;
   // On a shared rule a mirror may be another Release's, which would keep taking it off the copy.
-  const shared = backends.some((backend) => format.serviceOf(backend) !== format.stable);
-  const plain = shared ? format.withoutAnyMirror(source) : format.withMirror(source, undefined);
+  const plain = isShared(backends, format) ? format.withoutAnyMirror(source) : format.withMirror(source, undefined);
   const name = `${ADDED_RULE_PREFIX}${format.canary}-${digest([format.namespace, key])}`;
   return format.withBackends(format.copyOf(plain, name, matches), canaries);
 }

@@ -4,6 +4,7 @@ import type { Claim, Templates } from "../../contract/release-status.ts";
 import { type KubeObject, nameOf, type Service } from "../kubernetes/objects.ts";
 import { exposureAt, splitOf, stepsOf } from "../program.ts";
 import { routeRef } from "../settings.ts";
+import { strayCanaryProblem } from "../world/route-mark.ts";
 import { type Backends, NO_SPLIT } from "../world/router.ts";
 import { serviceNamed } from "../world/world.ts";
 import type { Proposal, Survey } from "./survey.ts";
@@ -27,7 +28,10 @@ export function checkRoute({ spec, metadata }: Proposal, survey: Survey, backend
   const field = ["spec", "router", ref.router];
   if (!survey.route) throw badField([...field, "name"], `there is no such route as ${ref.namespace}/${ref.name}`);
   const { object, router } = survey.route;
-  const unusable = router.check(object, backends, NO_SPLIT);
+  const unusable =
+    router.check(object, backends, NO_SPLIT) ??
+    router.checkServices?.(object, backends, survey.services) ??
+    strayCanaryProblem(survey.route, backends);
   if (unusable) throw badField(field, unusable);
   const steps = stepsOf(spec);
   for (const index of steps.keys()) {

@@ -11,6 +11,11 @@ export interface Backends {
   readonly replaces?: string;
 }
 
+/** A Release has a say in a route of another namespace only over the requests that go to its own Service. */
+export function isForeign(route: KubeObject, { namespace }: Backends): boolean {
+  return route.metadata.namespace !== namespace;
+}
+
 /** What the canary gets. */
 export interface Split {
   /** Percent of the traffic that would have gone to `stable`. */
@@ -38,6 +43,8 @@ export interface Router {
   readonly verifiedOutside?: boolean;
   /** Why this route cannot carry the split, with the fix. Asked before anything changes. */
   check(route: KubeObject, backends: Backends, split: Split): string | undefined;
+  /** Why a split would lose settings that the route takes from one of these Services, with the fix. */
+  checkServices?(route: KubeObject, backends: Backends, services: readonly KubeObject[]): string | undefined;
   /**
    * The route with the split in force, from whatever state it is in. Without a split it is the user's route again,
    * with no mention of the canary. Setting what is already set returns an equal route and memo.
