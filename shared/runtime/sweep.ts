@@ -5,9 +5,11 @@ import type { Stage } from "../contract/release-status.ts";
 import { type Campaign, type StoredCampaign, trackCampaign } from "../core/campaign/campaign.ts";
 import { isDeleting, type KubeObject } from "../core/kubernetes/objects.ts";
 import { isBatonLost, resentBaton } from "../core/lifecycle/baton.ts";
+import { withOwnRecord } from "../core/lifecycle/copies.ts";
 import { HOLDERS } from "../core/lifecycle/next-baton.ts";
 import { prune } from "../core/lifecycle/pruning.ts";
 import { whyUnreadable } from "../core/lifecycle/readability.ts";
+import { recordOn } from "../core/lifecycle/record.ts";
 import { track } from "../core/origin.ts";
 import { isAborting, isFinal, type Release, revise, type StoredRelease } from "../core/release.ts";
 import { iso } from "../core/time.ts";
@@ -154,6 +156,11 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release): Promi
   );
   const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;
   for (const old of doomed) await kube.delete(old);
+  // Format 1 kept no record, and a backup needs one.
+  for (const each of releases.filter(
+    (old) => old.status?.archived && old !== heir && !recordOn(old) && !doomed.includes(old),
+  ))
+    await kube.update(withOwnRecord(each as Release));
   if (doomed.some((each) => each.metadata.uid === metadata.uid)) return;
   const current = written?.metadata.uid === metadata.uid ? track(written) : release;
   if (isFinal(current)) await kube.update(revise(current, { archived: true }), { subresource: "status" });

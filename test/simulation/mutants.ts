@@ -86,5 +86,43 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "a Campaign's barrier": [
     { file: "shared/core/campaign/group.ts", from: "!holding && group.every(", to: "!holding && group.some(" },
   ],
+  "a Release's own record": [
+    { file: "shared/core/steps/claim-deployment.ts", from: "originalOf(release) ?? pruned", to: "pruned" },
+  ],
+  "remembering what was pruned": [
+    { file: "shared/core/steps/claim-deployment.ts", from: "originalOf(release) ?? pruned", to: "originalOf(release)" },
+  ],
+  "carrying a change on": [
+    { file: "shared/core/lifecycle/outcome.ts", from: "spec.change && !whyDropped(release, world)", to: "false" },
+  ],
+  "keeping stable's ReplicaSet": [
+    { file: "shared/core/world/stable-replica-set.ts", from: "if (keep) return", to: "if (false) return" },
+  ],
+  "discarding rejected ReplicaSets": [
+    { file: "shared/core/world/stable-replica-set.ts", from: "!isLive(set) && outranks(set)", to: "false" },
+  ],
+  "distrusting a left-over primary": [
+    {
+      file: "shared/core/claim/assess-service.ts",
+      from: "direct ? target : (primary ?? target)",
+      to: "primary ?? target",
+    },
+  ],
+  "noting a replacement": [
+    { file: "shared/core/hand-back/restore.ts", from: "...noteReplacements(release, world, now),", to: "" },
+  ],
+  "checking what a copy shipped": [
+    { file: "shared/core/steps/claim-deployment.ts", from: " && original.shipped === versionDigest(running)", to: "" },
+    { file: "shared/core/steps/claim-deployment.ts", from: "{ stable: running, next: running }", to: "undefined" },
+  ],
+  "checking the Services' ports": [
+    { file: "shared/core/kubernetes/reachability.ts", from: "if (lost) {", to: "if (false) {" },
+  ],
+  "readiness in a full promotion": [
+    { file: "shared/core/targets/deployment.ts", from: "!release.status.orders.full ||", to: "true ||" },
+  ],
+  "leaving an abort its baton": [
+    { file: "shared/core/lifecycle/seal.ts", from: "leavesAbortAlone(before, sealed) ?", to: "false ?" },
+  ],
   "the sweep": [{ file: "shared/runtime/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -21,7 +21,7 @@ async function failsAnyway(seed: number): Promise<boolean> {
   return (await runSeed(seed)).violation !== undefined;
 }
 
-for (const [safeguard, rewrites] of Object.entries(MUTANTS)) {
+for (const [safeguard, rewrites] of Object.entries(MUTANTS).filter(([name]) => name.match(options.only ?? ""))) {
   const { seed, violation } = (await firstCatch(rewrites)) ?? {};
   const caught = seed !== undefined && !(await failsAnyway(seed));
   const missed = seed === undefined ? `NOT CAUGHT in ${options.seeds} seeds` : `seed ${seed} FAILS WITH IT TOO`;

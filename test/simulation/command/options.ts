@@ -6,17 +6,20 @@ export interface Options {
   readonly seeds: number;
   readonly from: number;
   readonly workers: number;
+  /** A pattern for the names of the mutants to try. */
+  readonly only?: string;
 }
 
-const USAGE = "options: --seeds N [--from K] [--workers W], or --seed S to replay one";
+const USAGE = "options: --seeds N [--from K] [--workers W] [--only MUTANT], or --seed S to replay one";
 const text = { type: "string" } as const;
 
 export function readOptions(defaultSeeds: number): Options {
   try {
-    const { values } = parseArgs({ options: { seed: text, seeds: text, from: text, workers: text } });
+    const { values } = parseArgs({ options: { seed: text, seeds: text, from: text, workers: text, only: text } });
     return {
       seed: whole("seed", values.seed, 0),
       seeds: whole("seeds", values.seeds, 1) ?? defaultSeeds,
+      only: values.only,
       from: whole("from", values.from, 0) ?? 1,
       workers: whole("workers", values.workers, 1) ?? availableParallelism(),
     };
