@@ -12,7 +12,7 @@ spec:
     syncOptions: [RespectIgnoreDifferences=true]
   ignoreDifferences:
     # Never the template: an edit in Git must reach the Deployment.
-    - { group: apps, kind: Deployment, jsonPointers: [/spec/paused] }
+    - { group: apps, kind: Deployment, jsonPointers: [/spec/paused, /spec/revisionHistoryLimit] }
     - { group: "", kind: Service, jsonPointers: [/spec/selector/pod-template-hash] }
     # Only while a Release holds the route. At other times Git decides.
     - group: gateway.networking.k8s.io

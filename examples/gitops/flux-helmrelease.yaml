@@ -9,6 +9,6 @@ spec:
   driftDetection:
     mode: enabled
     ignore:
-      - { target: { kind: Deployment, name: web }, paths: [/spec/paused] }
+      - { target: { kind: Deployment, name: web }, paths: [/spec/paused, /spec/revisionHistoryLimit] }
       - { target: { kind: Service, name: web }, paths: [/spec/selector] }
       - { target: { kind: HTTPRoute, name: web }, paths: [/spec/rules] }
