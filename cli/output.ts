@@ -1,5 +1,6 @@
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import type { Stream } from "./terminal.ts";
+import { OUTPUT_SCHEMA } from "./yaml-schemas.ts";
 
 export type Format = "json" | "yaml";
 
@@ -12,7 +13,7 @@ export function printData(stream: Stream, format: Format, value: unknown): void 
   stream.write(format === "json" ? `${json}\n` : toYaml(JSON.parse(json)));
 }
 
-/** Quoted for YAML 1.1, which is what Kubernetes reads. */
+/** kubectl and Baton both read the result back as `value`. */
 export function toYaml(value: unknown): string {
-  return stringify(value, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 0 });
+  return dump(value, { schema: OUTPUT_SCHEMA, noRefs: true, lineWidth: -1, quotingType: '"' });
 }

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { campaignSpec } from "../shared/contract/campaign-spec.ts";
 import { annotations, choice, dnsLabel, fields, labels, objectName } from "../shared/contract/fields.ts";
@@ -46,19 +47,31 @@ const releaseDocument = fields({
 
 const campaignDocument = fields({ ...releaseDocument.shape, kind: choice(["Campaign"]), spec: campaignSpec });
 
-/** The one document of Baton's in the file. Others may share the file, and are not applied. */
-export async function readOwnDocument({ terminal }: Session, file: string): Promise<Source> {
-  const sources = await readDocuments(file);
-  const own = sources.filter(({ value }) => {
-    const { kind, apiVersion } = value as { kind?: unknown; apiVersion?: unknown };
-    return typeof apiVersion === "string" ? apiVersion.startsWith("baton.dev/") : kind === "Release";
-  });
-  const [source = sources.length === 1 ? sources[0] : undefined, second] = own;
-  if (!source) throw new BadInput(`${file}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`);
-  if (second) throw second.locate(new BadInput("this is a second document for Baton; give each a file of its own"));
-  const others = sources.length - 1;
-  if (others > 0) say(terminal.stderr, `Note: the other documents of ${file} (${others}) are not applied.`);
-  return source;
+/** A misspelt kind or apiVersion counts as Baton's, so that it is refused and not passed over. */
+function isOwn({ value }: Source): boolean {
+  const { kind, apiVersion }: Record<string, unknown> = Object(value);
+  if (kind === "ReleasePolicy") return false;
+  const group = typeof apiVersion === "string" && apiVersion.includes("/") ? apiVersion.split("/")[0] : undefined;
+  const isOwnKind = kind === "Release" || kind === "Campaign";
+  return group === "baton.dev" || (isOwnKind && (group === undefined || distance(group, "baton.dev") <= 4));
+}
+
+/** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
+export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<Source[]> {
+  const read: { file: string; sources: Source[] }[] = [];
+  for (const file of files) read.push({ file, sources: await readDocuments(file) });
+  const own = read.flatMap(({ sources }) => sources.filter(isOwn));
+  if (own.length === 0) {
+    const [only, second] = read.flatMap(({ sources }) => sources);
+    if (only && !second) return [only];
+    throw new BadInput(`${files.join(", ")}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`);
+  }
+  for (const { file, sources } of read) {
+    const others = sources.filter((source) => !isOwn(source)).length;
+    if (others > 0) say(terminal.stderr, `Note: the other documents of ${file} (${others}) are not applied.`);
+    if (sources.length === 0) say(terminal.stderr, `Note: ${file} is empty.`);
+  }
+  return own;
 }
 
 function namespaceFor({ options, namespace }: Session, written: string | undefined): string {

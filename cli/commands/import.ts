@@ -1,15 +1,15 @@
 import { BadInput } from "../../shared/contract/problems.ts";
-import { fileOption, type Register } from "../command.ts";
-import { readDocuments } from "../documents.ts";
+import { fileOption, type Register, recursiveOption } from "../command.ts";
+import { readDocuments, type Source } from "../documents.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { type FileOptions, filesOf } from "../filenames.ts";
 import { convertAll } from "../import/convert.ts";
 import { manifestsOf } from "../import/manifests.ts";
 import { gapLines, guideLines, manifestText } from "../import/report.ts";
 import type { Session } from "../session.ts";
 import { say } from "../terminal.ts";
 
-interface Options {
-  readonly filename: string;
+interface Options extends FileOptions {
   readonly partial?: boolean;
 }
 
@@ -17,29 +17,32 @@ export const registerImport: Register = (program, act) => {
   program
     .command("import")
     .description("convert Argo Rollouts, Flagger or Kruise Rollouts manifests to ReleasePolicies; needs no cluster")
-    .addOption(fileOption("the manifests").makeOptionMandatory())
+    .addOption(fileOption("manifests").makeOptionMandatory())
+    .addOption(recursiveOption())
     .option("--partial", "print what can be converted, even if some fields cannot")
-    .action(act(importFile));
+    .action(act(importFiles));
 };
 
-async function importFile({ terminal, options }: Session, { filename, partial }: Options): Promise<ExitCode> {
+async function importFiles({ terminal, options }: Session, { partial, ...flags }: Options): Promise<ExitCode> {
   const { stdout, stderr } = terminal;
-  const manifests = (await readDocuments(filename)).flatMap((source) => manifestsOf(source));
+  const sources: Source[][] = [];
+  for (const file of filesOf(flags)) sources.push(await readDocuments(file));
+  const manifests = sources.flat().flatMap((source) => manifestsOf(source));
   const imported = convertAll(manifests, options.namespace);
   if (imported.converted.length === 0) {
     throw new BadInput(
-      `${filename}: it holds no Argo or Kruise Rollout and no Flagger Canary; check kind and apiVersion`,
+      `${flags.filename?.join(", ")}: it holds no Argo or Kruise Rollout and no Flagger Canary; check kind and apiVersion`,
     );
   }
   const gaps = gapLines(imported);
   const text = manifestText(imported);
   if (!text || (gaps.length > 0 && !partial)) {
     const fix = text ? "Change or remove these fields, or pass --partial to get the rest." : "No policy is left.";
-    say(stderr, ...gaps, `Nothing was printed. ${fix}`);
+    for (const line of [...gaps, `Nothing was printed. ${fix}`]) say(stderr, line);
     return EXIT.badInput;
   }
   stdout.write(text);
-  say(stderr, ...guideLines(imported), ...gaps);
+  for (const line of [...guideLines(imported), ...gaps]) say(stderr, line);
   if (gaps.length > 0) say(stderr, "A policy that lacks something waits for `baton promote` before it promotes.");
   return EXIT.done;
 }

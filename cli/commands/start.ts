@@ -3,23 +3,24 @@ import { formatDuration, MINUTE } from "../../shared/contract/duration.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { CampaignStart, Received, StartRequest } from "../../shared/contract/requests.ts";
 import { releaseName } from "../../shared/core/commands/start.ts";
+import type { Inspector } from "../../shared/runtime/inspector.ts";
+import { readBatch, runBatch, withoutOvertaken } from "../batch.ts";
 import { planCampaign, startCampaignHere, waitForCampaign } from "../campaign-commands.ts";
-import { fileOption, outputOption, type Register, timeoutOption } from "../command.ts";
+import { collect, fileOption, outputOption, type Register, recursiveOption, timeoutOption } from "../command.ts";
 import { within } from "../documents.ts";
 import { runRelease } from "../engine/run.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
+import { type FileOptions, filesOf } from "../filenames.ts";
 import { follow, report } from "../following.ts";
 import { imageRequest, pickingUp } from "../image-request.ts";
 import { type Format, printData } from "../output.ts";
-import { readOwnDocument, startRequestOf } from "../release-file.ts";
 import { issue, queueUrlOf, type SendOptions, send, withRequestOptions, withSendOptions } from "../sending.ts";
 import type { Session } from "../session.ts";
 import { painter, say, show } from "../terminal.ts";
 import { planView } from "../view/plan.ts";
 import { control } from "./control.ts";
 
-interface Options extends SendOptions {
-  readonly filename?: string;
+interface Options extends SendOptions, FileOptions {
   readonly image?: readonly string[];
   readonly name?: string;
   readonly wait?: boolean;
@@ -41,10 +42,8 @@ export const registerStart: Register = (program, act) => {
       .description(description)
       .argument("[target]", "deploy/NAME, in place of a file, with the settings of its ReleasePolicy")
       .addOption(fileOption().conflicts(["image", "name"]))
-      .option("--image <container=image>", "with a target; may be repeated", (pair, all: string[] = []) => [
-        ...all,
-        pair,
-      ])
+      .addOption(recursiveOption())
+      .option("--image <container=image>", "with a target; may be repeated", collect)
       .option("--name <name>", "with a target: the Release's name (default: a new one)")
       .addOption(outputOption());
   const waiting = (each: Command): Command =>
@@ -69,7 +68,6 @@ export const registerStart: Register = (program, act) => {
     .action(act(withRequest(start)));
 };
 
-/** Whatever the cluster finds wrong with a Release from a file is pointed at its line there. */
 function withRequest(
   body: Body,
 ): (session: Session, target: string | undefined, options: Options) => Promise<ExitCode> {
@@ -79,18 +77,41 @@ function withRequest(
       throw new BadInput("give either -f FILE, or a target such as deploy/web");
     if (options.abortOnTimeout && options.timeout === undefined)
       throw new BadInput("--abort-on-timeout needs --timeout");
-    const proceed = (request: StartRequest | CampaignStart): Promise<ExitCode> => {
-      const issued = issue(session, request, options);
-      return body(session, issued.kind === "Campaign" ? issued : { ...issued, name: releaseName(issued) }, options);
-    };
-    if (filename === undefined) {
-      const request = imageRequest(session, target ?? "", image, name);
-      return proceed(options.direct && !name && !options.id ? await pickingUp(session, request) : request);
-    }
-    const source = await readOwnDocument(session, filename);
-    const request = await startRequestOf(session, source);
-    return within(source, () => proceed(request));
+    if (filename !== undefined) return fromFiles(session, body, options);
+    if (new Set(image.map((pair) => pair.split("=")[0])).size < new Set(image).size)
+      throw new BadInput("--image gives one container two images; give it one");
+    const request = imageRequest(session, target ?? "", image, name);
+    const named = options.direct && !name && !options.id ? await pickingUp(session, request) : request;
+    return body(session, issueStart(session, named, options), options);
   };
+}
+
+function issueStart(session: Session, request: StartRequest | CampaignStart, options: Options): Start {
+  const issued = issue(session, request, options);
+  return issued.kind === "Campaign" ? issued : { ...issued, name: releaseName(issued) };
+}
+
+/** Whatever the cluster finds wrong with a document is pointed at its line. None starts until all are checked. */
+async function fromFiles(session: Session, body: Body, options: Options): Promise<ExitCode> {
+  const items = await readBatch(session, filesOf(options));
+  const [only, second] = items;
+  if (only && !second)
+    return within(only.source, () => body(session, issueStart(session, only.request, options), options));
+  const inspector =
+    body === start && (options.direct || options.wait)
+      ? session.inspector(session.cluster, options.direct ? undefined : queueUrlOf(session, options))
+      : undefined;
+  for (const { source, request } of items) {
+    await within(source, async () => {
+      const issued = issueStart(session, request, options);
+      if (inspector) await check(session, inspector, issued, options);
+    });
+  }
+  const due = inspector ? await withoutOvertaken(session, items, inspector) : items;
+  // Each is issued at its turn, as the engine refuses a START that is older than the target's latest Release.
+  return runBatch(session, due, { ...options, keepGoing: body === plan }, (each, { request }, batch) =>
+    body(each, issueStart(each, request, options), { ...options, ...batch }),
+  );
 }
 
 const plan: Body = async (session, request, { output }) => {
@@ -139,24 +160,30 @@ const sendStart: Body = async (session, request, options) => {
   }
   const inspector = session.inspector(session.cluster, queueUrl);
   // A refused START leaves nothing to wait for, so the refusal is found here first.
-  const checking =
-    request.kind === "Campaign"
-      ? inspector.checkCampaign(namespace, name, request.spec)
-      : inspector.check(namespace, name, request.spec);
-  await checking.catch((error) => {
-    // The engine may well have providers, hooks and clusters that the config here lacks.
-    const aboutConfig =
-      error instanceof BadInput &&
-      error.problems.every(
-        ({ path, message }) =>
-          /\.(provider|hook|waves\.\d+\.clusters\.\d+)$/.test(path.join(".")) && !/twice/.test(message),
-      );
-    if (!aboutConfig) throw error;
-    say(terminal.stderr, `Note: left for the engine to check: ${error.message}`);
-  });
+  await check(session, inspector, request, options);
   await send(session, queueUrl, request);
   if (request.kind === "Campaign") return waitForCampaign({ ...session, namespace }, name, options, inspector);
   const following = { name, timeout: options.timeout, meanwhile: `Release ${name} goes on.` };
   const release = await follow(terminal, { ...following, read: () => inspector.release(namespace, name) });
   return report(terminal, release, options.output);
 };
+
+/** Throws BadInput for a request that the engine would refuse. */
+async function check({ terminal }: Session, inspector: Inspector, request: Start, { direct }: Options): Promise<void> {
+  const { namespace, name } = request;
+  const checking =
+    request.kind === "Campaign"
+      ? inspector.checkCampaign(namespace, name, request.spec)
+      : inspector.check(namespace, name, request.spec);
+  await checking.catch((error) => {
+    // Another engine may well have providers, hooks and clusters that the config here lacks.
+    const aboutConfig =
+      error instanceof BadInput &&
+      error.problems.every(
+        ({ path, message }) =>
+          /\.(provider|hook|waves\.\d+\.clusters\.\d+)$/.test(path.join(".")) && !/twice/.test(message),
+      );
+    if (direct || !aboutConfig) throw error;
+    say(terminal.stderr, `Note: left for the engine to check: ${error.message}`);
+  });
+}

@@ -89,7 +89,8 @@ export class Field {
   text(fallback?: string): string {
     const value = this.take() ?? fallback;
     if (value === undefined) throw this.invalid("is required");
-    if (typeof value === "object") throw this.invalid("expected text (put it in quotes)");
+    // An unquoted `yes` is true by now, and the API server would refuse it as text too.
+    if (typeof value === "object" || typeof value === "boolean") throw this.invalid("expected text (put it in quotes)");
     return String(value);
   }
 

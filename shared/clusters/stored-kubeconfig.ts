@@ -1,5 +1,5 @@
 // Read without the Kubernetes client library, which would run a kubeconfig's plugins and read the files that it names.
-import { parse } from "yaml";
+import { CORE_SCHEMA, load } from "js-yaml";
 import { agentFor } from "../kube/connections.ts";
 import type { Endpoint } from "../kube/transport.ts";
 
@@ -48,8 +48,8 @@ export function endpointOf(kubeconfig: string, secret: string): Endpoint {
 
 function read(text: string): Section | undefined {
   try {
-    // Warnings and errors quote the text, so both are dropped.
-    const document: unknown = parse(text, { logLevel: "error" });
+    // An error quotes the text, so it is dropped.
+    const document = load(text, { schema: CORE_SCHEMA });
     return document instanceof Object ? (document as Section) : undefined;
   } catch {
     return undefined;

@@ -45,6 +45,7 @@ function describeValue(value: unknown, expected: string): string {
 }
 
 function checkStructure(value: unknown, path: FieldPath, depth: number): void {
+  if (typeof value === "bigint") throw badField(path, "has more digits than Baton can keep; use a number below 2^53");
   if (typeof value !== "object" || value === null) return;
   if (depth === 0) throw new BadInput(TOO_DEEP);
   // zod would drop this key from some mappings without a word, and pass it on in others.

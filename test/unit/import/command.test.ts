@@ -1,4 +1,7 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
+import { toYaml } from "../../../cli/output.ts";
+import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { expectRefused, imported, input, inputText, runImport } from "./run.ts";
 
 const KINDS = ["argo", "flagger", "kruise"];
@@ -94,4 +97,25 @@ test("a field's name cannot break out of its comment, or reach the terminal raw"
   const { objects, stdout, stderr } = await runImport(documents, "--partial");
   expect(objects.map(({ kind }) => kind)).toEqual(["ReleasePolicy"]);
   expect(stdout + stderr).not.toContain("\u001b");
+});
+
+test("objects that refer to each other may be in separate files, and a folder's", async () => {
+  const [service, rollout, template] = input("argo");
+  const folder = dirname(scratchFile("template.yaml", template));
+  const args = ["-f", scratchFile("service.yaml", service), "-f", scratchFile("rollout.yaml", rollout), "-f", folder];
+  const { code, stdout } = await runBaton(["import", ...args], {});
+  expect({ code, stdout }).toEqual({ code: 0, stdout: (await imported(inputText("argo"))).stdout });
+});
+
+test("a pod template keeps the meaning that kubectl gives it", async () => {
+  const documents = input("argo");
+  documents[1].spec.template.spec.volumes = "VOLUMES";
+  const volumes = '[{name: "0o17", secret: {defaultMode: 0400, optional: yes}, size: 9007199254740993}]';
+  const { stdout } = await imported(documents.map((each) => toYaml(each).replace("VOLUMES", volumes)).join("---\n"));
+  expect(stdout).toMatch(/name: "0o17"\s+secret:\s+defaultMode: 256\s+optional: true\s+size: 9007199254740993\n/);
+});
+
+test("an unquoted yes is refused where text is expected, and never becomes another header value", async () => {
+  const { code, stderr } = await runImport(inputText("kruise").replace('"yes"', "yes"));
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/:\d+: .*value: expected text/) });
 });

@@ -1,7 +1,8 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: tests reach into manifests of every kind
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { parseAllDocuments, parse as parseYaml, stringify } from "yaml";
+import { parseAllDocuments, parse as parseYaml } from "yaml";
+import { toYaml } from "../../../cli/output.ts";
 import { config as configSchema } from "../../../shared/contract/config.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
@@ -17,7 +18,7 @@ export const input = (name: string): any[] => documentsOf(inputText(name));
 
 /** Imports with no kubeconfig, and holds every policy that is printed to Baton's own checks and the printed config. */
 export async function runImport(source: string | object[], ...flags: string[]) {
-  const text = typeof source === "string" ? source : source.map((each) => stringify(each)).join("---\n");
+  const text = typeof source === "string" ? source : source.map((each) => toYaml(each)).join("---\n");
   const outcome = await runBaton(["import", "-f", scratchFile("in.yaml", text), ...flags], {});
   const objects = documentsOf(outcome.stdout);
   const config = parse(configSchema, parseYaml(/baton\.config\.yaml:\n(.*?)\n\n/s.exec(outcome.stderr)?.[1] ?? "{}"));
