@@ -36,7 +36,11 @@ const compare = fields({
     .describe("The most that a wrong verdict may happen. Default: 0.05."),
   tolerance: atLeast(0).optional().describe("How much worse than stable is tolerated: 0.5 is half as much again."),
   margin: atLeast(0).optional().describe("Tolerated on top of that, in the metric's own unit."),
-  burst: atLeast(1).optional().describe("For a rate: the most bad events that one cause makes at once."),
+  burst: atLeast(1)
+    .optional()
+    .describe(
+      "For a rate: the most bad events that one cause makes at once. Default: learned from the looks, up to 20.",
+    ),
   higherIsBetter: flag.optional().describe("For a value."),
 })
   .refine(({ bad, total, value }) => (value ? !bad && !total : bad && total), "give either bad and total, or value")

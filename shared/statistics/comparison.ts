@@ -1,5 +1,6 @@
 // Compares the canary with stable, look by look. The verdict may be asked for after every look.
-import { accumulate, type Score, suffices } from "./evidence.ts";
+import { addResiduals, burstSizes, type Dispersion, estimateBurst } from "./dispersion.ts";
+import { accumulate, type Evidence, type Score, suffices } from "./evidence.ts";
 import { type RateLook, scoreRates } from "./rates.ts";
 import {
   type ComparisonKind,
@@ -18,6 +19,8 @@ export interface Comparison extends Score {
   /** Known from the first look that counted. */
   readonly kind?: ComparisonKind;
   readonly looks: number;
+  /** Rates only, unless the settings give `burst`. */
+  readonly dispersion?: Dispersion;
 }
 
 export type Verdict = "worse" | "noWorse" | "undecided";
@@ -48,32 +51,46 @@ export function addLook(state: Comparison, look: Look, settings: ComparisonSetti
   const weight = state.weight + score.weight;
   const mean = (side: "canary" | "stable"): number =>
     state[side] + (score[side] - state[side]) * (score.weight / weight);
+  const [canary, stable] = [mean("canary"), mean("stable")];
+  const fit = { canary, stable, leverage: score.weight / weight };
+  const learns = look.kind === "rate" && settings.burst === undefined;
   return {
     kind: look.kind,
     looks: state.looks + 1,
     weight,
-    canary: mean("canary"),
-    stable: mean("stable"),
+    canary,
+    stable,
     worse: accumulate(state.worse, score.worse),
     noWorse: accumulate(state.noWorse, score.noWorse),
+    ...(learns && { dispersion: addResiduals(state.dispersion, look, fit) }),
   };
 }
 
 export function verdictOf(state: Comparison, settings: ComparisonSettings = {}): Judgement {
-  const { kind, canary, stable, looks } = state;
+  const { kind, canary, stable, looks, dispersion } = state;
   if (!kind) return { verdict: "undecided", summary: "no look has had data for both the canary and stable" };
   const settled = withDefaults(kind, settings);
   const verdict = decide(state, settled);
   const [ours, theirs, limit] = [canary, stable, limitBeside(stable, settled)].map((each) => figure(each, kind));
   const figures = `${ours} against ${theirs} (limit ${limit}) after ${looks} ${looks === 1 ? "look" : "looks"}`;
-  return { verdict, canary, stable, summary: `${WORDS[verdict]}: ${figures}` };
+  const burst = dispersion && verdict === "undecided" ? Math.round(estimateBurst(dispersion)) : 1;
+  const reason = burst > 2 ? `; the counts vary as if bad events came ${burst} at a time` : "";
+  return { verdict, canary, stable, summary: `${WORDS[verdict]}: ${figures}${reason}` };
 }
 
-function decide({ kind, canary, stable, worse, noWorse }: Comparison, settings: Settled): Verdict {
+function decide({ kind, canary, stable, worse, noWorse, dispersion }: Comparison, settings: Settled): Verdict {
+  const sizes = dispersion ? burstSizes(dispersion) : [{ size: 1, doubt: 0 }];
+  const holds = (evidence: Evidence): boolean =>
+    sizes.every(({ size, doubt }) =>
+      suffices(
+        evidence.map((log) => log / size + doubt),
+        settings.alpha,
+      ),
+    );
   // The bets on rates find any harm, however slight, so the harm that was seen must also be past the limit.
   const matters = kind === "value" || !isTolerated(canary, stable, settings);
-  if (matters && suffices(worse, settings.alpha)) return "worse";
-  return suffices(noWorse, settings.alpha) ? "noWorse" : "undecided";
+  if (matters && holds(worse)) return "worse";
+  return holds(noWorse) ? "noWorse" : "undecided";
 }
 
 function figure(value: number, kind: ComparisonKind): string {

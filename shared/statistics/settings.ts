@@ -5,7 +5,7 @@ export interface ComparisonSettings {
   readonly tolerance?: number;
   /** Tolerated on top of that, in the metric's own unit. It lets a service with no errors pass. */
   readonly margin?: number;
-  /** Rates only: the most bad events that one cause produces at once. At least 1. */
+  /** Rates only: the most bad events that one cause produces at once. At least 1. Unset, it is learned. */
   readonly burst?: number;
   /** Values only. */
   readonly higherIsBetter?: boolean;

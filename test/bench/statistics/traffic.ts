@@ -41,6 +41,15 @@ export function errors(at: (look: number) => Moment): Traffic<RateLook> {
   };
 }
 
+/** The same requests, with the errors of two causes. */
+export function together(first: Traffic<RateLook>, second: Traffic<RateLook>): Traffic<RateLook> {
+  return (random, look) => {
+    const [one, other] = [first(random, look), second(random, look)];
+    const side = (name: "canary" | "stable") => ({ total: one[name].total, bad: one[name].bad + other[name].bad });
+    return { kind: "rate", canary: side("canary"), stable: side("stable") };
+  };
+}
+
 /** The p95 of log-normal latencies with a sigma of 0.6, drawn from the large-sample law of a quantile. */
 export function latencies(at: (look: number) => Moment): Traffic<ValueLook> {
   return (random, look) => {

@@ -91,14 +91,38 @@ test.each<[string, object, (Sample | number)[], string]>([
 
 test.each<[string, object, Sample[], string]>([
   ["clear harm", {}, [look(1000)], "failed"],
-  ["harm excluded", {}, Array(3).fill(look(100)), "passed"],
+  ["harm excluded", {}, Array(4).fill(look(100)), "passed"],
   ["too little evidence so far", { count: 3 }, Array(2).fill(look(1, 100)), "running"],
   ["too little evidence in count looks", { count: 3 }, Array(3).fill(look(1, 100)), "inconclusive"],
   ["no traffic", {}, Array(3).fill(look(0, 0)), "inconclusive"],
-  ["no traffic after passing", {}, [...Array(3).fill(look(100)), ...Array(5).fill(NO_DATA)], "passed"],
-  ["harm after passing", {}, [...Array(3).fill(look(100)), look(5000)], "failed"],
+  ["no traffic after passing", {}, [...Array(4).fill(look(100)), ...Array(5).fill(NO_DATA)], "passed"],
+  ["harm after passing", {}, [...Array(4).fill(look(100)), look(5000)], "failed"],
 ])("a comparison with %s", (_, settings, samples, verdict) => {
   expect(after({ ...COMPARE, ...settings }, samples).verdict).toBe(verdict);
+});
+
+test.each([
+  [100, "passed"],
+  [300, "failed"],
+])("a comparison that was stored with no dispersion goes on: %i errors a look have %s", (bad, verdict) => {
+  const set = rules(COMPARE);
+  const stored = {
+    kind: "rate",
+    looks: 2,
+    weight: 1200,
+    canary: 0.010833333333333334,
+    stable: 0.009722222222222222,
+    worse: [-0.013, -0.766, -3.123, -12.937, -55.245],
+    noWorse: [0.433, 0.818, 0.739, -1.411, -20.603],
+  };
+  const end = Array(4)
+    .fill(look(bad))
+    .reduce((run, sample) => judged(run, set, sample, windowOf(run, Date.parse(run.dueAt))), {
+      ...startMetric(set, 0, 0),
+      passes: 2,
+      comparison: stored,
+    });
+  expect(end).toMatchObject({ verdict, comparison: { looks: 6, weight: 41_200 } });
 });
 
 test("a failure says the value and the limit, and an error the provider", () => {

@@ -46,7 +46,7 @@ it("makes only bets that are fair at best when their hypothesis is true", () => 
 });
 
 it("fails a broken canary on the first look, and says why", () => {
-  expect(judge([rate(20.4, 20.1, 1.8, 180)])).toEqual({
+  expect(judge([rate(204, 201, 18, 1800)])).toEqual({
     verdict: "worse",
     canary: 1,
     stable: 0.01,
@@ -54,12 +54,37 @@ it("fails a broken canary on the first look, and says why", () => {
   });
 });
 
+it("waits when one burst could explain the canary's errors, unless told that there are no bursts", () => {
+  const burst = [rate(20, 600, 40, 5400)];
+  expect([judge(burst).verdict, judge(burst, { burst: 1 }).verdict]).toEqual(["undecided", "worse"]);
+});
+
+it("judges the same totals by how much they vary, and says so", () => {
+  const looks = (canary: number[], stable: number[]) => canary.map((bad, at) => rate(bad, 600, stable[at], 5400));
+  expect(judge(looks([12, 15, 11, 14, 13, 15], [55, 49, 58, 52, 50, 56])).verdict).toBe("worse");
+  expect(judge(looks([0, 40, 0, 20, 0, 20], [80, 20, 60, 40, 100, 20]))).toMatchObject({
+    verdict: "undecided",
+    summary: expect.stringMatching(/vary as if bad events came \d\d at a time/),
+  });
+});
+
+it("keeps a state that survives JSON, whichever counts are zero", () => {
+  const [bad, total] = [fc.constantFrom(0, 0, 1, 20.5, 900), fc.constantFrom(1, 600, 1e9)];
+  fc.assert(
+    fc.property(fc.array(fc.tuple(bad, total, bad, total)), (looks) => {
+      const state = looks.reduce((before, counts) => addLook(before, rate(...counts)), startComparison());
+      expect(JSON.stringify(state)).not.toContain("null");
+    }),
+  );
+});
+
 it("tolerates a slight harm however certain it is", () => {
   expect(judge([rate(1.3e7, 1e9, 1e7, 1e9)]).verdict).toBe("noWorse");
 });
 
 it("does not blame the canary for an outage that came when its share was high", () => {
-  const { verdict, canary = 0, stable = 1 } = judge([rate(1, 100, 99, 9900), rate(1500, 5000, 1500, 5000)]);
+  const outage = rate(1500, 5000, 1500, 5000);
+  const { verdict, canary = 0, stable = 1 } = judge([rate(1, 100, 99, 9900), outage, outage]);
   expect(verdict).toBe("noWorse");
   expect(canary).toBeCloseTo(stable, 10);
 });
