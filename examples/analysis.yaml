@@ -21,11 +21,11 @@ spec:
                 provider: prom
                 min: 0.99
                 query: >-
-                  (sum(rate(traefik_service_requests_total{service=~".*{{namespace}}-{{canary.service}}-(http-)?[0-9]+@.*", code=~"[23].."}[{{window}}])) or vector(0))
-                  / sum(rate(traefik_service_requests_total{service=~".*{{namespace}}-{{canary.service}}-(http-)?[0-9]+@.*"}[{{window}}]))
+                  (sum(rate(traefik_service_requests_total{service=~"({{namespace}}-{{canary.service}}-http|httproute-.+-[0-9a-f]{20}-svc-{{namespace}}-{{canary.service}})-[0-9]+@kubernetesgateway", code=~"[23].."}[{{window}}])) or vector(0))
+                  / sum(rate(traefik_service_requests_total{service=~"({{namespace}}-{{canary.service}}-http|httproute-.+-[0-9a-f]{20}-svc-{{namespace}}-{{canary.service}})-[0-9]+@kubernetesgateway"}[{{window}}]))
               - name: errors
                 provider: prom
                 compare:
-                  bad: sum(increase(traefik_service_requests_total{service=~".*{{namespace}}-{{side.service}}-(http-)?[0-9]+@.*", code=~"[45].."}[{{window}}])) or vector(0)
-                  total: sum(increase(traefik_service_requests_total{service=~".*{{namespace}}-{{side.service}}-(http-)?[0-9]+@.*"}[{{window}}]))
+                  bad: sum(increase(traefik_service_requests_total{service=~"({{namespace}}-{{side.service}}-http|httproute-.+-[0-9a-f]{20}-svc-{{namespace}}-{{side.service}})-[0-9]+@kubernetesgateway", code=~"[45].."}[{{window}}])) or vector(0)
+                  total: sum(increase(traefik_service_requests_total{service=~"({{namespace}}-{{side.service}}-http|httproute-.+-[0-9a-f]{20}-svc-{{namespace}}-{{side.service}})-[0-9]+@kubernetesgateway"}[{{window}}]))
                   margin: 0.01

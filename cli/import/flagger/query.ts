@@ -1,5 +1,6 @@
 // In Flagger the target Deployment is the canary; in Baton it is stable. A query that kept the target's name would
 // judge the old version, and pass.
+import { escapeRegex, replaceVariables, variablesIn } from "../../../shared/core/analysis/variables.ts";
 import type { Field } from "../field.ts";
 
 export interface Names {
@@ -11,8 +12,8 @@ export interface Names {
   readonly hasCanaryService: boolean;
 }
 
-const CANARY_WORKLOAD = "{{target}}-canary-.+";
-const VARIABLE = /\{\{\s*([^{}]*?)\s*\}\}/g;
+/** Flagger's variables that hold the name of an object. Those of the user may hold a pattern. */
+const NAMES = ["name", "target", "service"];
 const POD_SUFFIX = /-\[0-9a-zA-Z\]\+\(-\[0-9a-zA-Z\]\+\)/.source;
 
 export function queryOf(field: Field, names: Names, own: ReadonlyMap<string, string>): string | undefined {
@@ -25,9 +26,12 @@ export function queryOf(field: Field, names: Names, own: ReadonlyMap<string, str
     ["namespace", "{{namespace}}"],
   ]);
   const written = field.text().trim();
-  const [, unknown] = [...written.matchAll(VARIABLE)].find(([, name = ""]) => !values.has(name)) ?? [];
+  const unknown = variablesIn(written).find((name) => !values.has(name));
   if (unknown !== undefined) return field.refuse(`{{ ${unknown} }} has no value that can be written into a policy`);
-  const plain = written.replace(VARIABLE, (_, name: string) => values.get(name) ?? "");
+  const plain = replaceVariables(written, (name, inRegex) => {
+    const value = values.get(name) ?? "";
+    return inRegex && NAMES.includes(name) ? value.replaceAll(".", String.raw`\\.`) : value;
+  });
   const query = aimedAtCanary(plain, names);
   if (reachesStable(query, names)) {
     return field.refuse(
@@ -40,9 +44,14 @@ export function queryOf(field: Field, names: Names, own: ReadonlyMap<string, str
   return query;
 }
 
+/** Finds a name in a query, where its dots may be escaped. */
+function namePattern(name: string): string {
+  return name.split(".").map(escapeRegex).join(String.raw`(?:\\*\.|\[\.\])`);
+}
+
 function reachesStable(query: string, { target, service }: Names): boolean {
-  const marked = query.replace(/\{\{canary\.\w+\}\}|\{\{target\}\}-canary/g, "<canary>").replace(VARIABLE, "");
-  const name = `(?<![a-z0-9_])(${target}|${service})(?![a-z0-9_])`;
+  const marked = replaceVariables(query, (name) => (name.startsWith("canary.") ? "<canary>" : ""));
+  const name = `(?<![a-z0-9_])(${namePattern(target)}|${namePattern(service)})(?![a-z0-9_])`;
   const asWorkload = new RegExp(`${name}-primary|(workload|deployment|pod|pod_name)\\s*(:|[=!][=~]?\\s*["'])${name}`);
   // Beside a label that picks the canary, the name can only narrow the selection further.
   const isBroad = (selector: string): boolean => new RegExp(name).test(selector) && !selector.includes("<canary>");
@@ -50,11 +59,12 @@ function reachesStable(query: string, { target, service }: Names): boolean {
 }
 
 function aimedAtCanary(query: string, { target, service, isService, hasCanaryService }: Names): string {
-  const routed = hasCanaryService ? query.replaceAll(`${service}-canary`, "{{canary.service}}") : query;
+  const canaryService = new RegExp(`(?<![a-z0-9])${namePattern(service)}-canary(?![a-z0-9])`, "g");
+  const routed = hasCanaryService ? query.replace(canaryService, "{{canary.service}}") : query;
   if (isService) return routed;
   return routed
-    .replace(new RegExp(`"${target}${POD_SUFFIX}"`, "g"), '"{{canary.pods}}"')
-    .replace(new RegExp(`(workload|deployment)\\s*=~?\\s*"${target}"`, "g"), `$1=~"${CANARY_WORKLOAD}"`);
+    .replace(new RegExp(`"${namePattern(target)}${POD_SUFFIX}"`, "g"), '"{{canary.pods}}"')
+    .replace(new RegExp(`(workload|deployment)\\s*=~?\\s*"${namePattern(target)}"`, "g"), '$1="{{canary.workload}}"');
 }
 
 /** Flagger's two built-in metrics: the percentage of replies that are not 5xx, and the 99th percentile in milliseconds. */
@@ -62,7 +72,7 @@ export function builtInQuery(name: string, source: "istio" | "pods", { isService
   const rate = (series: string, labels: string): string => `rate(${series}{${labels}}[${window}])`;
   const mesh = isService
     ? 'reporter="source",destination_service_namespace="{{namespace}}",destination_service_name="{{canary.service}}"'
-    : `reporter="destination",destination_workload_namespace="{{namespace}}",destination_workload=~"${CANARY_WORKLOAD}"`;
+    : 'reporter="destination",destination_workload_namespace="{{namespace}}",destination_workload="{{canary.workload}}"';
   const [labels, requests, code, buckets, unit] =
     source === "istio"
       ? [mesh, "istio_requests_total", "response_code", "istio_request_duration_milliseconds_bucket", ""]

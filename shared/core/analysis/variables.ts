@@ -23,6 +23,8 @@ export interface Facts {
 }
 
 const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;
+/** The quoted regular expression of a PromQL label matcher. */
+const REGEX_MATCHER = /[=!]~\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')/g;
 
 /** The API server cuts a generated name's prefix to this. */
 const POD_PREFIX_LENGTH = 58;
@@ -34,7 +36,7 @@ export function variablesIn(query: string): string[] {
 /** The variables that a Release with these settings has. */
 export function variableNames(spec: ReleaseSpec, hasService: boolean, comparing: boolean): string[] {
   const perSide = [
-    ...(targetKind(spec) === "Deployment" ? ["hash", "pods"] : []),
+    ...(targetKind(spec) === "Deployment" ? ["hash", "pods", "workload"] : []),
     ...(spec.router || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
     ...(spec.router?.albIngress ? ["targetGroup"] : []),
   ];
@@ -65,10 +67,12 @@ export function variablesOf({ cluster, namespace, release, spec, claim, alb }: F
     loadBalancer: suffix(alb?.loadBalancer),
     "canary.hash": claim.canaryHash,
     "canary.pods": claim.canaryReplicaSet && podPattern(claim.canaryReplicaSet),
+    "canary.workload": claim.canary,
     "canary.service": claim.backends?.canary ?? claim.previewService,
     "canary.targetGroup": suffix(alb?.canary),
     "stable.hash": claim.stableHash,
     "stable.pods": claim.stableHash && podPattern(`${target}-${claim.stableHash}`),
+    "stable.workload": target,
     "stable.service": claim.backends?.stable ?? main,
     "stable.targetGroup": suffix(alb?.stable),
   };
@@ -76,7 +80,23 @@ export function variablesOf({ cluster, namespace, release, spec, claim, alb }: F
 
 /** Uses no more of a regular expression than Datadog can turn into a wildcard. */
 function podPattern(replicaSet: string): string {
-  return `${`${replicaSet}-`.slice(0, POD_PREFIX_LENGTH).replaceAll(".", "\\.")}.*`;
+  return `${escapeRegex(`${replicaSet}-`.slice(0, POD_PREFIX_LENGTH))}.*`;
+}
+
+/** A regular expression that matches only this text, in RE2 and in JavaScript. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** Replaces each `{{name}}`. `inRegex` says whether it stands in the regular expression of a label matcher. */
+export function replaceVariables(query: string, valueFor: (name: string, inRegex: boolean) => string): string {
+  const matchers = [...query.matchAll(REGEX_MATCHER)];
+  return query.replace(PLACEHOLDER, (_, name: string, at: number) =>
+    valueFor(
+      name,
+      matchers.some(({ index, 0: matcher }) => index < at && at < index + matcher.length),
+    ),
+  );
 }
 
 /** Before there is a canary, stable's values stand in for its own, so that a query can be tried. */
@@ -94,11 +114,12 @@ export interface Filling {
 
 /** Throws if a variable has no value: an empty one would match other series, or none. */
 export function fill(query: string, { variables, windowLength, side, escape: escaped }: Filling): string {
-  return query.replace(PLACEHOLDER, (_, name: string) => {
+  return replaceVariables(query, (name, inRegex) => {
     if (name === "window") return `${Math.round(windowLength / 1000)}s`;
     const value = variables[name.replace(/^side\./, `${side}.`)];
     if (value === undefined) throw new Error(`{{${name}}} has no value`);
-    return escaped(value);
+    const isPattern = name.endsWith(".pods");
+    return escaped(inRegex && !isPattern ? escapeRegex(value) : value);
   });
 }
 

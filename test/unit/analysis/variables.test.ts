@@ -7,6 +7,7 @@ const SPEC = { target: { name: "web.eu" }, router: { albIngress: { name: "web" }
 const CLAIM = {
   services: ["shop-front"],
   stableHash: "5d4f",
+  canary: "web.eu-canary-1a2b",
   canaryHash: "7c9b",
   canaryReplicaSet: "web.eu-canary-1a2b-7c9b",
   backends: { namespace: "shop", stable: "shop-front", canary: "shop-front-canary" },
@@ -37,10 +38,12 @@ test("every variable that is offered has its value", () => {
     loadBalancer: "app/lb/1",
     "canary.hash": "7c9b",
     "canary.pods": "web\\.eu-canary-1a2b-7c9b-.*",
+    "canary.workload": "web.eu-canary-1a2b",
     "canary.service": "shop-front-canary",
     "canary.targetGroup": "targetgroup/c/2",
     "stable.hash": "5d4f",
     "stable.pods": "web\\.eu-5d4f-.*",
+    "stable.workload": "web.eu",
     "stable.service": "shop-front",
     "stable.targetGroup": "targetgroup/s/3",
   });
@@ -66,6 +69,15 @@ test("a pod pattern is a wildcard in Datadog", () => {
 test("side is the canary or stable, spaces are allowed, and values are escaped", () => {
   expect(["canary", "stable"].map((side) => filled("{{ side.hash }}", { side }))).toEqual(["7c9b", "5d4f"]);
   expect(filled("{{release}} {{window}}", { escape: (value) => `$&<${value}>` })).toBe("$&<v2> 90s");
+});
+
+test.each([
+  ['m{a=~"{{target}}-x", b="{{target}}"}', String.raw`m{a=~"web\.eu-x", b="web.eu"}`],
+  ["m{a !~ 'x|{{target}}'}", String.raw`m{a !~ 'x|web\.eu'}`],
+  [String.raw`m{a=~"\"{{target}}"}`, String.raw`m{a=~"\"web\.eu"}`],
+  ['m{a=~"{{stable.pods}}"}', String.raw`m{a=~"web\.eu-5d4f-.*"}`],
+])("a name in a regular expression matches only itself: %s", (query, expected) => {
+  expect(filled(query)).toBe(expected);
 });
 
 test("a variable with no value is an error, never an empty string", () => {

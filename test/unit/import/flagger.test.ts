@@ -27,7 +27,7 @@ test("a Canary becomes weights that each wait for the metrics, after its test on
     ...[20, 40, 50].flatMap((setWeight) => [{ setWeight }, { analysis: { count: 1, ...analysis } }]),
   ]);
   expect(analysis.metrics).toMatchObject([
-    { min: 99, query: expect.stringContaining('destination_workload=~"{{target}}-canary-.+"') },
+    { min: 99, query: expect.stringContaining('destination_workload="{{canary.workload}}"') },
     { max: 10, query: 'max(max_over_time(queued{ns="{{namespace}}",pod=~"{{canary.pods}}"}[2m]))' },
   ]);
   expect(config.hooks?.smoke?.url).toEqual({ env: "BATON_SMOKE_URL" });
@@ -86,6 +86,22 @@ test("a Service target has no trigger, and says so", async () => {
   expect(stderr).toContain("follow it with baton start");
 });
 
+const DOTTED = {
+  targetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "cart.v2" },
+  service: { name: "front", port: 80 },
+};
+
+test.for([
+  ['q{workload=~"{{ target }}"}', 'q{workload="{{canary.workload}}"}'],
+  ['q{pod=~"{{ target }}-[0-9a-zA-Z]+(-[0-9a-zA-Z]+)"}', 'q{pod=~"{{canary.pods}}"}'],
+  ['q{workload="cart-v2"}', 'q{workload="cart-v2"}'],
+  ['q{s="storefront-canary"}', 'q{s="storefront-canary"}'],
+  ['q{s="front-canary",app=~"{{ target }}"}', String.raw`q{s="{{canary.service}}",app=~"cart\\.v2"}`],
+])("a name in %s is told from those that resemble it", async ([query, expected]) => {
+  const { spec } = await imported(flagger({ spec: DOTTED, template: { query } }));
+  expect(spec.strategy.canary.analysis.metrics[1].query).toBe(expected);
+});
+
 test("a confirmation comes last", async () => {
   expect((await imported(flagger(hook({ type: "confirm-promotion" })))).steps.at(-1).gate.hook).toBe("h");
 });
@@ -103,4 +119,6 @@ test.for<[Record<string, object>, string]>([
   [{ template: { query: 'q{app="{{ target }}"}' } }, "would measure stable"],
   [{ template: { query: 'q{pod=~"cart-.*"}' } }, "would measure stable"],
   [{ template: { query: 'a{workload="{{ target }}"} / b{app="{{ target }}"}' } }, "would measure stable"],
+  [{ spec: DOTTED, template: { query: String.raw`q{pod=~"cart\\.v2-.*"}` } }, "would measure stable"],
+  [{ template: { query: 'q{app="{{ target }}",to="minicart-canary"}' } }, "would measure stable"],
 ])("refused: %j", ([change, problem]) => expectRefused(flagger(change), problem));
