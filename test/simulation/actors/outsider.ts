@@ -2,6 +2,7 @@ import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import type { StoredRelease } from "../../../shared/core/release.ts";
 import { pick } from "../../../shared/core/values.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
+import { changesStage } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { deployment, type Manifest, NAME } from "../scenarios/manifests.ts";
 import type { Actor, Cast } from "./actor.ts";
@@ -36,7 +37,18 @@ const URN = Object.entries(ACTS).flatMap(([name, [weight, act]]) =>
 
 export const outsider: Actor = (cast) => {
   for (let left = cast.random.pick([0, 0, 1, 1, 2, 4]); left > 0; left--) cast.sometime(() => interfere(cast));
+  if (cast.random.chance(0.5)) scaleAfterAborts(cast);
 };
+
+/** A held template is at its most dangerous once its promotion has been undone. */
+function scaleAfterAborts(cast: Cast): void {
+  cast.sim.changeListeners.push((change) => {
+    const { stage, phase, claim, templates } = change.entry?.release.status ?? {};
+    const undone = stage === "done" && phase === "Aborted" && claim?.promoting && templates?.held;
+    if (undone && change.app === cast.app && changesStage(change))
+      cast.sim.time.after(SECOND, () => scaleOvernight(cast));
+  });
+}
 
 export function interfere(cast: Cast): void {
   const { name, act } = cast.random.pick(URN);
