@@ -72,8 +72,12 @@ export const campaignStatus = z.object({
   ending: shape.ending
     .unwrap()
     .omit({ successor: true })
-    .extend({ undo: z.boolean().optional().describe("Finished waves go back too.") })
+    .extend({
+      undo: z.boolean().optional().describe("Finished waves go back too."),
+      force: z.boolean().optional().describe("So do targets that have changed since."),
+    })
     .optional(),
+  replaced: shape.replaced.describe("Never stored. Baton's readers set it if a target no longer runs its version."),
   minEngine: shape.minEngine,
   outbox: shape.outbox,
   archived: z.boolean().optional().describe("The sweep is done with this Campaign."),

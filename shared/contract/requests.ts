@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { campaignSpec } from "./campaign-spec.ts";
 import { annotations, choice, dnsLabel, fields, flag, integer, labels, objectName, text, timestamp } from "./fields.ts";
+import { forgiven, LONGEST, stops } from "./lenient.ts";
 import { MAX_REQUEST_BYTES, MAX_STEPS } from "./limits.ts";
 import { parse, withoutNulls } from "./parse.ts";
 import { BadInput, messageOf } from "./problems.ts";
@@ -8,14 +9,14 @@ import { releaseSpec, target } from "./release-spec.ts";
 
 const common = {
   id: z
-    .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), text(256))
+    .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), text(LONGEST.id))
     .optional()
     .describe("Takes effect once. Default: the SQS message id."),
   issuedAt: timestamp.optional().describe("Orders commands. Default: the time that the message was sent."),
   cluster: text(253).optional().describe("Default: the installation's default cluster."),
   namespace: dnsLabel,
-  actor: text(256).optional().describe("Who asked, for the history."),
-  reason: text(4096).optional().describe("Why, for the history."),
+  actor: text(LONGEST.actor).optional().describe("Who asked, for the history."),
+  reason: text(LONGEST.reason).optional().describe("Why, for the history."),
 };
 
 export const startRequest = fields({
@@ -34,6 +35,14 @@ function guardsFit({ action, full, step }: { action: string; full?: boolean; ste
   return action === "PROMOTE" || (full === undefined && step === undefined);
 }
 
+const force = flag.optional().describe("ROLLBACK only: also discard what has changed since the Release.");
+
+const MISPLACED_FORCE = "force goes with ROLLBACK only";
+
+function forceFits({ action, force }: { action: string; force?: boolean }): boolean {
+  return action === "ROLLBACK" || force === undefined;
+}
+
 export const releaseCommand = fields({
   action: choice(["PAUSE", "RESUME", "PROMOTE", "ABORT", "ROLLBACK"]),
   kind: choice(["Release"]).optional(),
@@ -42,9 +51,11 @@ export const releaseCommand = fields({
   target: target.optional().describe("In place of name: this target's current Release."),
   full: flag.optional().describe("PROMOTE only: skip all that is left."),
   step: integer(0, MAX_STEPS).optional().describe("PROMOTE only: act only while status.step is this."),
+  force,
 })
   .refine(({ name, target }) => (name === undefined) !== (target === undefined), "give either name or target")
-  .refine(guardsFit, MISPLACED_GUARDS);
+  .refine(guardsFit, MISPLACED_GUARDS)
+  .refine(forceFits, MISPLACED_FORCE);
 
 export const campaignStart = fields({
   ...startRequest.shape,
@@ -62,7 +73,8 @@ export const campaignCommand = fields({
   name: objectName,
   full: flag.optional().describe("PROMOTE only: skip every approval and bake that is left."),
   step: releaseCommand.shape.step,
-}).refine(guardsFit, MISPLACED_GUARDS);
+  force,
+}).refine(guardsFit, MISPLACED_GUARDS).refine(forceFits, MISPLACED_FORCE);
 
 export const rolloutCommand = fields({
   action: choice(["PAUSE", "RESUME", "ABORT"]),
@@ -96,7 +108,7 @@ export type Received<R extends Request = Request> = R & {
 };
 
 export function parseRequest(content: unknown): Request {
-  const input = withoutNulls(content);
+  const input = withoutNulls(forgiven(content));
   const { action, kind } = parse(heading, input);
   if (kind === "Rollout" || (kind === undefined && Object.hasOwn(input as object, "rolloutName"))) {
     return parse(rolloutCommand, { kind: "Rollout", ...(input as object) });
@@ -128,9 +140,17 @@ const eventBridge = z.looseObject({
 
 /** Reads a message body, taking off an SNS envelope, an EventBridge envelope, or both. */
 export function openMessage(body: string): Opened {
-  if (new TextEncoder().encode(body).length > MAX_REQUEST_BYTES) {
-    throw new BadInput(`the request is larger than ${MAX_REQUEST_BYTES / 1024} KiB; move bulk data to a ConfigMap`);
+  if (new TextEncoder().encode(body).length <= MAX_REQUEST_BYTES) return unwrap(body);
+  try {
+    const opened = unwrap(body);
+    if (stops(opened.content)) return opened;
+  } catch {
+    // Its size is the first thing to fix.
   }
+  throw new BadInput(`the request is larger than ${MAX_REQUEST_BYTES / 1024} KiB; move bulk data to a ConfigMap`);
+}
+
+function unwrap(body: string): Opened {
   const outer = parseJson(body);
   const notice = sns.safeParse(outer).data;
   const inner = notice ? parseJson(notice.Message) : outer;

@@ -3,6 +3,7 @@ import type { BatonEvent } from "../contract/events.ts";
 import { clip, messageOf } from "../contract/problems.ts";
 import { type Opened, openMessage, parseRequest, type Received } from "../contract/requests.ts";
 import { checkSender } from "../core/commands/senders.ts";
+import { timeOfIssue } from "../core/commands/timing.ts";
 import { routeRef } from "../core/settings.ts";
 import { iso } from "../core/time.ts";
 import { publish } from "./outbox.ts";
@@ -32,10 +33,11 @@ export function intakeHandler(ports: QueuedPorts): SqsHandler {
 
 function receive({ content, id, time }: Opened, { messageId, attributes }: SQSRecord): Received {
   const request = parseRequest(content);
+  const sent = Number(attributes.SentTimestamp);
   return {
     ...request,
     id: request.id ?? id ?? messageId,
-    issuedAt: iso(Date.parse(request.issuedAt ?? time ?? "") || Number(attributes.SentTimestamp)),
+    issuedAt: iso(timeOfIssue(request.action, Date.parse(request.issuedAt ?? time ?? "") || sent, sent)),
     sender: attributes.SenderId,
   };
 }

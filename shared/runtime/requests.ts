@@ -8,7 +8,9 @@ import { checkNotOvertaken, checkRepeat, releaseName } from "../core/commands/st
 import { checkTiming } from "../core/commands/timing.ts";
 import { checkEngineVersion } from "../core/lifecycle/engine-version.ts";
 import { sealCommand } from "../core/lifecycle/seal.ts";
-import { newRelease, track } from "../core/origin.ts";
+import { whyUnreadable } from "../core/lifecycle/readability.ts";
+import { readTarget, withServing } from "./live-target.ts";
+import { byAge, newRelease, track } from "../core/origin.ts";
 import { isFinal, type StoredRelease } from "../core/release.ts";
 import { instant } from "../core/time.ts";
 import { getRelease, releasesOf } from "../kube/releases.ts";
@@ -73,10 +75,14 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
     await sendBaton(ports, cluster, release);
     return { result: "ignored", detail: "it was carried out before", name };
   }
+  const rollsBack = request.action === "ROLLBACK";
+  const live = rollsBack
+    ? await withServing(cluster.kube, await readTarget(cluster.kube, request.namespace, release.spec), releases)
+    : undefined;
   const now = ports.now();
-  const { result, detail, decision } = control(release, request, releases, now);
+  const { result, detail, decision } = control(release, request, releases, now, live);
   const young = now - instant(request.issuedAt) < OVERTAKING;
-  if (ports.queues && request.target && result !== "applied" && isFinal(release) && young) {
+  if (ports.queues && request.target && !rollsBack && result !== "applied" && isFinal(release) && young) {
     throw new NotThereYet(`the target's latest Release, ${name}, has finished`);
   }
   await applyEffects(ports, cluster, decision.effects);
@@ -93,8 +99,13 @@ async function findAddressee(
 ): Promise<{ found?: StoredRelease; releases: StoredRelease[] }> {
   const { namespace, name = "", target, action } = request;
   if (target) {
-    const releases = await releasesOf(kube, namespace, target);
-    return { found: addressee(request, releases), releases };
+    const all = await releasesOf(kube, namespace, target);
+    const releases = all.filter((each) => !whyUnreadable(each));
+    const found = addressee(request, releases);
+    // A Release that cannot be read takes no command from one that is at work. It may be the one meant all the same.
+    const newest = all.toSorted(byAge).at(-1);
+    const meant = newest && !releases.includes(newest) && (!found || isFinal(found)) ? newest : found;
+    return { found: meant, releases };
   }
   const found = await getRelease(kube, namespace, name);
   const needsRivals = found && (action === "RESUME" || action === "ROLLBACK");

@@ -36,6 +36,21 @@ export function analysesOf({ strategy }: ReleaseSpec): [FieldPath, Analysis][] {
   return all.flatMap(([path, analysis]) => (analysis ? [[["spec", "strategy", ...path], analysis]] : []));
 }
 
+/** The providers of these analyses that the catalog lacks, each as `provider "name"`. */
+export function missingProviders(analyses: readonly Analysis[], { providers }: Catalog): string[] {
+  const names = analyses.flatMap(({ metrics }) => metrics.map(({ provider }) => provider));
+  const missing = names.filter((name) => name !== PODS_PROVIDER && !Object.hasOwn(providers, name));
+  return [...new Set(missing)].map((name) => `provider "${name}"`);
+}
+
+/** The providers and hooks of a Release that the catalog lacks. */
+export function missingProbes(spec: ReleaseSpec, catalog: Catalog): string[] {
+  const hooks = (spec.strategy?.canary?.steps ?? []).flatMap(({ gate }) => gate?.hook ?? []);
+  const missing = hooks.filter((hook) => !catalog.hooks.includes(hook)).map((hook) => `hook "${hook}"`);
+  const analyses = analysesOf(spec).map(([, analysis]) => analysis);
+  return [...missingProviders(analyses, catalog), ...new Set(missing)];
+}
+
 /** Refuses an analysis or a gate that could never be carried out. */
 export function checkProbes(spec: ReleaseSpec, catalog: Catalog, hasService: boolean): void {
   for (const [path, analysis] of analysesOf(spec)) {

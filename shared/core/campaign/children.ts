@@ -12,7 +12,7 @@ import type { Campaign, StoredCampaign } from "./campaign.ts";
 import type { Member } from "./members.ts";
 
 /** Holds the Campaign's uid. */
-const CAMPAIGN_LABEL = "baton.dev/campaign";
+export const CAMPAIGN_LABEL = "baton.dev/campaign";
 
 /** When the Campaign began. Its Releases rank by that, however much later their wave comes. */
 const BEGAN_LABEL = "baton.dev/campaign-began";
@@ -22,7 +22,7 @@ export function childLabels(campaign: StoredCampaign): Labels {
 }
 
 /** On a Release whose `spec.paused` its Campaign set. */
-const HELD = "baton.dev/held-by-campaign";
+export const HELD = "baton.dev/held-by-campaign";
 
 export function childName({ metadata, status }: Campaign, cluster: string, { name }: Member): string {
   return derivedReleaseName(name, "campaign", [metadata.uid, status.attempt, cluster, name]);

@@ -1,3 +1,4 @@
+import type { Cell, Site } from "../../contract/campaign-status.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { CampaignCommand, Received } from "../../contract/requests.ts";
 import {
@@ -19,7 +20,7 @@ import { pauseCondition } from "../lifecycle/pauses.ts";
 import { isFinal } from "../release.ts";
 import type { Instant } from "../time.ts";
 import { settleInconclusive } from "./bake.ts";
-import { type Campaign, chronicle, has, IN_FLIGHT } from "./campaign.ts";
+import { type Campaign, chronicle, has, IN_FLIGHT, mapSites } from "./campaign.ts";
 import { awaitsApproval } from "./holds.ts";
 import { beginStop, retry } from "./transitions.ts";
 
@@ -112,15 +113,27 @@ function abort(campaign: Campaign, command: Command, now: Instant): Ruling {
 }
 
 /** Stops the Campaign if it has not stopped, and returns all that it has released. */
-function rollBack(campaign: Campaign, command: Command, now: Instant): Ruling {
+function rollBack(current: Campaign, command: Command, now: Instant): Ruling {
+  if (outranked(current, command)) return ignored(current, "a newer RESUME outranks it");
+  const insists = command.force === true && !current.status.ending?.force;
+  const campaign = insists ? mapSites(current, takeUpLeft) : current;
   const { ending, clusters, phase, orders } = campaign.status;
-  if (outranked(campaign, command)) return ignored(campaign, "a newer RESUME outranks it");
-  if (ending?.undo && !orders.retry)
+  const returnable = clusters.some((site) => has(site, ["succeeded", "undoing", ...IN_FLIGHT]));
+  if (ending?.undo && !orders.retry && !(insists && returnable))
     return ignored(noteAbort(campaign, command), "it has been told to go back already");
-  if (ending && !clusters.some((site) => has(site, ["succeeded", "undoing", ...IN_FLIGHT]))) {
+  if (ending && !returnable) {
     return refused(campaign, `the Campaign (${phase}) has replaced nothing, so there is nothing to go back to`);
   }
   const noted = order(noteAbort(campaign, command), { retry: undefined });
   const reason = commandedBy("Rolled back", command);
-  return applied(beginStop(noted, { phase: "Aborted", reason, commanded: true, undo: true }, now));
+  const force = command.force || undefined;
+  return applied(beginStop(noted, { phase: "Aborted", reason, commanded: true, undo: true, force }, now));
+}
+
+/** Lets a forced rollback try the targets that an earlier one left alone. */
+function takeUpLeft(site: Site): Site {
+  const cells = site.cells.map(
+    (cell): Cell => (cell.state === "left" && cell.why !== "releaseGone" ? { state: "succeeded", release: cell.release } : cell),
+  );
+  return { ...site, cells };
 }

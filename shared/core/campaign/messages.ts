@@ -14,7 +14,7 @@ export const WHY_LEFT: Readonly<Record<NonNullable<Cell["why"]>, string>> = {
   rollbackFailed: "its rollback did not succeed",
 };
 
-function listed(items: readonly string[]): string {
+export function listed(items: readonly string[]): string {
   const more = items.length - MAX_LISTED;
   return items.slice(0, MAX_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
@@ -23,7 +23,7 @@ function clustersWith({ status }: Campaign, states: readonly CellState[]): strin
   return listed(status.clusters.filter((site) => has(site, states)).map(({ cluster }) => cluster));
 }
 
-function sentences(...parts: readonly (string | false | undefined)[]): string {
+export function sentences(...parts: readonly (string | false | undefined)[]): string {
   const said = parts.filter((part) => typeof part === "string" && part !== "") as string[];
   return said.map((part, index) => (index < said.length - 1 ? part.replace(/[^.!?]$/, "$&.") : part)).join(" ");
 }
@@ -70,6 +70,8 @@ export function outcomeOf(campaign: Campaign): string {
     status.ending.reason,
     undone && `Rolled back in ${undone}.`,
     left.length > 0 && `Left alone: ${listed(left)}.`,
+    status.clusters.some(({ cells }) => cells.some(({ why }) => why === "releasedAgain")) &&
+      `To discard what has changed since, run: baton rollback campaign/${metadata.name} --force`,
     kept && `The new versions stay in ${kept}; return them with: baton rollback campaign/${metadata.name}`,
   );
 }

@@ -4,9 +4,9 @@ import type { Cell, Site } from "../../contract/campaign-status.ts";
 import { hasSeen } from "../commands/control.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import { track } from "../origin.ts";
-import { isAborting, isFinal, targetKind } from "../release.ts";
+import { isAborting, isFinal } from "../release.ts";
 import type { Instant } from "../time.ts";
-import { same } from "../values.ts";
+import { isRollback, planRollback } from "../commands/rollback-plan.ts";
 import { type Campaign, has, IN_FLIGHT, mapSites } from "./campaign.ts";
 import { isReleasedAgain, requestId } from "./children.ts";
 import { type Children, membersInFlight, withChildren } from "./group.ts";
@@ -18,7 +18,7 @@ export function membersUndoing(campaign: Campaign, site: Site): Member[] {
 }
 
 export function rollbackId(campaign: Campaign, release: string): string {
-  return requestId(campaign, "ROLLBACK", release);
+  return requestId(campaign, campaign.status.ending?.force ? "ROLLBACK-force" : "ROLLBACK", release);
 }
 
 export function abortGroup(campaign: Campaign, before: Site, children: Children): Progress {
@@ -50,7 +50,7 @@ function judgeUndo(
   campaign: Campaign,
   { name, spec }: Member,
   release: string,
-  { releases, template }: Past,
+  { releases, ...live }: Past,
 ): Cell | "begin" | { readonly note: string } | undefined {
   const id = rollbackId(campaign, release);
   const named = (wanted: string) => releases.find(({ metadata }) => metadata.name === wanted);
@@ -60,9 +60,13 @@ function judgeUndo(
   if (rollback) return rollback.status?.stuck?.overdue ? { note: `${name}: ${rollback.status.message}` } : undefined;
   const own = named(release);
   if (!own) return { state: "left", why: "releaseGone" };
+  const { force } = campaign.status.ending ?? {};
+  const { result } = planRollback(track(own), { force }, releases, live);
+  // Somebody else has rolled this target back, or is doing so.
+  if (result === "ignored") return releases.some((each) => isRollback(each) && !isFinal(each)) ? undefined : { state: "undone" };
   if (hasSeen(track(own), id)) return { state: "left", why: "rollbackFailed" };
-  const edited = targetKind(spec) === "Deployment" && !same(template, own.status?.templates?.next);
-  return edited || isReleasedAgain(own, releases) ? { state: "left", why: "releasedAgain" } : "begin";
+  const changed = result === "refused" || (!force && isReleasedAgain(own, releases));
+  return changed ? { state: "left", why: "releasedAgain" } : "begin";
 }
 
 /** Even a halt takes back part of a group, since its members were meant to go together. */

@@ -4,6 +4,7 @@ import type { Cell, Site } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Sample, Window } from "../analysis/metric.ts";
+import type { LiveTarget } from "../commands/versions.ts";
 import type { Release, StoredRelease } from "../release.ts";
 import { type Instant, instant, iso } from "../time.ts";
 import { type Campaign, has, IN_FLIGHT } from "./campaign.ts";
@@ -20,10 +21,8 @@ const GRACE = 30 * SECOND;
 const MAX_NOTE = 300;
 
 /** A target that has been released, and is to be rolled back or confirmed. */
-export interface Past {
+export interface Past extends LiveTarget {
   readonly releases: readonly StoredRelease[];
-  /** Of a Deployment that still exists. */
-  readonly template?: unknown;
 }
 
 export interface Measured {

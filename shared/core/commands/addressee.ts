@@ -19,11 +19,14 @@ export function addressee(
   const handled = releases.find((each) => hasSeen(track(each), command.id));
   if (handled) return handled;
   const known = releases.filter((each) => issuedAt(each) <= instant(command.issuedAt) + CLOCK_SKEW);
-  if (command.action === "ROLLBACK") {
-    const others = known.filter((each) => originOf(each).id !== command.id);
-    const current = currentRelease(others);
-    if (current && holdsClaim(current)) return current;
-    return latestOf(others.filter(({ status }) => status?.phase === "Succeeded" && status.claim)) ?? current;
-  }
+  if (command.action === "ROLLBACK") return addresseeOfRollback(known.filter((each) => originOf(each).id !== command.id));
   return currentRelease(known) ?? (neverExpires(command.action) ? currentRelease(releases) : undefined);
+}
+
+/** The Release that is at work on the target, or else the last that changed what it runs. */
+export function addresseeOfRollback(releases: readonly StoredRelease[]): StoredRelease | undefined {
+  const current = currentRelease(releases);
+  if (current && holdsClaim(current)) return current;
+  const shipped = releases.filter(({ status }) => status?.phase === "Succeeded" && status.claim);
+  return latestOf(shipped.filter(({ status }) => !status?.claim?.skipSteps)) ?? latestOf(shipped) ?? current;
 }

@@ -10,6 +10,8 @@ import { stepsOf } from "../program.ts";
 import { type Carried, isAborting, isFinal, isWaiting, type Release, revise, type StoredRelease } from "../release.ts";
 import type { Instant } from "../time.ts";
 import { digest } from "../values.ts";
+import { whyCampaignDecides } from "./membership.ts";
+import type { LiveTarget } from "./versions.ts";
 import {
   commandEntry,
   commandedBy,
@@ -29,21 +31,26 @@ import { applied, ignored, refused, type Verdict } from "./verdict.ts";
 type Command = Received<ReleaseCommand>;
 
 export function hasSeen({ status }: Carried, id: string): boolean {
-  return status.orders.seen?.includes(digest(id, 16)) ?? false;
+  return status.orders?.seen?.includes(digest(id, 16)) ?? false;
 }
 
-/** Judges a command that has not been seen before, and writes it into the history. `releases` are the target's. */
-export function control(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant): Verdict {
-  const verdict = judge(release, command, releases, now);
+/**
+ * Judges a command that has not been seen before, and writes it into the history. `releases` are the target's, and
+ * only a ROLLBACK needs `live`.
+ */
+export function control(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant, live: LiveTarget = {}): Verdict {
+  const verdict = judge(release, command, releases, now, live);
   const { decision } = verdict;
   const recorded = record({ ...release, status: decision.status }, commandEntry(command, verdict, now));
   const { status } = withSeen(recorded, command, verdict);
   return { ...verdict, decision: { ...decision, status } };
 }
 
-function judge(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant): Verdict {
+function judge(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant, live: LiveTarget): Verdict {
   try {
     checkTiming(command, now);
+    const campaigns = whyCampaignDecides(release, command);
+    if (campaigns) return refused(release, campaigns);
     switch (command.action) {
       case "PAUSE":
         return pause(release, command, now);
@@ -54,7 +61,7 @@ function judge(release: Release, command: Command, releases: readonly StoredRele
       case "ABORT":
         return abort(release, command, now);
       case "ROLLBACK":
-        return rollBack(release, command, releases);
+        return rollBack(release, command, releases, live);
     }
   } catch (error) {
     if (error instanceof BadInput) return refused(release, error.message);

@@ -1,13 +1,19 @@
+import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand } from "../../contract/requests.ts";
 import { act } from "../decision.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
+import { type KubeObject, nameOf, withMetadata } from "../kubernetes/objects.ts";
 import { newRelease } from "../origin.ts";
-import { isFinal, type Release, type StoredRelease } from "../release.ts";
-import { rollbackSpec } from "./rollback-spec.ts";
+import type { Release, StoredRelease } from "../release.ts";
+import { contentDigest, planRollback } from "./rollback-plan.ts";
 import { checkNotOvertaken } from "./start.ts";
-import { applied, refused, type Verdict } from "./verdict.ts";
+import { applied, ignored, refused, type Verdict } from "./verdict.ts";
+import { heldVersion, type LiveTarget, type Target } from "./versions.ts";
 
-export function rollbackName({ spec }: StoredRelease, id: string): string {
+/** On a rollback: digests of the pod templates, or Service specs, that its command agreed to replace. */
+const BASE_ANNOTATION = "baton.dev/rollback-base";
+
+export function rollbackName({ spec }: Pick<StoredRelease, "spec">, id: string): string {
   return derivedReleaseName(spec.target.name, "rollback", id);
 }
 
@@ -16,20 +22,30 @@ export function rollBack(
   release: Release,
   command: Received<ReleaseCommand>,
   releases: readonly StoredRelease[],
+  live: LiveTarget,
 ): Verdict {
-  const { metadata, spec, status } = release;
-  if (!isFinal(release)) return refused(release, `Release ${metadata.name} is ${status.phase}; to stop it, send ABORT`);
-  if (status.phase !== "Succeeded" || !status.templates || !status.claim) {
-    return refused(
-      release,
-      `Release ${metadata.name} (${status.phase}) replaced nothing, so there is nothing to go back to`,
-    );
-  }
   const name = rollbackName(release, command.id);
-  checkNotOvertaken(
-    command,
-    releases.filter((each) => each.metadata.name !== name),
+  const started = `started Release ${name}`;
+  // An earlier delivery of this command made the Release, and failed before it could record that.
+  if (releases.some(({ metadata }) => metadata.name === name)) return applied(release, started);
+  const plan = planRollback(release, { force: command.force, byTarget: command.target !== undefined }, releases, live);
+  if (plan.result !== "applied") return (plan.result === "ignored" ? ignored : refused)(release, plan.detail);
+  checkNotOvertaken(command, releases);
+  const made = newRelease({ namespace: release.metadata.namespace, name }, plan.spec, command);
+  const annotations = { ...made.metadata.annotations, [BASE_ANNOTATION]: plan.base.join() };
+  const object = withMetadata(made, { annotations });
+  return applied(act(release, [{ verb: "start", object }]), `${started}, which ${plan.detail}`);
+}
+
+/** Throws BadInput if the target of a rollback was edited after its command was judged. Any other Release passes. */
+export function checkRollbackBase(
+  release: KubeObject & Pick<StoredRelease, "spec">,
+  target: Target | undefined,
+): void {
+  const base = release.metadata.annotations?.[BASE_ANNOTATION];
+  if (base === undefined || !target || base.split(",").includes(contentDigest(release, heldVersion(target)))) return;
+  const subject = `${target.kind === "Service" ? "svc" : "deploy"}/${target.metadata.name} -n ${target.metadata.namespace}`;
+  throw new BadInput(
+    `${nameOf(target)} was edited after the ROLLBACK was accepted, and going back would discard that edit; see it with: baton rollback ${subject} --dry-run`,
   );
-  const object = newRelease({ namespace: metadata.namespace, name }, rollbackSpec(spec, status.templates), command);
-  return applied(act(release, [{ verb: "start", object }]), `started Release ${name}`);
 }

@@ -14,6 +14,11 @@ export function neverExpires(action: Action): boolean {
   return action === "PAUSE" || action === "ABORT";
 }
 
+/** The time that orders a command. A clock that is far ahead neither blocks an abort nor puts it out of a RESUME's reach. */
+export function timeOfIssue(action: Action, stated: Instant, sent: Instant): Instant {
+  return neverExpires(action) && stated - sent > FUTURE_LIMIT ? sent : stated;
+}
+
 export function checkTiming({ action, issuedAt }: Received, now: Instant): void {
   const age = now - instant(issuedAt);
   if (-age > FUTURE_LIMIT) {

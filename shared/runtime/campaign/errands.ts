@@ -68,7 +68,9 @@ async function run(ports: Ports, outing: Outing, errand: Errand): Promise<unknow
       );
       return carryOut(ports, abort);
     }
-    case "rollBack":
-      return carryOut(ports, { ...request, action: "ROLLBACK", id: rollbackId(campaign, name), reason: abort.reason });
+    case "rollBack": {
+      const terms = { id: rollbackId(campaign, name), reason: abort.reason, force: status.ending?.force };
+      return carryOut(ports, { ...request, action: "ROLLBACK", ...terms });
+    }
   }
 }

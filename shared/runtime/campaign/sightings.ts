@@ -17,10 +17,8 @@ import {
   type Sighting,
   SURVEYS_PER_VISIT,
 } from "../../core/campaign/visits.ts";
-import { KINDS } from "../../core/kubernetes/kinds.ts";
-import type { Deployment } from "../../core/kubernetes/objects.ts";
+import { readTarget, withServing } from "../live-target.ts";
 import { track } from "../../core/origin.ts";
-import { targetKind } from "../../core/release.ts";
 import { instant } from "../../core/time.ts";
 import { hasStatus, isRefusal, isUnauthorized } from "../../kube/errors.ts";
 import { getRelease, releasesOf } from "../../kube/releases.ts";
@@ -74,13 +72,11 @@ async function byIndex<T>(members: readonly Member[], read: (member: Member) => 
   return new Map(await Promise.all(members.map(async (member) => [member.index, await read(member)] as const)));
 }
 
-/** The template first: if a rollback has changed it, the list will then show that rollback. */
+/** The target first: if a rollback has changed it, the list will then show that rollback. */
 async function pastOf({ kube }: Cluster, { namespace, spec }: Member): Promise<Past> {
-  const deployment =
-    targetKind(spec) === "Deployment"
-      ? await kube.get<Deployment>(KINDS.Deployment, namespace, spec.target.name)
-      : undefined;
-  return { template: deployment?.spec.template, releases: await releasesOf(kube, namespace, spec.target) };
+  const target = await readTarget(kube, namespace, spec);
+  const releases = await releasesOf(kube, namespace, spec.target);
+  return { ...(await withServing(kube, target, releases)), releases };
 }
 
 async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Found> {

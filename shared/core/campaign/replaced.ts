@@ -1,0 +1,29 @@
+import type { Site } from "../../contract/campaign-status.ts";
+import { conditionsOf } from "../lifecycle/conditions.ts";
+import { revise } from "../release.ts";
+import type { Instant } from "../time.ts";
+import { type Campaign, has } from "./campaign.ts";
+import { listed, sentences } from "./messages.ts";
+
+/** A succeeded Campaign with its grid as the clusters are now. This is for readers, and is never stored. */
+export function withReplacedCells(campaign: Campaign, clusters: Site[], now: Instant): Campaign {
+  const { spec, status } = campaign;
+  const named = (wanted: string): string =>
+    listed(
+      clusters.flatMap(({ cluster, cells }) =>
+        cells.flatMap(({ state }, index) => (state === wanted ? `${spec.releases[index]?.name} in ${cluster}` : [])),
+      ),
+    );
+  const unread = listed(clusters.filter(({ trouble }) => trouble).map(({ cluster }) => cluster));
+  const [undone, left] = [named("undone"), named("left")];
+  const message = sentences(
+    status.message,
+    undone && `Rolled back since: ${undone}.`,
+    left && `Replaced since: ${left}.`,
+    unread && `What runs now in ${unread} could not be read from here.`,
+  );
+  if (!clusters.some((site) => has(site, ["undone", "left"]))) return revise(campaign, { clusters, message });
+  const replaced = { rolledBack: undone ? true : undefined };
+  const conditions = conditionsOf({ ...status, replaced, message }, false, now);
+  return revise(campaign, { clusters, message, replaced, conditions });
+}
