@@ -3,15 +3,17 @@
 import { BadInput } from "../shared/contract/problems.ts";
 import type { CampaignCommand, CampaignStart, Received } from "../shared/contract/requests.ts";
 import { type Campaign, has } from "../shared/core/campaign/campaign.ts";
-import { isFinal } from "../shared/core/release.ts";
+import { isAborting, isFinal } from "../shared/core/release.ts";
 import { instant } from "../shared/core/time.ts";
+import { NotThereYet } from "../shared/runtime/receipt.ts";
 import { runCampaign } from "./engine/run-campaign.ts";
 import { EXIT, type ExitCode, exitCodeOf, notInEffect, Stop } from "./exit.ts";
 import { followCampaign, report } from "./following.ts";
+import { checkReceipt } from "./outcomes.ts";
 import { type Format, printData } from "./output.ts";
 import type { Session } from "./session.ts";
 import { findCampaign } from "./subject.ts";
-import { painter, say, show } from "./terminal.ts";
+import { painter, show } from "./terminal.ts";
 import { campaignPlanView, campaignTimeline, campaignView } from "./view/campaign.ts";
 
 interface Options {
@@ -65,7 +67,7 @@ export async function commandCampaignHere(
   options: Options,
 ): Promise<ExitCode> {
   const { action, namespace, name } = request;
-  await findCampaign(session.inspector(), namespace, name);
+  const inspector = session.inspector();
   const began = Date.now();
   const turnsBack = action === "ABORT" || action === "ROLLBACK";
   const toTheEnd = options.wait || turnsBack;
@@ -73,19 +75,21 @@ export async function commandCampaignHere(
     instant(status.lastObservedAt) >= began && instant(status.baton.dueAt) > Date.now();
   const campaign = await runCampaign(session, request, {
     timeout: options.timeout,
+    waits: toTheEnd,
     until(seen) {
       if (turnsBack && !seen.status.ending) throw notInEffect(action, `Campaign ${name}`);
       return toTheEnd ? isFinal(seen) : isAtRest(seen);
     },
-    onReceipt: ({ result, detail }) =>
-      say(session.terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`),
+    onReceipt: async (receipt) => void (await checkReceipt(session, request, receipt)),
+  }).catch(async (error) => {
+    if (error instanceof NotThereYet) await findCampaign(inspector, namespace, name);
+    throw error;
   });
   if (!isFinal(campaign)) return EXIT.done;
-  if (turnsBack && campaign.status.phase === "Succeeded") throw notInEffect(action, `Campaign ${name}`);
   const code = report(session.terminal, campaign);
   if (action === "ROLLBACK")
     return campaign.status.clusters.some((site) => has(site, ["left"])) ? EXIT.couldNotAct : EXIT.done;
-  return toTheEnd && action !== "ABORT" ? code : EXIT.done;
+  return action === "ABORT" || (action === "PAUSE" && isAborting(campaign)) ? EXIT.done : code;
 }
 
 export async function campaignStatus(
@@ -103,7 +107,7 @@ export async function campaignStatus(
     : found;
   if (output) printData(terminal.stdout, output, campaign);
   else if (!watch || !stream.isTTY) show(stream, campaignView(campaign, painter(stream, terminal.env)));
-  return watch ? exitCodeOf(campaign.status.phase) : EXIT.done;
+  return watch ? exitCodeOf(campaign.status) : EXIT.done;
 }
 
 export async function waitForCampaign(
@@ -123,8 +127,8 @@ export async function waitForCampaign(
 export async function campaignHistory(session: Session, name: string, { output }: Options): Promise<ExitCode> {
   const { stdout, env } = session.terminal;
   const campaign = await findCampaign(session.inspector(), session.namespace, name);
-  const { phase, history } = campaign.status;
-  if (output) printData(stdout, output, [{ name, phase, history }]);
+  const { phase, replaced, history } = campaign.status;
+  if (output) printData(stdout, output, [{ name, phase, replaced, history }]);
   else show(stdout, campaignTimeline(campaign, painter(stdout, env)));
   return EXIT.done;
 }

@@ -1,5 +1,5 @@
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
-import type { Phase } from "../shared/contract/release-status.ts";
+import type { ReleaseStatus } from "../shared/contract/release-status.ts";
 import { hasStatus } from "../shared/kube/errors.ts";
 import { NotThereYet } from "../shared/runtime/receipt.ts";
 
@@ -17,9 +17,9 @@ export class Stop extends Error {
   }
 }
 
-export function exitCodeOf(phase: Phase): ExitCode {
+export function exitCodeOf({ phase, replaced }: Pick<ReleaseStatus, "phase" | "replaced">): ExitCode {
   if (phase === "Failed") return EXIT.badInput;
-  return phase === "Aborted" || phase === "Superseded" ? EXIT.aborted : EXIT.done;
+  return phase === "Aborted" || phase === "Superseded" || replaced ? EXIT.aborted : EXIT.done;
 }
 
 export function explain(error: unknown): Stop {

@@ -8,7 +8,8 @@ import { type Format, printData } from "./output.ts";
 import { type Paint, type Stream, say, type Terminal } from "./terminal.ts";
 import { campaignLine, campaignView } from "./view/campaign.ts";
 import { openProgress } from "./view/progress.ts";
-import { releaseLine, releaseView } from "./view/release.ts";
+import { releaseLine, releaseView, shownPhase } from "./view/release.ts";
+import { whyUnshowable } from "./view/unreadable.ts";
 import { type Patience, pollUntil } from "./waiting.ts";
 
 export interface Following<Stored, T> extends Patience {
@@ -70,7 +71,12 @@ async function followAs<Stored extends KubeObject, T extends Carried>(
       if (!stored) return undefined;
       uid = stored.metadata.uid;
       const object = track(stored);
-      progress.show((paint) => view(object, paint), line(object));
+      try {
+        progress.show((paint) => view(object, paint), line(object));
+      } catch (error) {
+        // Only a view needs the whole status, and an abort from here must go on without one.
+        progress.note(whyUnshowable(stored, error));
+      }
       return isFinal(object) || until(object) ? object : undefined;
     });
   } finally {
@@ -79,9 +85,9 @@ async function followAs<Stored extends KubeObject, T extends Carried>(
 }
 
 /** Prints the result, and gives the exit code that it earns. */
-export function report({ stdout }: Terminal, release: Carried, format?: Format): ExitCode {
+export function report({ stdout }: Terminal, release: Release | Campaign, format?: Format): ExitCode {
   const { metadata, status } = release;
   if (format) printData(stdout, format, release);
-  else say(stdout, `${metadata.name} ${status.phase}: ${status.message}`);
-  return exitCodeOf(status.phase);
+  else say(stdout, `${metadata.name} ${shownPhase(status)}: ${status.message}`);
+  return exitCodeOf(status);
 }

@@ -12,8 +12,9 @@ import { isStackQueue, remoteClusters } from "./remote-inspector.ts";
 import type { Session } from "./session.ts";
 import { type Paint, painter, say, show } from "./terminal.ts";
 import { waveCount } from "./view/campaign.ts";
-import { PHASE_STYLES, stepCount } from "./view/release.ts";
+import { paintPhase, stepCount } from "./view/release.ts";
 import { table } from "./view/table.ts";
+import { viewOr } from "./view/unreadable.ts";
 
 interface Options {
   readonly output?: Format;
@@ -31,9 +32,19 @@ export async function list(session: Session, { allNamespaces, allClusters, outpu
   const { items, complete } = allClusters
     ? await activeEverywhere(session)
     : { items: await itemsIn(session.inspector(), allNamespaces ? undefined : session.namespace), complete: true };
+  const paint = painter(stdout, env);
+  const rows = items.map((item) =>
+    viewOr(
+      item,
+      () => rowOf(item, paint),
+      (why) => {
+        say(stderr, item.cluster ? `${item.cluster}: ${why}` : why);
+        return unreadableRow(item, paint);
+      },
+    ),
+  );
   if (output) printData(stdout, output, { apiVersion: "v1", kind: "List", items });
   else if (items.length > 0) {
-    const rows = items.map((item) => rowOf(item, painter(stdout, env)));
     show(stdout, table([HEADING, ...rows].map((row) => row.slice(allClusters ? 0 : allNamespaces ? 1 : 2))));
   } else if (allClusters) say(stderr, "Nothing is active in the clusters that answered.");
   else say(stderr, allNamespaces ? "No Releases." : `No Releases in namespace ${session.namespace}.`);
@@ -50,7 +61,22 @@ async function itemsIn(inspector: Inspector, namespace: string | undefined): Pro
 }
 
 function itemsOf({ releases, campaigns }: Listing): Item[] {
-  return [...campaigns.toSorted(byAge).map(trackCampaign), ...releases.toSorted(byAge).map(track)];
+  return [
+    ...campaigns.toSorted(byAge).map((each) =>
+      viewOr(
+        each,
+        () => trackCampaign(each),
+        () => each as Campaign,
+      ),
+    ),
+    ...releases.toSorted(byAge).map((each) =>
+      viewOr(
+        each,
+        () => track(each),
+        () => each as Release,
+      ),
+    ),
+  ];
 }
 
 /** One cluster that does not answer hides no other. */
@@ -71,7 +97,14 @@ async function activeEverywhere(session: Session): Promise<{ items: Item[]; comp
 }
 
 /** Those of the config, or else of the kubeconfig, or else of the stack. */
-async function clusterNames({ config, options, ports, terminal }: Session): Promise<readonly string[]> {
+async function clusterNames({
+  config,
+  clustersProblem,
+  options,
+  ports,
+  terminal,
+}: Session): Promise<readonly string[]> {
+  if (clustersProblem && !options.remote) throw clustersProblem;
   const queueUrl = terminal.env.BATON_QUEUE_URL;
   const local = config.clusters ? Object.keys(config.clusters) : ports.clusters.all;
   if (options.remote || (local.length === 0 && isStackQueue(queueUrl))) return remoteClusters(queueUrl);
@@ -94,16 +127,13 @@ function rowOf(item: Item, paint: Paint): string[] {
         stepCount(item),
         `${item.status.weight.actual}%`,
       ];
-  return [
-    paint(cluster),
-    metadata.namespace,
-    name,
-    target,
-    paint(status.phase, PHASE_STYLES[status.phase]),
-    step,
-    weight,
-    age,
-  ];
+  return [paint(cluster), metadata.namespace, name, target, paintPhase(status, paint), step, weight, age];
+}
+
+function unreadableRow(item: Item, paint: Paint): string[] {
+  const { metadata, cluster = "" } = item;
+  const name = isCampaign(item) ? `campaign/${metadata.name}` : metadata.name;
+  return [paint(cluster), metadata.namespace, name, "-", paint("Unreadable", "red"), "-", "-", "-"];
 }
 
 function isCampaign(item: Item): item is Campaign {

@@ -1,15 +1,14 @@
-import type { KubeConfig } from "@kubernetes/client-node";
 import type { ReadSecret } from "../shared/aws/secrets.ts";
 import { configuredClusters } from "../shared/clusters/configured.ts";
-import type { Config } from "../shared/contract/config.ts";
-import { badField } from "../shared/contract/problems.ts";
+import { BadInput, badField } from "../shared/contract/problems.ts";
 import { suggest } from "../shared/contract/suggest.ts";
 import { KubeClient } from "../shared/kube/client.ts";
 import { kubeconfigTransport } from "../shared/kube/kubeconfig.ts";
 import type { Transport } from "../shared/kube/transport.ts";
 import type { Cluster, Clusters } from "../shared/runtime/ports.ts";
 import { EXIT, Stop } from "./exit.ts";
-import { inContext } from "./kubeconfig.ts";
+import { inContext, type SalvagedKubeconfig } from "./kubeconfig.ts";
+import type { SalvagedConfig } from "./salvaged-config.ts";
 
 export interface LocalClusters extends Clusters {
   /** The clusters of the config, and every context of the kubeconfig. */
@@ -21,15 +20,19 @@ export interface LocalClusters extends Clusters {
  * so a context is swept only once something has named it.
  */
 export function localClusters(
-  config: Config,
-  kubeconfig: KubeConfig,
+  { config, problem, hides }: SalvagedConfig,
+  { kubeconfig, problem: unreadFile }: SalvagedKubeconfig,
   readSecret: ReadSecret,
   chosen?: string,
+  /** `chosen` was given as a context, which no config can redefine. */
+  isContext = false,
 ): LocalClusters {
   const contexts = kubeconfig.getContexts().map(({ name }) => name);
   const contextTransport = (context: string): Transport => {
     if (contexts.includes(context)) return kubeconfigTransport(inContext(kubeconfig, context));
-    throw badField("context", `the kubeconfig has no context "${context}"; ${suggest(context, contexts)}`);
+    throw (
+      unreadFile ?? badField("context", `the kubeconfig has no context "${context}"; ${suggest(context, contexts)}`)
+    );
   };
   const configured = configuredClusters(config, {
     readSecret,
@@ -44,9 +47,13 @@ export function localClusters(
       return [...configured.names, ...used.keys()];
     },
     get(requested = chosen) {
+      if (problem && hides(requested) && !(isContext && requested === chosen)) {
+        throw new BadInput(`${problem.message}\nThat hides which cluster is meant; fix it, or name one with --context`);
+      }
       if (requested === undefined ? configured.names.length > 0 : configured.names.includes(requested))
         return configured.get(requested);
       const name = requested ?? kubeconfig.getCurrentContext();
+      if (unreadFile && !contexts.includes(name)) throw unreadFile;
       if (!name || all.length === 0) {
         throw new Stop(
           EXIT.couldNotAct,

@@ -30,7 +30,10 @@ const COMMANDS: readonly Register[] = [
   registerUninstall,
 ];
 
-const EXIT_CODES = "\nExit codes: 0 done, 1 could not reach or act, 2 bad input, 3 aborted or superseded, 4 timed out.";
+/** These steer or read Releases, for which they need only to know the cluster. */
+const LENIENT = ["pause", "resume", "promote", "abort", "rollback", "status", "wait", "list", "history", "dashboard"];
+
+const EXIT_CODES = "\nExit codes: 0 done, 1 could not reach or act, 2 bad input, 3 aborted or replaced, 4 timed out.";
 
 /** Runs one command line, and gives its exit code. */
 export async function baton(args: readonly string[], terminal: Terminal): Promise<ExitCode> {
@@ -54,7 +57,8 @@ export async function baton(args: readonly string[], terminal: Terminal): Promis
   const act: Act =
     (body) =>
     async (...given) => {
-      code = await body(await openSession(terminal, program.opts<GlobalOptions>()), ...given);
+      const lenient = LENIENT.includes(program.args[0] ?? "");
+      code = await body(await openSession(terminal, program.opts<GlobalOptions>(), lenient), ...given);
     };
   for (const register of COMMANDS) register(program, act);
   try {

@@ -6,11 +6,11 @@ import { BadInput } from "../shared/contract/problems.ts";
 import { configuredPorts } from "../shared/runtime/configured-ports.ts";
 import { type Inspector, inspector } from "../shared/runtime/inspector.ts";
 import type { Ports } from "../shared/runtime/ports.ts";
-import { loadConfig } from "./config-file.ts";
-import { loadKubeconfig } from "./kubeconfig.ts";
+import { salvageKubeconfig } from "./kubeconfig.ts";
 import { type LocalClusters, localClusters } from "./local-clusters.ts";
 import { isStackQueue, remoteInspector } from "./remote-inspector.ts";
-import type { Terminal } from "./terminal.ts";
+import { salvageConfig } from "./salvaged-config.ts";
+import { say, type Terminal } from "./terminal.ts";
 
 export interface GlobalOptions {
   readonly kubeconfig?: string;
@@ -26,6 +26,8 @@ export interface Session {
   readonly terminal: Terminal;
   readonly options: GlobalOptions;
   readonly config: Config;
+  /** Why `config` may lack some of its clusters. */
+  readonly clustersProblem?: Error;
   readonly namespace: string;
   /** The cluster that a request names. Without one, it goes to the installation's default. */
   readonly cluster: string | undefined;
@@ -35,24 +37,35 @@ export interface Session {
   inspector(cluster?: string, queueUrl?: string): Inspector;
 }
 
-export async function openSession(terminal: Terminal, options: GlobalOptions): Promise<Session> {
+/** A `lenient` session goes on with what is sound of a broken config or kubeconfig, and fails only where it needs the rest. */
+export async function openSession(terminal: Terminal, options: GlobalOptions, lenient = false): Promise<Session> {
   const { env } = terminal;
   if (options.cluster && options.context) throw new BadInput("--cluster and --context both choose a cluster; give one");
-  const [config, kubeconfig] = await Promise.all([
-    loadConfig(options.config ?? env.BATON_CONFIG ?? ""),
-    loadKubeconfig(options.kubeconfig, env),
+  const [settings, files] = await Promise.all([
+    salvageConfig(options.config ?? env.BATON_CONFIG ?? ""),
+    salvageKubeconfig(options.kubeconfig, env),
   ]);
+  const [{ config }, { kubeconfig }] = [settings, files];
+  const problem = settings.problem ?? files.problem;
+  if (problem && !lenient) throw problem;
   const alias = Object.entries(config.clusters ?? {}).find(([, { context }]) => context && context === options.context);
   const cluster = options.cluster ?? alias?.[0] ?? options.context;
   const context = config.clusters?.[cluster ?? ""]?.context ?? cluster ?? kubeconfig.getCurrentContext();
   const namespace = options.namespace ?? kubeconfig.getContextObject(context)?.namespace ?? "default";
+  const unsure =
+    (settings.problem && !options.context && options.cluster && settings.hides(cluster)) ||
+    (files.problem && !kubeconfig.getContextObject(context));
+  if (problem && unsure && options.namespace === undefined)
+    throw new BadInput(`${problem.message}\nThat hides which namespace is meant; fix it, or name one with -n`);
+  if (problem) say(terminal.stderr, `Warning: ${problem.message.split("\n")[0]}`);
   const readSecret = secretReader(env, Date.now);
-  const clusters = localClusters(config, kubeconfig, readSecret, cluster);
+  const clusters = localClusters(settings, files, readSecret, cluster, options.context !== undefined);
   const ports = { clusters, ...configuredPorts(config, readSecret, Date.now), now: Date.now, log: () => {} };
   return {
     terminal,
     options,
     config,
+    clustersProblem: settings.complete ? undefined : settings.problem,
     namespace: parse(dnsLabel, namespace, ["--namespace"]),
     cluster,
     ports,

@@ -6,9 +6,11 @@ import { suggest } from "../shared/contract/suggest.ts";
 import { type Campaign, trackCampaign } from "../shared/core/campaign/campaign.ts";
 import { currentRelease } from "../shared/core/commands/addressee.ts";
 import type { KubeObject } from "../shared/core/kubernetes/objects.ts";
-import { track } from "../shared/core/origin.ts";
+import { whyUnreadable } from "../shared/core/lifecycle/readability.ts";
+import { byAge, track } from "../shared/core/origin.ts";
 import type { Release } from "../shared/core/release.ts";
 import type { Inspector } from "../shared/runtime/inspector.ts";
+import { EXIT, Stop } from "./exit.ts";
 
 /** What a NAME on the command line stands for. */
 export type Subject =
@@ -55,19 +57,27 @@ export async function findRelease(inspector: Inspector, namespace: string, subje
   if (subject.kind === "Campaign")
     throw new BadInput(`campaign/${subject.name} is a Campaign, and this takes a Release`);
   if (subject.kind === "Target") {
-    const current = currentRelease(await inspector.releases(namespace, subject.target));
-    if (current) return track(current);
+    const all = (await inspector.releases(namespace, subject.target)).sort(byAge);
+    // An old Release that cannot be read hides nothing, but the newest may be the current one.
+    const current = currentRelease(all.filter((each) => each === all.at(-1) || !whyUnreadable(each)));
+    if (current) return track(readable(current));
     throw new BadInput(`${subject.target.kind} ${namespace}/${subject.name} has no Release`);
   }
   const found = await inspector.release(namespace, subject.name);
-  if (found) return track(found);
+  if (found) return track(readable(found));
   throw notFound("Release", namespace, subject.name, await inspector.releases(namespace));
 }
 
 export async function findCampaign(inspector: Inspector, namespace: string, name: string): Promise<Campaign> {
   const found = await inspector.campaign(namespace, name);
-  if (found) return trackCampaign(found);
+  if (found) return trackCampaign(readable(found));
   throw notFound("Campaign", namespace, name, await inspector.campaigns(namespace));
+}
+
+function readable<T extends KubeObject>(object: T): T {
+  const why = whyUnreadable(object);
+  if (why) throw new Stop(EXIT.couldNotAct, why);
+  return object;
 }
 
 function notFound(kind: string, namespace: string, name: string, others: readonly KubeObject[]): BadInput {

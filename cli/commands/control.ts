@@ -1,18 +1,25 @@
 import { SECOND } from "../../shared/contract/duration.ts";
 import { MAX_STEPS } from "../../shared/contract/limits.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import type { Received, ReleaseCommand, Request } from "../../shared/contract/requests.ts";
+import type { Received, ReleaseCommand, Request, RolloutCommand } from "../../shared/contract/requests.ts";
+import { isInEffectOnRollout } from "../../shared/core/commands/effect.ts";
 import { rollbackName } from "../../shared/core/commands/rollback.ts";
+import { isRollback } from "../../shared/core/commands/rollback-plan.ts";
 import { isAborting, isFinal, type Release } from "../../shared/core/release.ts";
 import { drainTime } from "../../shared/core/settings.ts";
 import { instant } from "../../shared/core/time.ts";
+import { NotThereYet } from "../../shared/runtime/receipt.ts";
+import { checkedRelease } from "../../shared/runtime/replacements.ts";
 import { carryOut } from "../../shared/runtime/requests.ts";
 import { commandCampaignHere } from "../campaign-commands.ts";
 import { parseInteger, type Register, timeoutOption } from "../command.ts";
 import { hopDirectly } from "../engine/direct.ts";
 import { EXIT, type ExitCode, notInEffect } from "../exit.ts";
 import { follow, report } from "../following.ts";
-import { issue, queueUrlOf, type SendOptions, send, withSendOptions } from "../sending.ts";
+import { type Command, checkReceipt } from "../outcomes.ts";
+import { readRollout, sendCommand, sendRolloutCommand } from "../queued-command.ts";
+import { previewRollback } from "../rollback-preview.ts";
+import { issue, queueUrlOf, type SendOptions, withSendOptions } from "../sending.ts";
 import type { Session } from "../session.ts";
 import { findRelease, parseSubject, type Subject } from "../subject.ts";
 import { say } from "../terminal.ts";
@@ -22,6 +29,8 @@ type Action = ReleaseCommand["action"];
 interface Options extends SendOptions {
   readonly full?: boolean;
   readonly step?: number;
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
   readonly wait?: boolean;
   readonly timeout?: number;
 }
@@ -45,6 +54,11 @@ export const registerControl: Register = (program, act) => {
       .addOption(timeoutOption())
       .action(act((session, name: string, options: Options) => control(session, action, parseSubject(name), options)));
     if (action !== "PAUSE") command.option("--wait", "with --direct: carry the Release to its end");
+    if (action === "ROLLBACK") {
+      command
+        .option("--dry-run", "show what would come back, and change nothing")
+        .option("--force", "also discard what has changed since the Release");
+    }
     if (action !== "PROMOTE") continue;
     command
       .option("--full", "skip all that is left")
@@ -53,23 +67,47 @@ export const registerControl: Register = (program, act) => {
 };
 
 export async function control(session: Session, action: Action, subject: Subject, options: Options): Promise<ExitCode> {
-  const { terminal, namespace, cluster } = session;
-  if (!options.direct && (options.wait || options.timeout !== undefined)) {
-    throw new BadInput(`--wait and --timeout go with --direct; to follow an engine's work, use: baton wait`);
+  const { namespace, cluster } = session;
+  if (!options.direct && options.wait) {
+    throw new BadInput(`--wait goes with --direct; to follow an engine's work, use: baton wait`);
   }
-  const { full, step } = options;
-  const guards = { ...(full && { full }), ...(step !== undefined && { step }) };
-  const request = issue(session, { action, cluster, namespace, ...address(subject), ...guards } as Request, options);
-  if (!options.direct) {
-    await send(session, queueUrlOf(session, options), request);
-    say(terminal.stdout, `${action} sent for ${namespace}/${subject.name} (id ${request.id})`);
-    return EXIT.done;
+  const { full, step, force, timeout } = options;
+  const terms = { ...(full && { full }), ...(step !== undefined && { step }), ...(force && { force }) };
+  const wanted = { action, cluster, namespace, ...address(subject), ...terms } as Exclude<Request, { action: "START" }>;
+  const request = issue(session, wanted, options);
+  if (request.kind === "Rollout") {
+    if (options.direct) return commandRolloutHere(session, request);
+    return sendRolloutCommand(session, queueUrlOf(session, options), request, timeout);
   }
-  if (request.kind === "Campaign" && request.action !== "START") return commandCampaignHere(session, request, options);
-  if (subject.kind !== "Rollout") await findRelease(session.inspector(), namespace, subject);
-  const { result, detail, name } = await carryOut(session.ports, request);
-  say(terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
-  return subject.kind === "Rollout" ? EXIT.done : seeThrough(session, request, name, options);
+  if (options.dryRun) return dryRun(session, request, options);
+  if (!options.direct) return sendCommand(session, queueUrlOf(session, options), request, timeout);
+  if (request.kind === "Campaign") return commandCampaignHere(session, request, options);
+  const receipt = await carryOut(session.ports, request).catch(async (error) => {
+    // The look says which names there are.
+    if (error instanceof NotThereYet) await findRelease(session.inspector(), namespace, subject);
+    throw error;
+  });
+  return seeThrough(session, request, (await checkReceipt(session, request, receipt)) as Release, options);
+}
+
+async function dryRun(session: Session, command: Command, { queueUrl }: Options): Promise<ExitCode> {
+  const { result, detail } = await previewRollback((cluster) => session.inspector(cluster, queueUrl), command);
+  if (result === "refused" && command.kind !== "Campaign") throw new BadInput(detail);
+  say(
+    session.terminal.stdout,
+    "ROLLBACK (dry run, nothing is changed):",
+    ...detail.split("\n").map((line) => `  ${line}`),
+  );
+  return result === "refused" ? EXIT.couldNotAct : EXIT.done;
+}
+
+async function commandRolloutHere(session: Session, command: Received<RolloutCommand>): Promise<ExitCode> {
+  const { action, namespace } = command;
+  const { result, detail, name } = await carryOut(session.ports, command);
+  say(session.terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
+  const rollout = result === "applied" ? undefined : await readRollout(session, command);
+  if (rollout && !isInEffectOnRollout(command, rollout)) throw notInEffect(action, `Rollout ${name}`);
+  return EXIT.done;
 }
 
 function address(subject: Subject): object {
@@ -88,23 +126,27 @@ function address(subject: Subject): object {
 /** No engine may be running, so the hops that give the command its effect are taken here. */
 async function seeThrough(
   session: Session,
-  { action, id }: Received,
-  addressee: string,
+  { action, id }: Command,
+  commanded: Release,
   options: Options,
 ): Promise<ExitCode> {
   const { terminal, ports, namespace } = session;
-  const commanded = await findRelease(session.inspector(), namespace, { kind: "Release", name: addressee });
-  const name = action === "ROLLBACK" ? rollbackName(commanded, id) : addressee;
-  const inEffect =
-    action === "ROLLBACK"
-      ? await session.inspector().release(namespace, name)
-      : action !== "ABORT" || isAborting(commanded);
-  if (!inEffect) throw notInEffect(action, `Release ${addressee}`);
+  const name = action === "ROLLBACK" ? await rollbackToFollow(session, commanded, id) : commanded.metadata.name;
+  if (!name) return EXIT.done;
   const toTheEnd = options.wait || action === "ROLLBACK";
+  let left = false;
+  const onLeft = (why: string): void => {
+    if (!left) say(terminal.stderr, why);
+    left = true;
+  };
+  const cluster = ports.clusters.get();
   const release = await follow(terminal, {
     name,
-    read: () => hopDirectly(ports, ports.clusters.get(), namespace, name),
-    until: toTheEnd ? isFinal : action === "ABORT" ? trafficIsBack : isAtRest,
+    async read() {
+      const stored = await hopDirectly(ports, cluster, namespace, name, onLeft);
+      return stored && checkedRelease(cluster.kube, stored, ports.now());
+    },
+    until: toTheEnd ? isFinal : action === "ABORT" ? trafficIsBack : (seen) => left || isAtRest(seen),
     timeout: options.timeout,
     interval: 100,
     meanwhile: `The ${action} is recorded, and an engine will go on from here.`,
@@ -118,7 +160,15 @@ async function seeThrough(
     return EXIT.done;
   }
   const code = report(terminal, release);
-  return toTheEnd && action !== "ABORT" ? code : EXIT.done;
+  return action === "ABORT" || (action === "PAUSE" && isAborting(release)) ? EXIT.done : code;
+}
+
+/** The rollback that this command started, or the one that had made it needless. */
+async function rollbackToFollow(session: Session, commanded: Release, id: string): Promise<string | undefined> {
+  const releases = await session.inspector().releases(session.namespace, commanded.spec.target);
+  const own = releases.find(({ metadata }) => metadata.name === rollbackName(commanded, id));
+  return (own ?? releases.find((each) => isRollback(each) && !isFinal(each) && !each.status?.ending?.commanded))
+    ?.metadata.name;
 }
 
 function trafficIsBack(release: Release): boolean {

@@ -58,7 +58,7 @@ async function openSite(session: Session, options: Options, queueUrl: string | u
   return {
     assets: await loadAssets(),
     async board(chosen) {
-      const sightings = await Promise.all(watches.map((each) => each.look()));
+      const sightings = await Promise.all(watches.map((each) => each.look(chosen)));
       return { ...board(sightings, chosen, now()), queueUrl };
     },
     async order(input) {

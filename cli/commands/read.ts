@@ -1,20 +1,18 @@
-import { BadInput } from "../../shared/contract/problems.ts";
-import type { TargetRef } from "../../shared/contract/release-spec.ts";
 import { byAge, track } from "../../shared/core/origin.ts";
-import { isFinal, type Release } from "../../shared/core/release.ts";
+import type { Release } from "../../shared/core/release.ts";
 import { campaignHistory, campaignStatus, waitForCampaign } from "../campaign-commands.ts";
 import { outputOption, type Register, timeoutOption } from "../command.ts";
-import { EXIT, type ExitCode, exitCodeOf, Stop } from "../exit.ts";
-import { APPEARING, follow, report } from "../following.ts";
+import { EXIT, type ExitCode, exitCodeOf } from "../exit.ts";
+import { follow, report } from "../following.ts";
 import { list } from "../listing.ts";
 import { type Format, printData } from "../output.ts";
 import type { Session } from "../session.ts";
 import { findRelease, parseSubject } from "../subject.ts";
+import { waitForTarget } from "../target-wait.ts";
 import { painter, say, show } from "../terminal.ts";
-import { openProgress } from "../view/progress.ts";
-import { releaseLine, releaseView } from "../view/release.ts";
+import { releaseView } from "../view/release.ts";
 import { timeline } from "../view/timeline.ts";
-import { pollUntil } from "../waiting.ts";
+import { viewOr } from "../view/unreadable.ts";
 
 interface Options {
   readonly output?: Format;
@@ -69,7 +67,7 @@ async function status(session: Session, text: string, { watch, timeout, output }
     : found;
   if (output) printData(terminal.stdout, output, release);
   else if (!watch) show(terminal.stdout, releaseView(release, Date.now(), painter(terminal.stdout, terminal.env)));
-  return watch ? exitCodeOf(release.status.phase) : EXIT.done;
+  return watch ? exitCodeOf(release.status) : EXIT.done;
 }
 
 async function wait(session: Session, text: string, options: Options): Promise<ExitCode> {
@@ -88,50 +86,30 @@ async function wait(session: Session, text: string, options: Options): Promise<E
   );
 }
 
-/** Follows whichever Release speaks for the target, so it also outlasts one that is superseded. */
-async function waitForTarget(session: Session, target: TargetRef, { timeout, output }: Options): Promise<ExitCode> {
-  const { terminal, namespace } = session;
-  const inspector = session.inspector();
-  const subject = `${target.kind} ${namespace}/${target.name}`;
-  const progress = openProgress(terminal.stderr, terminal.env);
-  const patience = { timeout, meanwhile: `${subject} has no verdict yet.`, warn: progress.note };
-  const began = Date.now();
-  const verdict = await pollUntil(terminal, patience, async (): Promise<Release | "settled" | undefined> => {
-    const standing = await inspector.standing(namespace, target);
-    if (standing.kind === "settled") return "settled";
-    if (standing.kind === "unreleased") {
-      if (!standing.exists) throw new BadInput(`there is no ${subject}; check the name, the namespace and the cluster`);
-      if (timeout === undefined && Date.now() - began > APPEARING) {
-        throw new Stop(EXIT.couldNotAct, `no Release of ${subject} has appeared; start one, or see: baton init --help`);
-      }
-    }
-    if (standing.kind !== "release") return void progress.note(`Waiting for a Release of ${subject}.`);
-    const release = track(standing.release);
-    progress.show((paint) => releaseView(release, Date.now(), paint), releaseLine(release));
-    return isFinal(release) ? release : undefined;
-  }).finally(progress.close);
-  if (verdict !== "settled") return report(terminal, verdict, output);
-  say(output ? terminal.stderr : terminal.stdout, `${subject} runs what it holds; there is nothing to release.`);
-  return EXIT.done;
-}
-
 async function history(session: Session, text: string, { output }: Options): Promise<ExitCode> {
   const { terminal, namespace } = session;
   const subject = parseSubject(text);
   if (subject.kind === "Campaign") return campaignHistory(session, subject.name, { output });
   const inspector = session.inspector();
-  const current = await findRelease(inspector, namespace, subject);
-  const all =
-    subject.kind === "Target"
-      ? (await inspector.releases(namespace, subject.target)).sort(byAge).map(track)
-      : [current];
+  const ofTarget = subject.kind === "Target" ? (await inspector.releases(namespace, subject.target)).sort(byAge) : [];
+  const all = ofTarget.length > 0 ? ofTarget : [await findRelease(inspector, namespace, subject)];
   const paint = painter(terminal.stdout, terminal.env);
-  if (output)
-    printData(
-      terminal.stdout,
-      output,
-      all.map(({ metadata: { name }, status: { phase, history } }) => ({ name, phase, history })),
+  const each = <T>(view: (release: Release) => T[]): T[] =>
+    all.flatMap((stored) =>
+      viewOr(
+        stored,
+        () => view(track(stored)),
+        (why) => {
+          say(terminal.stderr, why);
+          return [];
+        },
+      ),
     );
-  else show(terminal.stdout, all.flatMap((release) => ["", ...timeline(release, paint)]).slice(1));
+  if (output) {
+    const data = each(({ metadata: { name }, status: { phase, replaced, history } }) => [
+      { name, phase, replaced, history },
+    ]);
+    printData(terminal.stdout, output, data);
+  } else show(terminal.stdout, each((release) => ["", ...timeline(release, paint)]).slice(1));
   return EXIT.done;
 }

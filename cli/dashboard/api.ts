@@ -15,14 +15,14 @@ export interface Address {
 
 export interface Summary {
   readonly address: Address;
-  readonly phase: Phase;
+  readonly phase: Phase | "Replaced" | "RolledBack" | "Unreadable";
   readonly active: boolean;
   /** When it began or, once it is over, when it ended. */
   readonly since: Instant;
   readonly progress: string;
 }
 
-export type Command = Pick<ReleaseCommand, "action" | "full" | "step">;
+export type Command = Pick<ReleaseCommand, "action" | "full" | "step" | "force">;
 
 /** A command that would have an effect now. */
 export interface Offer {
@@ -115,6 +115,8 @@ export interface Board {
 
 export interface Order extends Address, Command {
   readonly reason?: string;
+  /** ROLLBACK only: asks what it would do. */
+  readonly dryRun?: boolean;
 }
 
 export interface Outcome {

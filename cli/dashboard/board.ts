@@ -1,7 +1,10 @@
-import { trackCampaign } from "../../shared/core/campaign/campaign.ts";
+import { type StoredCampaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
-import { track } from "../../shared/core/origin.ts";
+import { whyUnreadable } from "../../shared/core/lifecycle/readability.ts";
+import { issuedAt, track } from "../../shared/core/origin.ts";
+import { isFinal, type StoredRelease } from "../../shared/core/release.ts";
 import type { Instant } from "../../shared/core/time.ts";
+import { viewOr } from "../view/unreadable.ts";
 import type { Address, Board, Detail, Summary } from "./api.ts";
 import { campaignDetail, campaignSummary } from "./campaign-view.ts";
 import { releaseDetail, releaseSummary } from "./release-view.ts";
@@ -20,19 +23,31 @@ export function board(sightings: readonly Sighting[], chosen: Partial<Address>, 
   };
 }
 
-function summariesOf({ name, releases, campaigns }: Sighting): Summary[] {
+function summariesOf({ name: cluster, releases, campaigns }: Sighting): Summary[] {
+  const summary = (object: StoredRelease | StoredCampaign, kind: Address["kind"], view: () => Summary): Summary =>
+    viewOr(object, view, (why) => {
+      const { namespace, name } = object.metadata;
+      const address = { kind, cluster, namespace, name };
+      return { address, phase: "Unreadable", active: !isFinal(object), since: issuedAt(object), progress: why };
+    });
   return [
-    ...campaigns.map((campaign) => campaignSummary(name, trackCampaign(campaign))),
-    ...releases.map((release) => releaseSummary(name, track(release))),
+    ...campaigns.map((each) => summary(each, "Campaign", () => campaignSummary(cluster, trackCampaign(each)))),
+    ...releases.map((each) => summary(each, "Release", () => releaseSummary(cluster, track(each)))),
   ];
 }
 
 function detailOf(home: Sighting, { kind, namespace, name }: Partial<Address>, now: Instant): Detail | undefined {
   const isIt = ({ metadata }: KubeObject): boolean => metadata.namespace === namespace && metadata.name === name;
+  const none = (): undefined => undefined;
   if (kind === "Campaign") {
     const campaign = home.campaigns.find(isIt);
-    return campaign && campaignDetail(home.name, trackCampaign(campaign), now);
+    return (
+      campaign &&
+      viewOr<Detail | undefined>(campaign, () => campaignDetail(home.name, trackCampaign(campaign), now), none)
+    );
   }
   const release = home.releases.find(isIt);
-  return release && releaseDetail(home.name, track(release), home.releases, now);
+  if (!release) return undefined;
+  const neighbours = home.releases.filter((each) => each.metadata.namespace === namespace && !whyUnreadable(each));
+  return viewOr<Detail | undefined>(release, () => releaseDetail(home.name, track(release), neighbours, now), none);
 }

@@ -45,7 +45,7 @@ const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
   onReceipt(await carryOut(ports, command));
   const { action, namespace, id } = command;
   const cluster = ports.clusters.get(command.cluster);
-  const commanded = await hopDirectly(ports, cluster, namespace, command.name);
+  const commanded = await hopDirectly(ports, cluster, namespace, command.name, (why) => say(terminal.stderr, why));
   if (!commanded || !goesBack(command)) return;
   const name = action === "ROLLBACK" ? rollbackName(commanded, id) : command.name;
   const patience = { timeout: LONGEST_CLEAN_UP, meanwhile: "It is recorded, and an engine will go on from here." };

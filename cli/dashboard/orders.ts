@@ -1,14 +1,14 @@
+import * as z from "zod";
 import { SECOND } from "../../shared/contract/duration.ts";
 import { choice, dnsLabel, fields, flag, integer, objectName, text } from "../../shared/contract/fields.ts";
-import type { CommandEntry } from "../../shared/contract/history.ts";
 import { MAX_STEPS } from "../../shared/contract/limits.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { BadInput, badField } from "../../shared/contract/problems.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
-import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
-import { MAX_REASON } from "../../shared/core/origin.ts";
-import type { StoredRelease } from "../../shared/core/release.ts";
+import { neverExpires } from "../../shared/core/commands/timing.ts";
 import { explain } from "../exit.ts";
+import { glance, lookFor, type Sight } from "../outcomes.ts";
+import { previewRollback } from "../rollback-preview.ts";
 import { issue, send } from "../sending.ts";
 import type { Session } from "../session.ts";
 import { pollUntil } from "../waiting.ts";
@@ -24,10 +24,15 @@ const order = fields({
   action: choice(["PAUSE", "RESUME", "PROMOTE", "ABORT", "ROLLBACK"]),
   full: flag.optional(),
   step: integer(0, MAX_STEPS).optional(),
-  reason: text(MAX_REASON).optional(),
+  force: flag.optional(),
+  dryRun: flag.optional(),
+  reason: z.string().optional(),
 });
 
 const VERDICT_WAIT = 15 * SECOND;
+
+/** An abort or a pause waits no longer than this for a cluster to say that its Release exists. */
+const ABORT_GLANCE = 300;
 
 /** Sends a page's order to the queue or, without one, carries it out. Throws BadInput for one that is malformed. */
 export async function takeOrder(
@@ -36,31 +41,29 @@ export async function takeOrder(
   queueUrl: string | undefined,
   input: unknown,
 ): Promise<Outcome> {
-  const { cluster, reason, ...rest }: Order = parse(order, input);
+  const { cluster, reason, dryRun, ...rest }: Order = parse(order, input);
   const source = sources.find(({ name }) => name === cluster);
   if (!source) {
     const names = sources.map(({ name }) => name);
     throw badField("cluster", `"${cluster}" is not on this dashboard; ${suggest(cluster, names)}`);
   }
   const command = issue(session, { ...rest, cluster: source.cluster }, { reason }) as Issued;
+  if (dryRun) {
+    if (command.action !== "ROLLBACK") throw badField("dryRun", "goes with ROLLBACK only");
+    return previewRollback((name) => session.inspector(name, queueUrl), command);
+  }
+  const look = (): Promise<Sight> => lookFor(source.inspector, command);
   // The queue would keep a command for something that is missing, and apply it to the next of that name.
-  if (!(await read(source, command))) throw new BadInput(`there is no ${rest.kind} ${rest.namespace}/${rest.name}`);
+  const seen = await (neverExpires(command.action) ? glance(look, ABORT_GLANCE) : look());
+  if (seen && !seen.object) throw new BadInput(`there is no ${rest.kind} ${rest.namespace}/${rest.name}`);
   if (!queueUrl) return directly(session, command);
   await send(session, queueUrl, command);
   return awaitVerdict(session, source, command);
 }
 
-function read(
-  { inspector }: Source,
-  { kind, namespace, name }: Issued,
-): Promise<StoredRelease | StoredCampaign | undefined> {
-  return kind === "Campaign" ? inspector.campaign(namespace, name) : inspector.release(namespace, name);
-}
-
-async function awaitVerdict({ terminal }: Session, source: Source, command: Issued): Promise<Outcome> {
+async function awaitVerdict({ terminal }: Session, { inspector }: Source, command: Issued): Promise<Outcome> {
   const look = async (): Promise<Outcome | undefined> => {
-    const history = (await read(source, command))?.status?.history;
-    const entry = history?.find((each): each is CommandEntry => each.type === "command" && each.id === command.id);
+    const { entry } = await lookFor(inspector, command);
     return entry && { result: entry.result, detail: entry.detail };
   };
   const meanwhile = "Is an engine running? The verdict will be in the history, or else in: baton dlq list";

@@ -1,6 +1,7 @@
 import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
-import { isFinal, type StoredRelease } from "../../shared/core/release.ts";
+import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/release.ts";
 import type { Inspector, Listing } from "../../shared/runtime/inspector.ts";
+import type { Address } from "./api.ts";
 
 /** More finished objects than this are too many to list at each refresh. */
 const MAX_UNARCHIVED = 100;
@@ -15,6 +16,7 @@ export async function readChanges(
   inspector: Inspector,
   namespace: string | undefined,
   known: Listing,
+  chosen?: Partial<Address>,
 ): Promise<Listing> {
   // The wider scope also catches what began and ended between two reads. But where no sweep runs, it is everything.
   const unarchived = [...known.releases, ...known.campaigns].filter((each) => isFinal(each) && !each.status?.archived);
@@ -23,7 +25,38 @@ export async function readChanges(
     merge(known.releases, recent.releases, inspector.release),
     merge(known.campaigns, recent.campaigns, inspector.campaign),
   ]);
-  return { releases, campaigns };
+  // A Release that has just succeeded replaces an earlier one, and any edit may replace the one that is on show.
+  const before = new Set(known.releases.filter(hasSucceeded).map(({ metadata }) => metadata.uid));
+  const moved = releases.filter(
+    (each) => hasSucceeded(each) && (!before.has(each.metadata.uid) || isChosen(each, chosen)),
+  );
+  const targets = new Map(moved.map((each) => [describeTarget(each), each]));
+  const fresh = await Promise.all(
+    [...targets.values()].map(({ metadata, spec }) => inspector.releases(metadata.namespace, spec.target)),
+  );
+  const others = releases.filter((each) => !targets.has(describeTarget(each)));
+  return { releases: [...others, ...fresh.flat()], campaigns };
+}
+
+/** Holds the Campaign that is on show against its targets, which a list of Campaigns does not do. */
+export async function withChosenCampaign(
+  inspector: Inspector,
+  listing: Listing,
+  chosen?: Partial<Address>,
+): Promise<Listing> {
+  const campaigns = listing.campaigns.map(async (each) => {
+    const { namespace, name } = each.metadata;
+    return hasSucceeded(each) && isChosen(each, chosen) ? ((await inspector.campaign(namespace, name)) ?? each) : each;
+  });
+  return { ...listing, campaigns: await Promise.all(campaigns) };
+}
+
+function hasSucceeded({ status }: StoredRelease | StoredCampaign): boolean {
+  return status?.phase === "Succeeded";
+}
+
+function isChosen({ kind, metadata }: StoredRelease | StoredCampaign, chosen?: Partial<Address>): boolean {
+  return kind === chosen?.kind && metadata.namespace === chosen.namespace && metadata.name === chosen.name;
 }
 
 async function merge<T extends StoredRelease | StoredCampaign>(

@@ -1,14 +1,8 @@
+import { addresseeOfRollback } from "../../shared/core/commands/addressee.ts";
 import { control } from "../../shared/core/commands/control.ts";
+import { isRollback } from "../../shared/core/commands/rollback-plan.ts";
 import { isPausedByUser, pauseCondition } from "../../shared/core/lifecycle/pauses.ts";
-import { byAge } from "../../shared/core/origin.ts";
-import {
-  describeTarget,
-  holdsClaim,
-  isAborting,
-  isStepping,
-  type Release,
-  type StoredRelease,
-} from "../../shared/core/release.ts";
+import { describeTarget, isAborting, isStepping, type Release, type StoredRelease } from "../../shared/core/release.ts";
 import { type Instant, iso } from "../../shared/core/time.ts";
 import type { Offer } from "./api.ts";
 
@@ -17,6 +11,8 @@ export function releaseOffers(release: Release, neighbours: readonly StoredRelea
   const { namespace, name } = release.metadata;
   const releases = neighbours.filter((each) => describeTarget(each) === describeTarget(release));
   return candidates(release, releases).filter(({ command }) => {
+    // Only the live target can judge a rollback, which its dialog asks.
+    if (command.action === "ROLLBACK") return true;
     const trial = { ...command, namespace, name, id: "trial", issuedAt: iso(now) };
     return control(release, trial, releases, now).result === "applied";
   });
@@ -32,15 +28,16 @@ function candidates(release: Release, releases: readonly StoredRelease[]): Offer
     pausable && PAUSE,
     !orders.retry && resumption(release),
     ABORT,
-    isLive(release, releases) && ROLLBACK,
+    canGoBack(release, releases) && ROLLBACK,
   ];
   return offers.filter((offer) => offer !== false);
 }
 
-/** Whether the target runs what this Release brought, with no other at work on it. */
-function isLive({ metadata }: Release, releases: readonly StoredRelease[]): boolean {
-  const succeeded = releases.filter(({ status }) => status?.phase === "Succeeded").sort(byAge);
-  return succeeded.at(-1)?.metadata.uid === metadata.uid && !releases.some(holdsClaim);
+/** Whether this is the Release that a rollback of its target would undo, with no other at work on it. */
+function canGoBack(release: Release, releases: readonly StoredRelease[]): boolean {
+  const { phase, claim, replaced } = release.status;
+  const isLast = addresseeOfRollback(releases)?.metadata.uid === release.metadata.uid;
+  return isLast && phase === "Succeeded" && claim !== undefined && !replaced?.rolledBack && !isRollback(release);
 }
 
 /** It names its step, so that a confirmation that was left open cannot end a later pause. */

@@ -3,6 +3,7 @@ import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { issuedAt } from "../../shared/core/origin.ts";
 import type { Release } from "../../shared/core/release.ts";
 import { instant } from "../../shared/core/time.ts";
+import { shownPhase } from "../view/release.ts";
 import type { Address, Summary } from "./api.ts";
 
 export function summaryOf(
@@ -12,10 +13,10 @@ export function summaryOf(
   progress: string,
 ): Summary {
   const { namespace, name } = object.metadata;
-  const { phase, stage, stageSince } = object.status;
+  const { stage, stageSince } = object.status;
   const active = stage !== "done";
   const since = active ? issuedAt(object) : instant(stageSince);
-  return { address: { kind, cluster, namespace, name }, phase, active, since, progress };
+  return { address: { kind, cluster, namespace, name }, phase: shownPhase(object.status), active, since, progress };
 }
 
 /** Without the working state that a running metric carries. */

@@ -4,15 +4,15 @@ import type { Instant } from "../../shared/core/time.ts";
 import { hasStatus } from "../../shared/kube/errors.ts";
 import type { Listing } from "../../shared/runtime/inspector.ts";
 import { explain } from "../exit.ts";
-import type { ClusterState } from "./api.ts";
-import { readAll, readChanges } from "./reading.ts";
+import type { Address, ClusterState } from "./api.ts";
+import { readAll, readChanges, withChosenCampaign } from "./reading.ts";
 import type { Source } from "./sources.ts";
 
 export interface Sighting extends ClusterState, Listing {}
 
 export interface Watch {
   /** The latest that is known. A cluster that stops answering keeps what it last showed. */
-  look(): Promise<Sighting>;
+  look(chosen?: Partial<Address>): Promise<Sighting>;
   /** Makes the next look read the cluster. */
   expire(): void;
 }
@@ -39,22 +39,22 @@ export function watch({ name, inspector }: Source, { namespace, refresh, now }: 
   let reading: Promise<void> | undefined;
   let dueAt = 0;
   let fullAt = 0;
-  const read = async (): Promise<void> => {
+  const read = async (chosen?: Partial<Address>): Promise<void> => {
     dueAt = now() + refresh;
     try {
       const full = now() >= fullAt || now() - (latest.readAt ?? 0) > refresh + LONG_BREAK;
-      const listing = await (full ? readAll(inspector, namespace) : readChanges(inspector, namespace, latest));
+      const listing = await (full ? readAll(inspector, namespace) : readChanges(inspector, namespace, latest, chosen));
       if (full) fullAt = now() + BETWEEN_FULL_READS;
-      latest = { name, ...listing, readAt: now() };
+      latest = { name, ...(await withChosenCampaign(inspector, listing, chosen)), readAt: now() };
     } catch (error) {
       const hint = hasStatus(error, 403) && !namespace ? "; to show one namespace only, pass -n" : "";
       latest = { ...latest, problem: explain(error).message + hint };
     }
   };
   return {
-    async look() {
+    async look(chosen) {
       if (!reading && now() >= dueAt) {
-        reading = read().finally(() => {
+        reading = read(chosen?.cluster === name ? chosen : undefined).finally(() => {
           reading = undefined;
         });
       }

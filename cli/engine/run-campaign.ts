@@ -10,17 +10,21 @@ import {
 import { isChild } from "../../shared/core/campaign/children.ts";
 import { membersIn } from "../../shared/core/campaign/members.ts";
 import { rivalsOf } from "../../shared/core/claim/conflicts.ts";
+import { isRollback } from "../../shared/core/commands/rollback-plan.ts";
 import { track } from "../../shared/core/origin.ts";
-import { type Carried, isAborting, type Release } from "../../shared/core/release.ts";
+import { type Carried, isAborting, isFinal, type Release } from "../../shared/core/release.ts";
 import { getCampaign } from "../../shared/kube/campaigns.ts";
 import { unarchivedReleases } from "../../shared/kube/releases.ts";
 import { reach } from "../../shared/runtime/campaign/reach.ts";
+import { checkedCampaign } from "../../shared/runtime/campaign/replacements.ts";
 import type { Cluster } from "../../shared/runtime/ports.ts";
 import type { Receipt } from "../../shared/runtime/receipt.ts";
 import { carryOut } from "../../shared/runtime/requests.ts";
 import { followCampaign } from "../following.ts";
 import type { Session } from "../session.ts";
+import { say } from "../terminal.ts";
 import { startEngine } from "./engine.ts";
+import { cannotRun, lackedByCampaign, leftToEngine, onlyStops, usesProbes } from "./equipment.ts";
 import { reviver, warningsOnly } from "./run.ts";
 import { directTeller } from "./telling.ts";
 
@@ -30,25 +34,36 @@ export interface CampaignRun {
   readonly timeout?: number;
   /** Default: until it is final. */
   readonly until?: (campaign: Campaign) => boolean;
-  readonly onReceipt?: (receipt: Receipt) => void;
+  readonly onReceipt?: (receipt: Receipt) => void | Promise<void>;
+  /** Whether to stay and watch while an engine takes the hops that need what the config here lacks. */
+  readonly waits?: boolean;
 }
 
 /** Carries out a request, and then the Campaign and its Releases, with an engine of its own. */
 export async function runCampaign(
   session: Session,
   request: Received & { readonly name: string },
-  { timeout, until, onReceipt }: CampaignRun,
+  { timeout, until, onReceipt, waits }: CampaignRun,
 ): Promise<Campaign> {
   const { terminal } = session;
   const { namespace, name } = request;
   const home = session.ports.clusters.get(request.cluster);
+  let equipped = false;
+  const isLeft = (campaign: Campaign): boolean => !equipped && !onlyStops(campaign);
   // Only this Campaign's hops send to this engine. What they push aside may have no other engine to see it off.
-  const carries = (object: Carried): boolean =>
-    object.kind === "Campaign" || isAborting(object) || (known !== undefined && isChild(known, object));
+  const carries = (object: Carried): boolean => {
+    if (object.kind === "Campaign") return !isLeft(object as Campaign);
+    if (isAborting(object)) return true;
+    const release = object as Release;
+    return known !== undefined && isChild(known, release) && (equipped || isRollback(release) || !usesProbes(release));
+  };
   let known: StoredCampaign | undefined;
   const ports = { ...session.ports, log: warningsOnly(session), carries, sinks: undefined };
   const receipt = await carryOut({ ...ports, queues: undefined }, request);
-  onReceipt?.(receipt);
+  await onReceipt?.(receipt);
+  const lacked = await lackedFor(session, home, request);
+  equipped = lacked?.length === 0;
+  if (lacked?.length) say(terminal.stderr, leftToEngine(`the way forward of Campaign ${name}`, lacked));
   const engine = await startEngine(ports, { env: terminal.env });
   const revive = reviver(engine);
   const teller = directTeller(session, home);
@@ -57,19 +72,34 @@ export async function runCampaign(
     known = await getCampaign(home.kube, namespace, name);
     if (!known) return undefined;
     const campaign = trackCampaign(known);
-    await revive(home, campaign);
+    if (!isLeft(campaign)) await revive(home, campaign);
     teller.offer(campaign);
     children.tend(campaign);
     return known;
   };
   try {
     const meanwhile = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace} --direct`;
-    const campaign = await followCampaign(terminal, { read, name, timeout, until, meanwhile, interval: 250 });
+    const over = (seen: Campaign): boolean => until?.(seen) || (isLeft(seen) && !waits);
+    const campaign = await followCampaign(terminal, { read, name, timeout, until: over, meanwhile, interval: 250 });
     await Promise.all([teller.finish(campaign), children.finish(campaign)]);
-    return campaign;
+    return await checkedCampaign(ports, home, campaign);
   } finally {
     await engine.stop();
   }
+}
+
+/** What the config here lacks for the Campaign's way forward. Undefined for the way back, which must not wait to learn it. */
+async function lackedFor(
+  { ports }: Session,
+  home: Cluster,
+  { action, namespace, name }: Received & { readonly name: string },
+): Promise<string[] | undefined> {
+  if (action === "ABORT" || action === "ROLLBACK") return undefined;
+  const stored = await getCampaign(home.kube, namespace, name);
+  if (!stored || isFinal(stored)) return [];
+  const lacked = await lackedByCampaign(ports, home, trackCampaign(stored));
+  if (action === "START" && lacked.length > 0) throw cannotRun(`Campaign ${name}`, lacked);
+  return lacked;
 }
 
 /** In place of the sweep: picks up the batons that an earlier run left, and delivers the Releases' events. */

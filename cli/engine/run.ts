@@ -8,11 +8,13 @@ import { getRelease, releasesOf } from "../../shared/kube/releases.ts";
 import { sendBaton } from "../../shared/runtime/batons.ts";
 import type { Log } from "../../shared/runtime/log.ts";
 import type { Cluster } from "../../shared/runtime/ports.ts";
+import { checkedRelease } from "../../shared/runtime/replacements.ts";
 import { carryOut } from "../../shared/runtime/requests.ts";
 import { follow } from "../following.ts";
 import type { Session } from "../session.ts";
 import { say } from "../terminal.ts";
 import { type Engine, startEngine } from "./engine.ts";
+import { cannotRun, lackedByRelease } from "./equipment.ts";
 import { directTeller } from "./telling.ts";
 
 /** Carries out one Release with an engine of its own, from its start or from wherever an earlier run left it. */
@@ -30,12 +32,16 @@ export async function runRelease(
   const carries = (release: Carried): boolean =>
     release.metadata.namespace === namespace &&
     (release.metadata.name === name || (isAborting(release) && rivalsOf(own, [release as Release]).length > 0));
+  const existing = await getRelease(cluster.kube, namespace, name);
+  const lacked = existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, track(existing)) : [];
+  if (lacked.length > 0) throw cannotRun(`Release ${name}`, lacked);
   const engine = await startEngine(
     { ...session.ports, log: warningsOnly(session), carries, sinks: undefined },
     { env: terminal.env },
   );
   const teller = directTeller(session, cluster);
   const revive = reviver(engine);
+  let last: StoredRelease | undefined;
   const read = async (): Promise<StoredRelease | undefined> => {
     const stored = await getRelease(cluster.kube, namespace, name);
     const waiting = stored && !isFinal(stored) && !stored.status?.claim;
@@ -47,13 +53,14 @@ export async function runRelease(
         .map((release) => revive(cluster, release)),
     );
     if (stored) teller.offer(stored);
-    return stored;
+    last = stored;
+    return stored && checkedRelease(cluster.kube, stored, Date.now());
   };
   try {
     await carryOut(engine.ports, request);
     const meanwhile = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
     const release = await follow(terminal, { read, name, timeout, meanwhile, interval: 250 });
-    await teller.finish(release);
+    if (last) await teller.finish(last);
     return release;
   } finally {
     await engine.stop();

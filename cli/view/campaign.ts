@@ -8,7 +8,7 @@ import type { CampaignPlan } from "../../shared/runtime/campaign/plan.ts";
 import type { Paint, Style } from "../terminal.ts";
 import { metricLine } from "./metrics.ts";
 import { fieldValue, trialResult, warningLines } from "./plan.ts";
-import { PHASE_STYLES } from "./release.ts";
+import { paintPhase, shownPhase } from "./release.ts";
 import { table } from "./table.ts";
 import { describe as describeEntry } from "./timeline.ts";
 
@@ -37,7 +37,7 @@ export function campaignLine(campaign: Campaign): string {
   const { metadata, status } = campaign;
   const note = status.clusters.find(({ note }) => note && !status.ending);
   const aside = note ? ` In ${note.cluster}, ${note.note}` : "";
-  return `campaign/${metadata.name} ${status.phase} wave ${waveCount(campaign)}: ${status.message}${aside}`;
+  return `campaign/${metadata.name} ${shownPhase(status)} wave ${waveCount(campaign)}: ${status.message}${aside}`;
 }
 
 export function campaignView(campaign: Campaign, paint: Paint): string[] {
@@ -46,7 +46,7 @@ export function campaignView(campaign: Campaign, paint: Paint): string[] {
   const attempt = status.attempt > 1 ? ` (attempt ${status.attempt})` : "";
   const facts = [
     ["Campaign", paint(`${metadata.namespace}/${metadata.name}`, "bold") + attempt],
-    ["Phase", paint(status.phase, PHASE_STYLES[status.phase]) + (pauses && paint(` (${pauses})`))],
+    ["Phase", paintPhase(status, paint) + (pauses && paint(` (${pauses})`))],
   ];
   const cell = ({ state, weight }: Cell): string =>
     paint(state === "running" && weight !== undefined ? `${weight}%` : CELLS[state][0], CELLS[state][1]);
@@ -138,8 +138,5 @@ export function campaignTimeline({ metadata, spec, status }: Campaign, paint: Pa
   const describe = (entry: CampaignEntry): string =>
     entry.type === "wave" ? `Wave ${describeWave(spec, entry.wave)} ${entry.state}` : describeEntry(entry);
   const rows = status.history.map((entry) => [paint(`  ${entry.at.slice(0, 19)}Z`, "dim"), paint(describe(entry))]);
-  return [
-    `${paint(`campaign/${metadata.name}`, "bold")}  ${paint(status.phase, PHASE_STYLES[status.phase])}`,
-    ...table(rows, 2),
-  ];
+  return [`${paint(`campaign/${metadata.name}`, "bold")}  ${paintPhase(status, paint)}`, ...table(rows, 2)];
 }

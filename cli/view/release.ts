@@ -1,7 +1,7 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
 import type { StepEntry } from "../../shared/contract/history.ts";
-import type { Phase } from "../../shared/contract/release-status.ts";
+import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
 import { stepsOf } from "../../shared/core/program.ts";
 import { describeTarget, isAborting, isFinal, type Release } from "../../shared/core/release.ts";
 import { pauseEnd } from "../../shared/core/steps/evaluate-pause.ts";
@@ -10,7 +10,21 @@ import type { Paint, Style } from "../terminal.ts";
 import { metricLine } from "./metrics.ts";
 import { table } from "./table.ts";
 
-export const PHASE_STYLES: Readonly<Record<Phase, Style>> = {
+/** A phase is final once stored, so what became of a succeeded version is shown in its place. */
+export type ShownPhase = Phase | "Replaced" | "RolledBack";
+
+export function shownPhase({ phase, replaced }: Pick<ReleaseStatus, "phase" | "replaced">): ShownPhase {
+  if (!replaced || phase !== "Succeeded") return phase;
+  return replaced.rolledBack ? "RolledBack" : "Replaced";
+}
+
+export function paintPhase(status: Parameters<typeof shownPhase>[0], paint: Paint): string {
+  return paint(shownPhase(status), PHASE_STYLES[shownPhase(status)]);
+}
+
+const PHASE_STYLES: Readonly<Record<ShownPhase, Style>> = {
+  Replaced: "dim",
+  RolledBack: "yellow",
   Pending: "dim",
   Progressing: "cyan",
   Paused: "yellow",
@@ -31,15 +45,15 @@ export function stepCount({ spec, status }: Release): string {
 }
 
 export function releaseLine(release: Release): string {
-  const { phase, weight, pods, message } = release.status;
+  const { weight, pods, message } = release.status;
   const canary = pods?.canary.desired ? ` canary ${pods.canary.ready}/${pods.canary.desired}` : "";
   const share = `weight ${weight.actual}% of ${weight.requested}%`;
-  return `${release.metadata.name} ${phase} step ${stepCount(release)} ${share}${canary}: ${message}`;
+  return `${release.metadata.name} ${shownPhase(release.status)} step ${stepCount(release)} ${share}${canary}: ${message}`;
 }
 
 export function releaseView(release: Release, now: Instant, paint: Paint): string[] {
   const { metadata, status } = release;
-  const { weight, pods, phase } = status;
+  const { weight, pods } = status;
   const filled = Math.ceil((weight.actual * BAR_WIDTH) / 100);
   const bar = paint("█".repeat(filled), "cyan") + paint("░".repeat(BAR_WIDTH - filled), "dim");
   const canary = pods && !isFinal(release) ? `, canary ${pods.canary.ready}/${pods.canary.desired} ready` : "";
@@ -53,7 +67,7 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
         (status.attempt > 1 ? ` (attempt ${status.attempt})` : ""),
     ],
     ["Target", paint(describeTarget(release))],
-    ["Phase", paint(phase, PHASE_STYLES[phase]) + (pauses && paint(` (${pauses})`))],
+    ["Phase", paintPhase(status, paint) + (pauses && paint(` (${pauses})`))],
     ["Weight", `${bar} ${weight.actual}% actual, ${weight.requested}% requested`],
     ...(pods ? [["Pods", `stable ${pods.stable.ready}/${pods.stable.desired} ready${canary}`]] : []),
   ];

@@ -6,20 +6,21 @@ import type { Release } from "../../shared/core/release.ts";
 import { instant } from "../../shared/core/time.ts";
 import type { Paint } from "../terminal.ts";
 import { metricLine } from "./metrics.ts";
-import { PHASE_STYLES } from "./release.ts";
+import { paintPhase } from "./release.ts";
 import { table } from "./table.ts";
 
 const MAX_CHANGES = 5;
 
 export function timeline({ metadata, status }: Release, paint: Paint): string[] {
-  const { templates, phase } = status;
+  const { templates, replaced, message } = status;
   const changes = templates ? differences(templates.stable, templates.next).slice(0, MAX_CHANGES) : [];
   const value = (each: unknown): string => clip(JSON.stringify(each) ?? "(none)", 80);
   const rows = status.history.map((entry) => [paint(`  ${entry.at.slice(0, 19)}Z`, "dim"), paint(describe(entry))]);
   return [
-    `${paint(metadata.name, "bold")}  ${paint(phase, PHASE_STYLES[phase])}`,
+    `${paint(metadata.name, "bold")}  ${paintPhase(status, paint)}`,
     ...changes.map(({ path, from, to }) => paint(`  ${path}: ${value(from)} → ${value(to)}`)),
     ...table(rows, 2),
+    ...(replaced ? [paint(`  ${message}`)] : []),
   ];
 }
 

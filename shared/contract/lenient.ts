@@ -40,7 +40,8 @@ function note(value: unknown, length: number): string | undefined {
 
 /** An id or a time that is left out is taken from the message. */
 function isNeeded(key: string, value: unknown): boolean {
-  if (key === "id") return Number.isSafeInteger(value) || (typeof value === "string" && note(value, LONGEST.id) === value);
+  if (key === "id")
+    return Number.isSafeInteger(value) || (typeof value === "string" && note(value, LONGEST.id) === value);
   if (key === "issuedAt") return timestamp.safeParse(value).success;
   return DIVERTING.test(key) || ADDRESS.includes(key) || ["cluster", "kind"].some((field) => isTypoOf(key, field));
 }

@@ -74,7 +74,9 @@ export const campaignCommand = fields({
   full: flag.optional().describe("PROMOTE only: skip every approval and bake that is left."),
   step: releaseCommand.shape.step,
   force,
-}).refine(guardsFit, MISPLACED_GUARDS).refine(forceFits, MISPLACED_FORCE);
+})
+  .refine(guardsFit, MISPLACED_GUARDS)
+  .refine(forceFits, MISPLACED_FORCE);
 
 export const rolloutCommand = fields({
   action: choice(["PAUSE", "RESUME", "ABORT"]),

@@ -1,20 +1,28 @@
 import type { CampaignSpec } from "../contract/campaign-spec.ts";
 import type { Scope } from "../contract/inspect.ts";
+import { BadInput } from "../contract/problems.ts";
 import type { ReleaseSpec, TargetRef } from "../contract/release-spec.ts";
 import type { StoredCampaign } from "../core/campaign/campaign.ts";
+import { previewRollbacks, type RollbackPreviews } from "../core/commands/rollback-previews.ts";
 import { checkRepeat } from "../core/commands/start.ts";
+import { lastReleased } from "../core/commands/versions.ts";
 import { KINDS } from "../core/kubernetes/kinds.ts";
-import type { Deployment, Service } from "../core/kubernetes/objects.ts";
+import { isDeployment } from "../core/kubernetes/objects.ts";
+import { whyUnreadable } from "../core/lifecycle/readability.ts";
+import { byAge } from "../core/origin.ts";
 import { type Plan, plan } from "../core/planning/plan.ts";
-import { type Standing, standing } from "../core/policies/standing.ts";
-import { FINAL_PHASES, type StoredRelease, targetKind } from "../core/release.ts";
+import { type Movement, movement, type Standing, standing } from "../core/policies/standing.ts";
+import { FINAL_PHASES, type StoredRelease } from "../core/release.ts";
 import { getCampaign, listCampaigns } from "../kube/campaigns.ts";
 import { policiesOf } from "../kube/policies.ts";
 import { getRelease, releasesOf } from "../kube/releases.ts";
 import { tryQueries } from "./analysis/trials.ts";
 import { type CampaignPlan, isStarted, planCampaign, withBakeTrials } from "./campaign/plan.ts";
+import { checkedCampaign } from "./campaign/replacements.ts";
+import { readReplicaSets, readTarget, withServing } from "./live-target.ts";
 import { checkNamespace, everywhere } from "./namespaces.ts";
 import type { Cluster, Ports } from "./ports.ts";
+import { against, checkedRelease, checkedReleases, isReadable } from "./replacements.ts";
 import { preflight } from "./resolution.ts";
 
 export interface Listing {
@@ -27,7 +35,13 @@ const SCOPE_FIELDS: Readonly<Record<Scope, string>> = {
   unfinished: FINAL_PHASES.map((phase) => `status.phase!=${phase}`).join(),
 };
 
-/** The questions that can be asked of a cluster. None changes anything. */
+/** An older stack's `inspect` function gives only the standing. */
+export type TargetReport = Standing & Movement & { readonly rollbacks?: RollbackPreviews };
+
+/**
+ * The questions that can be asked of a cluster. None changes anything. A succeeded Release, and a Campaign that is
+ * asked for by name, is held against its live targets, so an answer is not fit to be written back.
+ */
 export interface Inspector {
   release(namespace: string, name: string): Promise<StoredRelease | undefined>;
   /** In every namespace without one. */
@@ -40,7 +54,7 @@ export interface Inspector {
   /** Throws BadInput for a Campaign that would be refused, in whichever of its clusters. */
   checkCampaign(namespace: string, name: string, spec: CampaignSpec): Promise<void>;
   planCampaign(namespace: string, name: string, spec: CampaignSpec): Promise<CampaignPlan>;
-  standing(namespace: string, target: TargetRef): Promise<Standing>;
+  standing(namespace: string, target: TargetRef): Promise<TargetReport>;
   /** Throws BadInput for a Release that a START would refuse. */
   check(namespace: string, name: string, spec: ReleaseSpec): Promise<void>;
   /** The same checks, and what the Release would do. */
@@ -61,14 +75,22 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
     return existing !== undefined;
   };
   return {
-    release: async (namespace, name) => getRelease(kube, allowed(namespace), name),
-
-    async releases(namespace, target) {
-      if (namespace !== undefined && target) return releasesOf(kube, allowed(namespace), target);
-      return within(namespace, (each) => kube.list<StoredRelease>(KINDS.Release, { namespace: each }));
+    async release(namespace, name) {
+      const stored = await getRelease(kube, allowed(namespace), name);
+      return stored && checkedRelease(kube, stored, ports.now());
     },
 
-    campaign: async (namespace, name) => getCampaign(kube, allowed(namespace), name),
+    async releases(namespace, target) {
+      const stored = await (namespace !== undefined && target
+        ? releasesOf(kube, allowed(namespace), target)
+        : within(namespace, (each) => kube.list<StoredRelease>(KINDS.Release, { namespace: each })));
+      return checkedReleases(kube, stored, ports.now());
+    },
+
+    async campaign(namespace, name) {
+      const stored = await getCampaign(kube, allowed(namespace), name);
+      return stored && checkedCampaign(ports, cluster, stored);
+    },
 
     campaigns: (namespace) => within(namespace, (each) => listCampaigns(kube, each)),
 
@@ -78,7 +100,7 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
         within(namespace, (each) => kube.list<StoredRelease>(KINDS.Release, { namespace: each, fields })),
         within(namespace, (each) => listCampaigns(kube, each, fields)),
       ]);
-      return { releases, campaigns };
+      return { releases: await checkedReleases(kube, releases, ports.now()), campaigns };
     },
 
     async checkCampaign(namespace, name, spec) {
@@ -93,16 +115,22 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
     },
 
     async standing(namespace, target) {
-      const object = await kube.get<Deployment | Service>(
-        KINDS[targetKind({ target })],
-        allowed(namespace),
-        target.name,
-      );
-      const [releases, [policy]] = await Promise.all([
+      const object = await readTarget(kube, allowed(namespace), { target });
+      const [stored, [policy]] = await Promise.all([
         releasesOf(kube, namespace, target),
         policiesOf(kube, namespace, target),
       ]);
-      return standing(object, releases, policy);
+      const readable = stored.filter(isReadable);
+      const newest = stored.toSorted(byAge).at(-1);
+      if (newest && !readable.includes(newest)) throw new BadInput(whyUnreadable(newest) ?? "");
+      const live = await withServing(kube, object, readable);
+      const releases = readable.map((each) => against(each, live, readable, ports.now()));
+      const unreleased = object && isDeployment(object) && policy && !lastReleased(releases);
+      return {
+        ...standing(object, releases, policy, unreleased ? await readReplicaSets(kube, object) : []),
+        ...movement(live, releases),
+        rollbacks: previewRollbacks(releases, live),
+      };
     },
 
     async check(namespace, name, spec) {

@@ -1,6 +1,6 @@
 // Holds succeeded Releases against their live targets, so that no reader depends on an engine to notice a replacement.
 
-import { lastReleased, type LiveTarget, type Target } from "../core/commands/versions.ts";
+import { type LiveTarget, lastReleased, type Target } from "../core/commands/versions.ts";
 import { KINDS } from "../core/kubernetes/kinds.ts";
 import { whyUnreadable } from "../core/lifecycle/readability.ts";
 import { replacementOf, withReplacement } from "../core/lifecycle/replaced.ts";

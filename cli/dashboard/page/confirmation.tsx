@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../shared/contract/problems.ts";
 import type { Address, Offer, Outcome } from "../api.ts";
 import { sendOrder } from "./client.ts";
@@ -26,6 +26,15 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
   const [reason, setReason] = useState("");
   const [progress, setProgress] = useState<Progress>({ stage: "asking" });
   useLayoutEffect(() => dialog.current?.showModal(), []);
+  const rollsBack = offer.command.action === "ROLLBACK";
+  const [preview, setPreview] = useState<Outcome>();
+  const [force, setForce] = useState(false);
+  useEffect(() => {
+    if (!rollsBack) return;
+    sendOrder({ ...address, ...offer.command, dryRun: true }).then(setPreview, (error) =>
+      setPreview({ result: "ignored", detail: `what it would do is not known: ${messageOf(error)}` }),
+    );
+  }, []);
   const asking = progress.stage === "asking";
   // Not on the close event: that comes a frame later, by when the next dialog may have been asked for.
   const close = (): void => {
@@ -36,7 +45,7 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
     event.preventDefault();
     dismiss.current?.focus();
     setProgress({ stage: "sending" });
-    sendOrder({ ...address, ...offer.command, reason: reason.trim() || undefined }).then(
+    sendOrder({ ...address, ...offer.command, force: force || undefined, reason: reason.trim() || undefined }).then(
       (outcome) => setProgress({ stage: "judged", outcome }),
       (error) => setProgress({ stage: "asking", fault: messageOf(error) }),
     );
@@ -48,6 +57,20 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
           {offer.label}: {titleOf(address)} in {address.cluster} / {address.namespace}
         </h2>
         <p id="consequence">{offer.consequence}</p>
+        {preview && (
+          <p class={`preview ${preview.result === "refused" ? "bad" : ""}`}>{capital(preview.detail ?? "")}</p>
+        )}
+        {preview?.result === "refused" && (
+          <label class="choice">
+            <input
+              type="checkbox"
+              checked={force}
+              disabled={!asking}
+              onChange={(e) => setForce(e.currentTarget.checked)}
+            />
+            Force: discard what has changed since
+          </label>
+        )}
         <label>
           Reason (optional)
           <input value={reason} maxLength={500} disabled={!asking} onInput={(e) => setReason(e.currentTarget.value)} />

@@ -1,10 +1,9 @@
 import type { MetricRecord } from "../../../shared/contract/analysis-status.ts";
 import type { CellState } from "../../../shared/contract/campaign-status.ts";
-import type { Phase } from "../../../shared/contract/release-status.ts";
-import type { Outcome } from "../api.ts";
+import type { Outcome, Summary } from "../api.ts";
 import { capital } from "./words.ts";
 
-type Word = Phase | CellState | MetricRecord["verdict"] | Outcome["result"];
+type Word = Summary["phase"] | CellState | MetricRecord["verdict"] | Outcome["result"];
 
 const TONES: Readonly<Record<Word, "quiet" | "busy" | "waiting" | "good" | "bad">> = {
   Pending: "quiet",
@@ -13,6 +12,9 @@ const TONES: Readonly<Record<Word, "quiet" | "busy" | "waiting" | "good" | "bad"
   Promoting: "busy",
   Aborting: "bad",
   Succeeded: "good",
+  Replaced: "quiet",
+  RolledBack: "waiting",
+  Unreadable: "bad",
   Aborted: "bad",
   Superseded: "quiet",
   Failed: "bad",
@@ -37,7 +39,12 @@ const TONES: Readonly<Record<Word, "quiet" | "busy" | "waiting" | "good" | "bad"
   sent: "waiting",
 };
 
-const PLAINER: Partial<Record<Word, string>> = { undoing: "going back", undone: "rolled back", left: "left alone" };
+const PLAINER: Partial<Record<Word, string>> = {
+  RolledBack: "rolled back",
+  undoing: "going back",
+  undone: "rolled back",
+  left: "left alone",
+};
 
 export function State({ is }: { is: Word }) {
   return <span class={`state ${TONES[is]}`}>{capital(PLAINER[is] ?? is)}</span>;

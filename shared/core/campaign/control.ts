@@ -133,7 +133,8 @@ function rollBack(current: Campaign, command: Command, now: Instant): Ruling {
 /** Lets a forced rollback try the targets that an earlier one left alone. */
 function takeUpLeft(site: Site): Site {
   const cells = site.cells.map(
-    (cell): Cell => (cell.state === "left" && cell.why !== "releaseGone" ? { state: "succeeded", release: cell.release } : cell),
+    (cell): Cell =>
+      cell.state === "left" && cell.why !== "releaseGone" ? { state: "succeeded", release: cell.release } : cell,
   );
   return { ...site, cells };
 }

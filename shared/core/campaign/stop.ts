@@ -2,11 +2,11 @@
 
 import type { Cell, Site } from "../../contract/campaign-status.ts";
 import { hasSeen } from "../commands/control.ts";
+import { isRollback, planRollback } from "../commands/rollback-plan.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import { track } from "../origin.ts";
 import { isAborting, isFinal } from "../release.ts";
 import type { Instant } from "../time.ts";
-import { isRollback, planRollback } from "../commands/rollback-plan.ts";
 import { type Campaign, has, IN_FLIGHT, mapSites } from "./campaign.ts";
 import { isReleasedAgain, requestId } from "./children.ts";
 import { type Children, membersInFlight, withChildren } from "./group.ts";
@@ -63,7 +63,8 @@ function judgeUndo(
   const { force } = campaign.status.ending ?? {};
   const { result } = planRollback(track(own), { force }, releases, live);
   // Somebody else has rolled this target back, or is doing so.
-  if (result === "ignored") return releases.some((each) => isRollback(each) && !isFinal(each)) ? undefined : { state: "undone" };
+  if (result === "ignored")
+    return releases.some((each) => isRollback(each) && !isFinal(each)) ? undefined : { state: "undone" };
   if (hasSeen(track(own), id)) return { state: "left", why: "rollbackFailed" };
   const changed = result === "refused" || (!force && isReleasedAgain(own, releases));
   return changed ? { state: "left", why: "releasedAgain" } : "begin";

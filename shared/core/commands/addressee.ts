@@ -19,7 +19,8 @@ export function addressee(
   const handled = releases.find((each) => hasSeen(track(each), command.id));
   if (handled) return handled;
   const known = releases.filter((each) => issuedAt(each) <= instant(command.issuedAt) + CLOCK_SKEW);
-  if (command.action === "ROLLBACK") return addresseeOfRollback(known.filter((each) => originOf(each).id !== command.id));
+  if (command.action === "ROLLBACK")
+    return addresseeOfRollback(known.filter((each) => originOf(each).id !== command.id));
   return currentRelease(known) ?? (neverExpires(command.action) ? currentRelease(releases) : undefined);
 }
 

@@ -11,7 +11,6 @@ import { type Carried, isAborting, isFinal, isWaiting, type Release, revise, typ
 import type { Instant } from "../time.ts";
 import { digest } from "../values.ts";
 import { whyCampaignDecides } from "./membership.ts";
-import type { LiveTarget } from "./versions.ts";
 import {
   commandEntry,
   commandedBy,
@@ -27,6 +26,7 @@ import {
 import { rollBack } from "./rollback.ts";
 import { beganBefore, checkTiming, later } from "./timing.ts";
 import { applied, ignored, refused, type Verdict } from "./verdict.ts";
+import type { LiveTarget } from "./versions.ts";
 
 type Command = Received<ReleaseCommand>;
 
@@ -38,7 +38,13 @@ export function hasSeen({ status }: Carried, id: string): boolean {
  * Judges a command that has not been seen before, and writes it into the history. `releases` are the target's, and
  * only a ROLLBACK needs `live`.
  */
-export function control(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant, live: LiveTarget = {}): Verdict {
+export function control(
+  release: Release,
+  command: Command,
+  releases: readonly StoredRelease[],
+  now: Instant,
+  live: LiveTarget = {},
+): Verdict {
   const verdict = judge(release, command, releases, now, live);
   const { decision } = verdict;
   const recorded = record({ ...release, status: decision.status }, commandEntry(command, verdict, now));
@@ -46,7 +52,13 @@ export function control(release: Release, command: Command, releases: readonly S
   return { ...verdict, decision: { ...decision, status } };
 }
 
-function judge(release: Release, command: Command, releases: readonly StoredRelease[], now: Instant, live: LiveTarget): Verdict {
+function judge(
+  release: Release,
+  command: Command,
+  releases: readonly StoredRelease[],
+  now: Instant,
+  live: LiveTarget,
+): Verdict {
   try {
     checkTiming(command, now);
     const campaigns = whyCampaignDecides(release, command);

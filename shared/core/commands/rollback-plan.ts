@@ -14,7 +14,6 @@ import {
   targetKind,
 } from "../release.ts";
 import { digest, pick, same } from "../values.ts";
-import { addresseeOfRollback } from "./addressee.ts";
 import { rollbackSpec } from "./rollback-spec.ts";
 import { essence, heldVersion, type LiveTarget, sameVersion, type Version } from "./versions.ts";
 
@@ -33,12 +32,6 @@ export interface RollbackPreview {
 export type RollbackPlan =
   | (RollbackPreview & { readonly result: "ignored" | "refused" })
   | (RollbackPreview & { readonly result: "applied"; readonly spec: ReleaseSpec; readonly base: readonly string[] });
-
-/** What each ROLLBACK for a target would come to. It holds no value of a template but images and selectors. */
-export interface RollbackPreviews {
-  readonly ofTarget?: Readonly<Record<"plain" | "forced", RollbackPreview>>;
-  readonly byName: Readonly<Record<string, RollbackPreviews["ofTarget"]>>;
-}
 
 const MAX_LISTED = 6;
 const INSIST = 'give --force ("force": true in a request)';
@@ -80,7 +73,10 @@ export function planRollback(
   const onlyExposure = !repeats && sameVersion(release, wanted, templates.next);
   const atRest = inFlight.length === 0 && sameVersion(release, held, wanted);
   if (sameVersion(release, serving, wanted) && !onlyExposure && (atRest || !force)) {
-    return { result: "ignored", detail: `${describeTarget(release)} has been rolled back already, and runs ${version}` };
+    return {
+      result: "ignored",
+      detail: `${describeTarget(release)} has been rolled back already, and runs ${version}`,
+    };
   }
   if (isRollback(release) && !repeats && !force) {
     const cause = `Release ${metadata.name} is a rollback, and undoing it would ship ${version} again with no steps`;
@@ -97,21 +93,6 @@ export function planRollback(
   const base = [held, serving, wanted, ...moving].flatMap((each) => (each ? contentDigest(release, each) : []));
   const detail = `brings back ${version}${lost && ` and discards ${lost}`}`;
   return { result: "applied", detail, spec, base: [...new Set(base)] };
-}
-
-export function previewRollbacks(releases: readonly StoredRelease[], live: LiveTarget): RollbackPreviews {
-  const preview = (release: StoredRelease, byTarget: boolean): RollbackPreviews["ofTarget"] => {
-    const judged = (force: boolean): RollbackPreview => {
-      const { result, detail } = planRollback(track(release), { force, byTarget }, releases, live);
-      return { result, detail };
-    };
-    return { plain: judged(false), forced: judged(true) };
-  };
-  const addressee = addresseeOfRollback(releases);
-  return {
-    ofTarget: addressee && preview(addressee, true),
-    byName: Object.fromEntries(releases.map((each) => [each.metadata.name, preview(each, false)])),
-  };
 }
 
 function changedNothing({ spec, status }: Release): boolean {

@@ -38,10 +38,7 @@ export function rollBack(
 }
 
 /** Throws BadInput if the target of a rollback was edited after its command was judged. Any other Release passes. */
-export function checkRollbackBase(
-  release: KubeObject & Pick<StoredRelease, "spec">,
-  target: Target | undefined,
-): void {
+export function checkRollbackBase(release: KubeObject & Pick<StoredRelease, "spec">, target: Target | undefined): void {
   const base = release.metadata.annotations?.[BASE_ANNOTATION];
   if (base === undefined || !target || base.split(",").includes(contentDigest(release, heldVersion(target)))) return;
   const subject = `${target.kind === "Service" ? "svc" : "deploy"}/${target.metadata.name} -n ${target.metadata.namespace}`;

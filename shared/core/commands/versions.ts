@@ -4,7 +4,7 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { portable } from "../kubernetes/copies.ts";
 import { type Deployment, isDeployment, type PodTemplate, type Service } from "../kubernetes/objects.ts";
 import { byAge } from "../origin.ts";
-import { isRolledOut } from "../policies/trigger-labels.ts";
+import { armingOf, isRolledOut, templateDigest } from "../policies/trigger-labels.ts";
 import { type StoredRelease, targetKind } from "../release.ts";
 import { pick, same } from "../values.ts";
 
@@ -40,7 +40,10 @@ export function sameVersion(release: Parameters<typeof essence>[0], a?: Version,
 
 /** Whether a paused Deployment has a template that its pods do not. */
 export function holdsEdit(target: Deployment): boolean {
-  return target.spec.paused === true && !isRolledOut(target);
+  const { stable } = armingOf(target);
+  const editedAtZero =
+    !target.status?.replicas && stable !== undefined && stable !== templateDigest(target.spec.template);
+  return target.spec.paused === true && (!isRolledOut(target) || editedAtZero);
 }
 
 /** What the target served when the last of these Releases to claim it left it, or serves under that Release now. */

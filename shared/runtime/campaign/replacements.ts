@@ -32,7 +32,11 @@ async function checkSite(ports: Ports, home: Cluster, campaign: Campaign, site: 
   const { kube } = reach(ports, { home, campaign }, site.cluster);
   const members = membersIn(campaign, site.cluster).filter((member) => SHIPPED.includes(cellOf(site, member).state));
   const check = async (member: Member): Promise<[Member, Partial<Cell>]> => {
-    const releases = await checkedReleases(kube, await releasesOf(kube, member.namespace, member.spec.target), ports.now());
+    const releases = await checkedReleases(
+      kube,
+      await releasesOf(kube, member.namespace, member.spec.target),
+      ports.now(),
+    );
     const own = releases.find(({ metadata }) => metadata.name === cellOf(site, member).release);
     if (own?.status?.replaced?.rolledBack) return [member, { state: "undone" }];
     // Once its Release has been pruned, only a later Release can show that a version has gone.

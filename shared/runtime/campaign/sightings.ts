@@ -17,12 +17,12 @@ import {
   type Sighting,
   SURVEYS_PER_VISIT,
 } from "../../core/campaign/visits.ts";
-import { readTarget, withServing } from "../live-target.ts";
 import { track } from "../../core/origin.ts";
 import { instant } from "../../core/time.ts";
 import { hasStatus, isRefusal, isUnauthorized } from "../../kube/errors.ts";
 import { getRelease, releasesOf } from "../../kube/releases.ts";
 import { sampleBake } from "../analysis/sampling.ts";
+import { readTarget, withServing } from "../live-target.ts";
 import { lookingAgain } from "../looking-again.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../receipt.ts";
