@@ -84,7 +84,7 @@ export async function checkInEffect(
   const fail = (subject: Release | Campaign): never => {
     const { phase, message } = subject.status;
     const state = `${subject.kind} ${subject.metadata.name} is ${phase}: ${message}`;
-    throw new Stop(EXIT.couldNotAct, `the ${command.action} is not in effect. ${state}`);
+    throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}`);
   };
   const goesOn = command.action === "PROMOTE" || command.action === "RESUME";
   if (!isInEffect(command, result, object) || (goesOn && object.status.replaced)) fail(object);

@@ -27,9 +27,10 @@ export async function readChanges(
   ]);
   // A Release that has just succeeded replaces an earlier one, and any edit may replace the one that is on show.
   const before = new Set(known.releases.filter(hasSucceeded).map(({ metadata }) => metadata.uid));
-  const moved = releases.filter(
-    (each) => hasSucceeded(each) && (!before.has(each.metadata.uid) || isChosen(each, chosen)),
-  );
+  const isNew = ({ metadata, status }: StoredRelease): boolean =>
+    status?.claim !== undefined && !before.has(metadata.uid);
+  const moved = releases.filter((each) => hasSucceeded(each) && (isNew(each) || isChosen(each, chosen)));
+  if (moved.length === 0) return { releases, campaigns };
   const targets = new Map(moved.map((each) => [describeTarget(each), each]));
   const fresh = await Promise.all(
     [...targets.values()].map(({ metadata, spec }) => inspector.releases(metadata.namespace, spec.target)),
@@ -56,7 +57,12 @@ function hasSucceeded({ status }: StoredRelease | StoredCampaign): boolean {
 }
 
 function isChosen({ kind, metadata }: StoredRelease | StoredCampaign, chosen?: Partial<Address>): boolean {
-  return kind === chosen?.kind && metadata.namespace === chosen.namespace && metadata.name === chosen.name;
+  return (
+    chosen !== undefined &&
+    kind === chosen.kind &&
+    metadata.namespace === chosen.namespace &&
+    metadata.name === chosen.name
+  );
 }
 
 async function merge<T extends StoredRelease | StoredCampaign>(

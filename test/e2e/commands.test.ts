@@ -143,7 +143,7 @@ test("a command that overtakes its START is retried", async ({ shop }) => {
 test("PROMOTE expires after an hour, ABORT never does, and the future is refused", async ({ shop }) => {
   await paused(shop);
   expect((await shop.command("PROMOTE", "v2", ago(3700))).detail).toMatch(/expired after 1h/);
-  expect((await shop.command("ABORT", "v2", ago(-600))).detail).toMatch(/in the future/);
+  expect((await shop.command("RESUME", "v2", ago(-600))).detail).toMatch(/in the future/);
   expect((await shop.command("ABORT", "v2", ago(86_400))).result).toBe("applied");
 });
 

@@ -53,7 +53,7 @@ describe("the door", () => {
   it.each([
     ["{", 400, "not JSON"],
     [abort({ action: "START" }), 400, "action"],
-    [abort({ full: true }), 400, "PROMOTE only"],
+    [abort({ action: "RESUME", full: true }), 400, "PROMOTE only"],
     [abort({ cluster: "spare" }), 400, "not on this dashboard"],
     [abort({ name: "door-v3" }), 400, "there is no Release shop/door-v3"],
     [abort({ reason: "x".repeat(9000) }), 413, "8192 bytes"],
@@ -159,7 +159,7 @@ describe("commands", () => {
     const { detail } = await order({ ...inProd("api-v2"), action: "ROLLBACK" });
 
     await own.reaches("web-v2", "Aborted");
-    await own.reaches(detail.replace("started Release ", ""), "Succeeded");
+    await own.reaches(/started Release ([\w-]+)/.exec(detail)?.[1] ?? "", "Succeeded");
     const left = own.clusters.prod.model.list("Deployment", "shop");
     expect(left.map(({ spec }) => spec.template.spec.containers[0]?.image).sort()).toEqual(["api:1", "web:1"]);
   }, 90_000);

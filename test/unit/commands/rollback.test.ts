@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { checkRollbackBase } from "../../../shared/core/commands/rollback.ts";
+import { eventually } from "../../e2e/harness/eventually.ts";
+import { modelShop } from "../../fixtures/model-shop.ts";
+import { httpRoute } from "../../fixtures/routes.ts";
+import { canary, holdAt } from "../../fixtures/workloads.ts";
+import { edit, ship, to } from "./steps.ts";
+
+test("a second rollback of a target changes nothing and says why, forced or not", async () => {
+  const shop = await modelShop();
+  await ship(shop, 2);
+  const first = await shop.baton("rollback", "deploy/web", "--direct");
+  expect(first).toMatchObject({ code: 0, stdout: expect.stringContaining("brings back web:1") });
+  for (const again of [["deploy/web"], ["deploy/web", "--force"], ["v2"]]) {
+    const second = await shop.baton("rollback", ...again, "--direct");
+    expect(second).toMatchObject({ code: 0, stdout: expect.stringMatching(/ignored.*rolled back already.*web:1/) });
+  }
+  const names = (await shop.list("Release")).map(({ metadata }) => metadata.name);
+  expect(names).toHaveLength(2);
+  const undoing = await shop.baton(
+    "rollback",
+    names.find((name) => name !== "v2"),
+    "--direct",
+  );
+  expect(undoing).toMatchObject({ code: 2, stderr: expect.stringMatching(/would ship web:2 again.*--force/) });
+  expect(await shop.image()).toBe("web:1");
+});
+
+test("two responders at once start one rollback", async () => {
+  const shop = await modelShop({});
+  await ship(shop, 2);
+  const both = await Promise.all([shop.baton("rollback", "deploy/web"), shop.baton("rollback", "deploy/web")]);
+  expect(both.map(({ code }) => code)).toEqual([0, 0]);
+  await eventually(
+    () => shop.list("Release"),
+    (all) => all.every(({ status }) => status?.stage === "done"),
+  );
+  expect(await shop.list("Release")).toHaveLength(2);
+  expect(await shop.image()).toBe("web:1");
+});
+
+test.for([
+  ["an env var", (shop) => edit(shop, { env: [{ name: "TOKEN", value: "hunter2" }] }), /env\[TOKEN\]/],
+  ["a hotfix", (shop) => edit(shop, { image: "web:2.1" }), /image web:2\.1/],
+  ["a held edit", (shop) => edit(shop, { image: "web:4" }, { paused: true }), /image web:4/],
+  ["a newer Release", (shop) => ship(shop, 3), /Release v3, image web:3/],
+] as const)("a rollback names %s that it would discard, and needs --force", async ([, change, loss]) => {
+  const shop = await modelShop();
+  await ship(shop, 2);
+  await change(shop);
+  const { spec } = await shop.get("Deployment", "web");
+  for (const way of ["--dry-run", "--direct"]) {
+    const { code, stderr } = await shop.baton("rollback", "v2", way);
+    expect(stderr).toMatch(loss);
+    expect(stderr).toMatch(/going back to web:1 would discard.*--force/);
+    expect(code).toBe(2);
+  }
+  const tried = await shop.baton("rollback", "v2", "--dry-run", "--force");
+  expect(tried).toMatchObject({ code: 0, stdout: expect.stringMatching(/brings back web:1 and discards/) });
+  expect((await shop.get("Deployment", "web")).spec).toEqual(spec);
+  expect(JSON.stringify((await shop.get("Release", "v2")).status.history)).not.toContain("hunter2");
+
+  expect((await shop.baton("rollback", "v2", "--direct", "--force")).code).toBe(0);
+  expect(await shop.served()).toEqual(Array(4).fill("web:1"));
+});
+
+test("a rollback does not push a Release in flight aside unless forced", async () => {
+  const shop = await modelShop({});
+  await ship(shop, 2);
+  await shop.start("v3", to("web:3", holdAt(50)));
+  await shop.paused("v3");
+  expect((await shop.command("ROLLBACK", "v2")).detail).toMatch(/discard.*Release v3 \(Paused\)/);
+  const { detail } = await shop.command("ROLLBACK", "v2", { force: true });
+  await shop.ends(/Release ([\w-]+)/.exec(detail)?.[1] ?? "", "Succeeded");
+  expect(await shop.image()).toBe("web:1");
+});
+
+test("a restart is no edit, and a rollback's base tells a later edit from a pause or its own version", async () => {
+  const shop = await modelShop();
+  await ship(shop, 2);
+  const annotations = { "kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z" };
+  const before = await shop.patch("Deployment", "web", { spec: { template: { metadata: { annotations } } } });
+  expect((await shop.baton("wait", "v2")).code).toBe(0);
+  expect((await shop.baton("rollback", "v2", "--direct")).code).toBe(0);
+  const rollback = (await shop.list("Release")).find(({ metadata }) => metadata.name !== "v2");
+
+  checkRollbackBase(rollback, { ...before, spec: { ...before.spec, paused: true } });
+  checkRollbackBase(rollback, await shop.get("Deployment", "web"));
+  await edit(shop, { image: "web:2.1" });
+  const edited = await shop.get("Deployment", "web");
+  expect(() => checkRollbackBase(rollback, edited)).toThrow(/edited after the ROLLBACK was accepted/);
+  checkRollbackBase(await shop.get("Release", "v2"), edited);
+});
+
+test("a Service's rollback is judged by its spec and by what its route serves", async () => {
+  const shop = await modelShop();
+  await shop.deploy({ name: "green", image: "green" });
+  await shop.apply(httpRoute(undefined, { namespace: shop.namespace }));
+  const change = { patch: { spec: { selector: { app: "green" } } } };
+  const spec = canary([], { target: { kind: "Service", name: "web" }, change, router: { httpRoute: { name: "web" } } });
+  expect((await shop.baton("run", "-f", shop.releaseFile("v2", spec))).code).toBe(0);
+
+  await shop.patch("Service", "web", { spec: { selector: { app: "held" } } });
+  expect((await shop.baton("wait", "v2")).code).toBe(0);
+  expect((await shop.baton("rollback", "svc/web", "--direct")).stderr).toMatch(/discard.*selector\.app/);
+  expect((await shop.baton("rollback", "svc/web", "--direct", "--force")).code).toBe(0);
+  expect((await shop.baton("rollback", "svc/web", "--direct")).stdout).toMatch(/already, and runs selector app=web/);
+  expect((await shop.baton("wait", "v2")).code).toBe(3);
+});
