@@ -1,10 +1,14 @@
 import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
 import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/release.ts";
+import type { Instant } from "../../shared/core/time.ts";
 import type { Inspector, Listing } from "../../shared/runtime/inspector.ts";
 import type { Address } from "./api.ts";
 
 /** More finished objects than this are too many to list at each refresh. */
 const MAX_UNARCHIVED = 100;
+
+/** Milliseconds between checks of a succeeded Campaign, for each of its targets. Each takes two reads. */
+const REST_PER_TARGET = 250;
 
 export async function readAll(inspector: Inspector, namespace: string | undefined): Promise<Listing> {
   const [releases, campaigns] = await Promise.all([inspector.releases(namespace), inspector.campaigns(namespace)]);
@@ -40,16 +44,24 @@ export async function readChanges(
 }
 
 /** Holds the Campaign that is on show against its targets, which a list of Campaigns does not do. */
-export async function withChosenCampaign(
+export function campaignChecker(
   inspector: Inspector,
-  listing: Listing,
-  chosen?: Partial<Address>,
-): Promise<Listing> {
-  const campaigns = listing.campaigns.map(async (each) => {
-    const { namespace, name } = each.metadata;
-    return hasSucceeded(each) && isChosen(each, chosen) ? ((await inspector.campaign(namespace, name)) ?? each) : each;
-  });
-  return { ...listing, campaigns: await Promise.all(campaigns) };
+  now: () => Instant,
+): (listing: Listing, chosen?: Partial<Address>) => Promise<Listing> {
+  let last: { readonly campaign: StoredCampaign; readonly until: Instant } | undefined;
+  const check = async (stored: StoredCampaign): Promise<StoredCampaign> => {
+    const { namespace, name, uid } = stored.metadata;
+    if (last?.campaign.metadata.uid === uid && hasSucceeded(last.campaign) && now() < last.until) return last.campaign;
+    const cells = stored.status?.clusters.flatMap((site) => site.cells).length ?? 0;
+    last = { campaign: (await inspector.campaign(namespace, name)) ?? stored, until: now() + cells * REST_PER_TARGET };
+    return last.campaign;
+  };
+  return async (listing, chosen) => {
+    const checked = listing.campaigns.map((each) =>
+      hasSucceeded(each) && isChosen(each, chosen) ? check(each) : each,
+    );
+    return { ...listing, campaigns: await Promise.all(checked) };
+  };
 }
 
 function hasSucceeded({ status }: StoredRelease | StoredCampaign): boolean {

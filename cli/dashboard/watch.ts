@@ -5,7 +5,7 @@ import { hasStatus } from "../../shared/kube/errors.ts";
 import type { Listing } from "../../shared/runtime/inspector.ts";
 import { explain } from "../exit.ts";
 import type { Address, ClusterState } from "./api.ts";
-import { readAll, readChanges, withChosenCampaign } from "./reading.ts";
+import { campaignChecker, readAll, readChanges } from "./reading.ts";
 import type { Source } from "./sources.ts";
 
 export interface Sighting extends ClusterState, Listing {}
@@ -37,6 +37,7 @@ const LONG_BREAK = 30 * SECOND;
 export function watch({ name, inspector }: Source, { namespace, refresh, now }: WatchOptions): Watch {
   let latest: Sighting = { name, releases: [], campaigns: [] };
   let reading: Promise<void> | undefined;
+  const withCheckedCampaign = campaignChecker(inspector, now);
   let dueAt = 0;
   let fullAt = 0;
   const read = async (chosen?: Partial<Address>): Promise<void> => {
@@ -45,7 +46,7 @@ export function watch({ name, inspector }: Source, { namespace, refresh, now }: 
       const full = now() >= fullAt || now() - (latest.readAt ?? 0) > refresh + LONG_BREAK;
       const listing = await (full ? readAll(inspector, namespace) : readChanges(inspector, namespace, latest, chosen));
       if (full) fullAt = now() + BETWEEN_FULL_READS;
-      latest = { name, ...(await withChosenCampaign(inspector, listing, chosen)), readAt: now() };
+      latest = { name, ...(await withCheckedCampaign(listing, chosen)), readAt: now() };
     } catch (error) {
       const hint = hasStatus(error, 403) && !namespace ? "; to show one namespace only, pass -n" : "";
       latest = { ...latest, problem: explain(error).message + hint };

@@ -1,9 +1,10 @@
 // Whether what a command asked for holds, which is what its exit code says.
 
 import type { CommandEntry } from "../../contract/history.ts";
-import type { CampaignCommand, ReleaseCommand, RolloutCommand } from "../../contract/requests.ts";
+import type { CampaignCommand, Received, ReleaseCommand, RolloutCommand } from "../../contract/requests.ts";
 import { isPausedByUser } from "../lifecycle/pauses.ts";
 import { type Carried, isAborting } from "../release.ts";
+import { instant } from "../time.ts";
 import type { Rollout } from "./rollout.ts";
 
 type Command = Pick<ReleaseCommand | CampaignCommand, "action" | "step" | "full">;
@@ -33,7 +34,9 @@ export function isInEffect(command: Command, result: CommandEntry["result"], obj
   }
 }
 
-export function isInEffectOnRollout({ action }: RolloutCommand, { spec, status }: Rollout): boolean {
-  if (action === "RESUME") return !spec?.paused && !status?.abort;
+export function isInEffectOnRollout(command: Received<RolloutCommand>, { spec, status }: Rollout): boolean {
+  const { action } = command;
+  const waits = status?.pauseConditions?.some(({ startTime }) => instant(startTime) <= instant(command.issuedAt));
+  if (action === "RESUME") return !spec?.paused && !status?.abort && !waits;
   return status?.abort === true || (action === "PAUSE" && spec?.paused === true);
 }

@@ -55,7 +55,7 @@ describe.concurrent("a Campaign", { timeout: 120_000 }, () => {
 
     const rollBack = (...args: string[]) => fleet.baton(["rollback", "campaign/spring", ...args]);
     const tried = await rollBack("--dry-run");
-    expect(tried.stdout).toMatch(/web in staging: brings back web:1\n[^]*web in eu: is left alone: .*image web:9/);
+    expect(tried.stdout).toMatch(/web in staging: brings back web:1\n.*web in eu: is left alone: .*image web:9/s);
     expect((await fleet.versions()).slice(0, 2)).toEqual(["21", "92"]);
     expect(await rollBack("--direct")).toMatchObject({
       code: 1,

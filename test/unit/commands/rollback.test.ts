@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { openSession } from "../../../cli/session.ts";
 import { checkRollbackBase } from "../../../shared/core/commands/rollback.ts";
-import { eventually } from "../../e2e/harness/eventually.ts";
+import { carryOut } from "../../../shared/runtime/requests.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { httpRoute } from "../../fixtures/routes.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";
@@ -26,15 +27,20 @@ test("a second rollback of a target changes nothing and says why, forced or not"
   expect(await shop.image()).toBe("web:1");
 });
 
-test("two responders at once start one rollback", async () => {
-  const shop = await modelShop({});
+test("a second responder sees the first one's rollback through, and starts no other", async () => {
+  const shop = await modelShop();
   await ship(shop, 2);
-  const both = await Promise.all([shop.baton("rollback", "deploy/web"), shop.baton("rollback", "deploy/web")]);
-  expect(both.map(({ code }) => code)).toEqual([0, 0]);
-  await eventually(
-    () => shop.list("Release"),
-    (all) => all.every(({ status }) => status?.stage === "done"),
-  );
+  const terminal = {
+    env: shop.env(),
+    stdout: process.stdout,
+    stderr: process.stderr,
+    signal: new AbortController().signal,
+  };
+  const { ports } = await openSession(terminal, {});
+  const first = { id: "first", issuedAt: new Date().toISOString(), namespace: shop.namespace, target: { name: "web" } };
+  await carryOut(ports, { action: "ROLLBACK", ...first });
+  const second = await shop.baton("rollback", "deploy/web", "--direct");
+  expect(second).toMatchObject({ code: 0, stdout: expect.stringMatching(/ignored.*is rolling .* back already/) });
   expect(await shop.list("Release")).toHaveLength(2);
   expect(await shop.image()).toBe("web:1");
 });

@@ -51,7 +51,7 @@ test("with no cluster to read, a command is sent and says that its verdict is no
 
 const CONFIG = {
   providers: { numbers: { web: { url: "http://127.0.0.1:9" } } },
-  hooks: { ok: { url: "http://127.0.0.1:9" } },
+  hooks: { ok: { url: "http://127.0.0.1:9", signingSecret: { env: "HOOK_SECRET" } } },
 };
 const ANALYSIS = { analysis: { interval: 1, metrics: [{ name: "errors", provider: "numbers", query: "/", max: 1 }] } };
 
