@@ -2,6 +2,8 @@
 import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
+import { KubeClient } from "../../shared/kube/client.ts";
 import { holdAt } from "../fixtures/workloads.ts";
 import { findChromium, launchChromium } from "../sandbox/chromium.ts";
 import { inProd, openStage, type Stage } from "../unit/dashboard/stage.ts";
@@ -111,6 +113,24 @@ describe.skipIf(!chromium)("the dashboard", () => {
     await shows(page.locator(".heading"), /Aborted\s+Retry$/);
     await shows(region(page, "History"), `"${markup}\ufffd"`);
     expect(await page.locator("img").count()).toBe(0);
+  });
+
+  it("shows what a rollback would discard, and goes back only when forced", async () => {
+    await stage.start(queueUrl, "menu", []);
+    await stage.reaches("menu-v2", "Succeeded");
+    const template = { spec: { containers: [{ name: "app", image: "menu:9" }] } };
+    const menu = { ...KINDS.Deployment, metadata: { namespace: "shop", name: "menu" } };
+    await new KubeClient(stage.clusters.prod.model.transport).patch(menu, "strategic", { spec: { template } });
+    const page = await open(dashboard.link(inProd("menu-v2")));
+    const dialog = page.getByRole("dialog");
+    await shows(page.locator(".heading"), "Replaced");
+    await page.getByRole("button", { name: "Roll back" }).click();
+    await shows(dialog, /back to menu:1 would discard .* image menu:9/);
+    await dialog.getByRole("checkbox").check();
+    await picture(page, "rollback");
+    await dialog.getByRole("button", { name: "Roll back" }).click();
+    await shows(dialog.getByRole("status"), /Applied Brings back menu:1 and discards image menu:9/);
+    await shows(page.locator(".heading"), "Rolled back");
   });
 
   it("follows a Release's steps, weight, pods and analysis, in light and dark", async () => {

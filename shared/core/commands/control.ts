@@ -31,7 +31,7 @@ import type { LiveTarget } from "./versions.ts";
 type Command = Received<ReleaseCommand>;
 
 export function hasSeen({ status }: Carried, id: string): boolean {
-  return status.orders?.seen?.includes(digest(id, 16)) ?? false;
+  return status.orders.seen?.includes(digest(id, 16)) ?? false;
 }
 
 /**

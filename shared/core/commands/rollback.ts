@@ -34,7 +34,7 @@ export function rollBack(
   const made = newRelease({ namespace: release.metadata.namespace, name }, plan.spec, command);
   const annotations = { ...made.metadata.annotations, [BASE_ANNOTATION]: plan.base.join() };
   const object = withMetadata(made, { annotations });
-  return applied(act(release, [{ verb: "start", object }]), `${started}, which ${plan.detail}`);
+  return applied(act(release, [{ verb: "start", object }]), `${plan.detail}; ${started}`);
 }
 
 /** Throws BadInput if the target of a rollback was edited after its command was judged. Any other Release passes. */

@@ -77,7 +77,7 @@ test("a rollback does not push a Release in flight aside unless forced", async (
   await shop.paused("v3");
   expect((await shop.command("ROLLBACK", "v2")).detail).toMatch(/discard.*Release v3 \(Paused\)/);
   const { detail } = await shop.command("ROLLBACK", "v2", { force: true });
-  await shop.ends(/Release ([\w-]+)/.exec(detail)?.[1] ?? "", "Succeeded");
+  await shop.ends(/started Release ([\w-]+)/.exec(detail)?.[1] ?? "", "Succeeded");
   expect(await shop.image()).toBe("web:1");
 });
 
