@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { millis } from "../shared/contract/duration.ts";
-import { BadInput } from "../shared/contract/problems.ts";
 import type { ExitCode } from "./exit.ts";
 import type { Session } from "./session.ts";
 
@@ -37,19 +36,6 @@ export function fileOption(what = "Releases or Campaigns"): Option {
 
 export function recursiveOption(): Option {
   return new Option("-R, --recursive", "also read the folders within a folder");
-}
-
-/** Refuses a second value for any flag that holds one, which would silently replace the first. */
-export function refuseRepeats(command: Command): void {
-  for (const option of command.options.filter(({ required }) => required)) {
-    let first: string | undefined;
-    command.on(`option:${option.name()}`, (value: string) => {
-      first ??= value;
-      if (value === first || Array.isArray(command.getOptionValue(option.attributeName()))) return;
-      throw new BadInput(`${option.long} is given twice, with different values; give it once`);
-    });
-  }
-  for (const subcommand of command.commands) refuseRepeats(subcommand);
 }
 
 export function timeoutOption(): Option {

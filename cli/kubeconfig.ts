@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { emptyKubeConfig } from "../shared/kube/kubeconfig.ts";
+import { readText } from "./documents.ts";
 import { EXIT, Stop } from "./exit.ts";
 
 const SERVICE_ACCOUNT_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token";
@@ -61,7 +62,7 @@ export async function salvageKubeconfig(
 async function loadFile(file: string): Promise<KubeConfig | Stop> {
   const config = await emptyKubeConfig();
   try {
-    const text = readFileSync(file, "utf8");
+    const text = await readText(file);
     if (text.trim() === "") return config;
     config.loadFromString(text, { onInvalidEntry: "filter" });
   } catch (error) {

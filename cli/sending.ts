@@ -3,6 +3,7 @@ import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import { type Command, Option } from "commander";
 import { messageOf } from "../shared/contract/problems.ts";
 import { parseRequest, type Received, type Request } from "../shared/contract/requests.ts";
+import { shownUrl } from "../shared/queue/shown-url.ts";
 import { sqsClientFor } from "../shared/queue/sqs-client.ts";
 import { queueOption } from "./command.ts";
 import { EXIT, Stop } from "./exit.ts";
@@ -66,7 +67,7 @@ export async function send({ terminal }: Session, queueUrl: string, request: Req
   } catch (error) {
     throw new Stop(
       EXIT.couldNotAct,
-      `could not send to ${queueUrl}: ${messageOf(error)}\nWith a kubeconfig, --direct needs no queue.`,
+      `could not send to ${shownUrl(queueUrl)}: ${messageOf(error)}\nWith a kubeconfig, --direct needs no queue.`,
     );
   } finally {
     client.destroy();

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Option } from "commander";
 import { SECOND } from "../../shared/contract/duration.ts";
 import { badField } from "../../shared/contract/problems.ts";
+import { shownUrl } from "../../shared/queue/shown-url.ts";
 import { parseDuration, parseInteger, queueOption, type Register } from "../command.ts";
 import { loadAssets } from "../dashboard/assets.ts";
 import { board } from "../dashboard/board.ts";
@@ -42,7 +43,7 @@ async function dashboard(session: Session, options: Options): Promise<ExitCode> 
   if (options.refresh < SECOND) throw badField("--refresh", "must be at least 1s");
   const queueUrl = options.direct ? undefined : options.queueUrl || env.BATON_QUEUE_URL || undefined;
   const serving = await serve(await openSite(session, options, queueUrl), options.port);
-  const delivery = queueUrl ? `go to ${queueUrl}` : "are carried out directly from here";
+  const delivery = queueUrl ? `go to ${shownUrl(queueUrl)}` : "are carried out directly from here";
   say(stderr, `Commands ${delivery}. Whoever has this address on this machine can give them:`);
   say(stdout, serving.url);
   if (!signal.aborted) await once(signal, "abort");
@@ -59,7 +60,7 @@ async function openSite(session: Session, options: Options, queueUrl: string | u
     assets: await loadAssets(),
     async board(chosen) {
       const sightings = await Promise.all(watches.map((each) => each.look(chosen)));
-      return { ...board(sightings, chosen, now()), queueUrl };
+      return { ...board(sightings, chosen, now()), queueUrl: queueUrl && shownUrl(queueUrl) };
     },
     async order(input) {
       const outcome = await takeOrder(session, sources, queueUrl, input);

@@ -16,8 +16,8 @@ export const registerInstall: Register = (program, act) => {
     .description("apply the CRDs, RBAC and admission policies; nothing runs in the cluster")
     .option("--dry-run", "print them instead")
     .option("--group <name>", "the Kubernetes group that the engine is in", DEFAULT_GROUP)
-    .option("--namespaces <a,b>", "give rights on workloads in these namespaces only", (text) =>
-      text.split(",").map((name) => parse(dnsLabel, name.trim(), ["--namespaces"])),
+    .option("--namespaces <a,b>", "give rights on workloads in these namespaces only", (text, earlier: string[] = []) =>
+      earlier.concat(text.split(",").map((name) => parse(dnsLabel, name.trim(), ["--namespaces"]))),
     )
     .addOption(
       new Option(

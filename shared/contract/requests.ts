@@ -165,6 +165,7 @@ function parseJson(text: string): unknown {
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {
-    throw new BadInput(`the request is not JSON: ${messageOf(error)}`);
+    // The parser quotes the text around the fault, which may be a secret.
+    throw new BadInput(`the request is not JSON: ${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}`);
   }
 }

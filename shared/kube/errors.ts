@@ -1,4 +1,5 @@
 import { clip } from "../contract/problems.ts";
+import { withoutEchoes } from "../core/redaction.ts";
 import type { KubeResponse } from "./transport.ts";
 
 /** The API server answered, and said no. */
@@ -9,7 +10,7 @@ export class KubeError extends Error {
 
   constructor({ status, body, retryAfterSeconds }: KubeResponse) {
     const told = typeof body === "string" ? body : (body as { message?: string } | null)?.message;
-    super(clip(told?.trim() || `HTTP ${status}`, 1500));
+    super(clip(withoutEchoes(told?.trim() || `HTTP ${status}`), 1500));
     this.status = status;
     this.retryAfterSeconds = retryAfterSeconds;
   }

@@ -21,7 +21,7 @@ import { selectorQuery, unpinnedSelector } from "../core/kubernetes/selectors.ts
 import { type StoredRelease, targetKind } from "../core/release.ts";
 import { routeRef } from "../core/settings.ts";
 import type { Precedents } from "../core/steps/claim-deployment.ts";
-import { deadOwners } from "../core/world/leftovers.ts";
+import { deadOwners, leftoversOf } from "../core/world/leftovers.ts";
 import { HOLD_LABEL, markLabel, markOwners, OWNER_LABEL } from "../core/world/marks.ts";
 import { serviceNamed } from "../core/world/world.ts";
 import type { KubeClient } from "../kube/client.ts";
@@ -117,9 +117,9 @@ async function dryRun(
   const tried = async <T>(field: string, writing: Promise<T>): Promise<T> =>
     writing.catch((error) => {
       // A patch that the server cannot merge is reported as its own fault.
-      const unmergeable = hasStatus(error, 500) && /merge key|patch/i.test(error.message);
+      const unmergeable = hasStatus(error, 500) && /merge key|patch|list element/i.test(error.message);
       if (!(isRefusal(error) || unmergeable) || isUnauthorized(error)) throw error;
-      throw badField(field, `the API server refuses it: ${withoutEcho(error.message)}`);
+      throw badField(field, `the API server refuses it: ${withoutPreamble(error.message)}`);
     });
   const body = isDeployment(target) ? { spec: { template: change?.patch } } : change?.patch;
   const patched = change?.patch
@@ -130,9 +130,9 @@ async function dryRun(
   return tried("spec.change.images", kube.update(imaged, { dryRun: true }));
 }
 
-/** A decoding error quotes the whole object, whose environment may hold secrets. */
-function withoutEcho(message: string): string {
-  return message.replace(/^.*?Invalid value: ".{100,}": /s, "");
+/** A decoding error begins with the patch, which KubeError has hidden. */
+function withoutPreamble(message: string): string {
+  return message.replace(/^.*?Invalid value: "(\(hidden\)|.{100,})": /s, "");
 }
 
 async function readServicePods(kube: KubeClient, services: readonly Service[]): Promise<Survey["servicePods"]> {
@@ -160,7 +160,7 @@ async function readOwners(
   const releases = await read();
   const [dead] = deadOwners(objects, releases);
   if (!dead) return { releases, leftovers: { objects: [], routes: [] } };
-  const leftovers = await listMarked(cluster, markLabel(dead));
+  const leftovers = leftoversOf(metadata.namespace, dead, await listMarked(cluster, markLabel(dead)));
   return { leftovers, releases: await read() };
 }
 

@@ -6,9 +6,9 @@ import { type Campaign, type StoredCampaign, trackCampaign } from "../core/campa
 import { isDeleting, type KubeObject } from "../core/kubernetes/objects.ts";
 import { isBatonLost, resentBaton } from "../core/lifecycle/baton.ts";
 import { withOwnRecord } from "../core/lifecycle/copies.ts";
+import { whyUnsweepable } from "../core/lifecycle/engine-version.ts";
 import { HOLDERS } from "../core/lifecycle/next-baton.ts";
 import { prune } from "../core/lifecycle/pruning.ts";
-import { whyUnreadable } from "../core/lifecycle/readability.ts";
 import { recordOn } from "../core/lifecycle/record.ts";
 import { track } from "../core/origin.ts";
 import { isAborting, isFinal, type Release, revise, type StoredRelease } from "../core/release.ts";
@@ -60,7 +60,7 @@ async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
   ]);
   if (!stored) return { cluster: cluster.name, reachable: false, active: 0, stalled: 0, failures };
   const isReadable = (object: StoredRelease | StoredCampaign): boolean => {
-    const why = whyUnreadable(object);
+    const why = whyUnsweepable(object);
     if (why) failed(why);
     return why === undefined;
   };
@@ -151,7 +151,7 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release): Promi
     policiesOf(kube, metadata.namespace, spec.target),
   ]);
   const { doomed, heir } = prune(
-    releases.filter((each) => !whyUnreadable(each)),
+    releases.filter((each) => !whyUnsweepable(each)),
     policy?.spec.historyLimit,
   );
   const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;

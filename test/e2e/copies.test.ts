@@ -144,7 +144,7 @@ test("a status that cannot be read is named, and the other Releases are swept", 
   await shop.deploy();
   await shop.start("v2", to(2));
   await shop.until("v2", ({ archived }) => archived);
-  await shop.patch("Release", "v2", { status: { archived: null, weight: null } }, { subresource: "status" });
+  await shop.patch("Release", "v2", { status: { archived: null, orders: null } }, { subresource: "status" });
   await eventually(() => engine.logs.find(({ reason }) => `${reason}`.includes(`${shop.namespace}/v2 has a status`)));
   await shop.apply(releaseDocument("v3", to(3)));
   expect(await shop.until("v3", ({ archived }) => archived)).toMatchObject({ phase: "Succeeded" });

@@ -85,7 +85,7 @@ describe.skipIf(!chromium)("the dashboard", () => {
     await tabTo(page, page.getByRole("button", { name: "Promote", exact: true }));
 
     await page.keyboard.press("Enter");
-    await shows(dialog, `It is sent to the queue ${queueUrl}`);
+    await shows(dialog, `It is sent to the queue ${new URL(queueUrl).origin}/…/baton-requests`);
     await page.keyboard.press("Escape");
     await shows(focused(page), /^Promote$/);
     expect(stage.release("search-v2")?.status.phase).toBe("Paused");

@@ -9,6 +9,11 @@ const test = testWithEngine();
 const variables = (count: number) =>
   Array.from({ length: count }, (_, index) => ({ name: `KEY_${index}`, value: `hunter-${index}` }));
 
+test("the refusal of a request that is not JSON quotes none of it", async ({ shop }) => {
+  await shop.engine.send(`{"namespace": "${shop.namespace}", "env": [{"name": "KEY", "value": hunter}]}`);
+  expect(await shop.refusal()).toBe("the request is not JSON: Unexpected token 'h'");
+});
+
 test.for([
   ["a variable that is text", 1, { containers: [{ name: "app", env: ["KEY"] }] }],
   ["a container that is text", 1, { containers: ["app"] }],
@@ -21,4 +26,7 @@ test.for([
   const reply = await inspectHandler(shop.engine.ports)({ ask: "plan", ...release });
   expect(reply).not.toHaveProperty("answer");
   expect(JSON.stringify(reply)).not.toContain("hunter");
+  await shop.start("v2", release.spec);
+  expect(await shop.refusal()).toMatch(/^spec.change.patch: the API server refuses it/);
+  expect(JSON.stringify(shop.engine.logs)).not.toContain("hunter");
 });

@@ -108,6 +108,9 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
       to: "primary ?? target",
     },
   ],
+  "refusing a rollback's losses": [
+    { file: "shared/core/commands/rollback-plan.ts", from: "if (lost && !force)", to: "if (false)" },
+  ],
   "noting a replacement": [
     { file: "shared/core/hand-back/restore.ts", from: "...noteReplacements(release, world, now),", to: "" },
   ],

@@ -1,4 +1,5 @@
 import type { Metric } from "../../../shared/contract/analysis.ts";
+import { escapeRegex } from "../../../shared/core/analysis/variables.ts";
 import { type Connections, type Headers, mayHoldCredential } from "../connections.ts";
 import type { Field } from "../field.ts";
 import { type Arguments, filled } from "./arguments.ts";
@@ -84,19 +85,28 @@ function headersOf(settings: Field, { args }: Scope): Headers {
   return Object.fromEntries(headers.map((each) => [each.at("key").text(), identity(each.at("value").text())]));
 }
 
+/** Leaves a quoted name that only contains the Service's, unless it ends in a port, as a proxy's name for a backend does. */
+function withCanaryService(query: string, service: string): string {
+  const otherName = String.raw`(["'])(?!${service}\1)[a-z0-9-]+(?<!-\d+)\1`;
+  const names = new RegExp(String.raw`${otherName}|(?<![\w{])${service}(?!\w)`, "g");
+  return query.replace(names, (found) => (found === service ? "{{canary.service}}" : found));
+}
+
 /** A query that kept Argo's names for the canary would measure nothing, or stable. */
 function queryOf(field: Field, { args, names }: Scope): string | undefined {
   const written = filled(field, args)?.trim();
   if (written === undefined) return undefined;
   let query = written
     .replace(/rollouts[-_](pod[-_]template[-_]hash)/g, "$1")
-    .replace(new RegExp(String.raw`${names.rollout}-\{\{canary\.hash\}\}-?\.[*+]`, "g"), "{{canary.pods}}");
+    .replace(
+      new RegExp(String.raw`(?<![\w.-])${escapeRegex(names.rollout)}-\{\{canary\.hash\}\}-?\.[*+]`, "g"),
+      "{{canary.pods}}",
+    );
   if (query.includes(`${names.rollout}-{{canary.hash}}`)) {
     return field.refuse("Baton names its canary differently; select it by the pod-template-hash label");
   }
-  const lost = names.lostService && new RegExp(`(?<![\\w{])${names.lostService}(?!\\w)`, "g");
-  if (lost) {
-    const renamed = query.replace(lost, "{{canary.service}}");
+  if (names.lostService) {
+    const renamed = withCanaryService(query, names.lostService);
     if (renamed !== query && !names.routed)
       return field.refuse("names the canary Service, which Baton has only with a router");
     query = renamed;

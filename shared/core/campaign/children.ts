@@ -5,14 +5,11 @@ import { badField } from "../../contract/problems.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import type { KubeObject, Labels } from "../kubernetes/objects.ts";
 import { pauseCondition } from "../lifecycle/pauses.ts";
-import { byAge, issuedAt, originOf } from "../origin.ts";
+import { byAge, CAMPAIGN_LABEL, issuedAt, originOf } from "../origin.ts";
 import { isAborting, isFinal, type Release, type StoredRelease } from "../release.ts";
 import { type Instant, instant } from "../time.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
 import type { Member } from "./members.ts";
-
-/** Holds the Campaign's uid. */
-export const CAMPAIGN_LABEL = "baton.dev/campaign";
 
 /** When the Campaign began. Its Releases rank by that, however much later their wave comes. */
 const BEGAN_LABEL = "baton.dev/campaign-began";

@@ -1,9 +1,9 @@
 // What only a Campaign may do to one of its Releases.
 
 import type { Received } from "../../contract/requests.ts";
-import { CAMPAIGN_LABEL, HELD } from "../campaign/children.ts";
+import { HELD } from "../campaign/children.ts";
 import { pauseCondition } from "../lifecycle/pauses.ts";
-import { originOf } from "../origin.ts";
+import { CAMPAIGN_LABEL, originOf } from "../origin.ts";
 import { isAborting, type Release } from "../release.ts";
 
 /** Why a command would take a Campaign's Release ahead of its Campaign, or undefined. Going back is always allowed. */

@@ -28,3 +28,10 @@ export function checkEngineVersion(object: Versioned): void {
   const why = whyTooNew(object);
   if (why) throw new BadInput(why);
 }
+
+/** As `whyUnreadable`, for the few fields that the sweep relies on. That keeps the schema library out of its bundle. */
+export function whyUnsweepable(object: Versioned): string | undefined {
+  const needed = ["baton", "orders", "history", "conditions", "pauseConditions"];
+  const missing = object.status && needed.find((field) => !Object(object.status)[field]);
+  return whyTooNew(object) ?? (missing && `${nameOf(object)} has a status that cannot be read (it lacks ${missing})`);
+}

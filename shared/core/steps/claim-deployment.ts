@@ -5,6 +5,7 @@ import type { Assessment } from "../claim/assessment.ts";
 import { settleConflict } from "../claim/conflicts.ts";
 import { hasStopped, isStuck, stableReplicaSet, templateOf, unsettled } from "../claim/stable.ts";
 import type { Survey } from "../claim/survey.ts";
+import { checkRollbackBase } from "../commands/rollback.ts";
 import { act, after, type Decision, enter, wait } from "../decision.ts";
 import { canaryDeployment } from "../kubernetes/copies.ts";
 import { isDeleting, isDeployment, nameOf } from "../kubernetes/objects.ts";
@@ -56,6 +57,7 @@ export function claimTarget(current: Release, survey: Survey | BadInput, now: In
     if (survey instanceof BadInput) throw survey;
     const ended = endCopy(current, survey, now);
     if (ended) return ended;
+    checkRollbackBase(current, survey.target);
     const release = noticeHolds(current, now);
     // Assessed first, so that a bad Release never supersedes a good one.
     const assessment = assess(release, survey, release.status.attempt);

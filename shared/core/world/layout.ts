@@ -70,7 +70,9 @@ function routeEdits(release: Release, world: World, split: Layout["split"]): Edi
 
 /** A Service target's route moves to the primary for good, but not while that would leave it with no endpoints. */
 function backendsNow(release: Release, world: World): Backends | undefined {
-  const { backends } = claimOf(release);
+  const claimed = claimOf(release).backends;
+  // Whoever may write the status could otherwise name another namespace's Services.
+  const backends = claimed && { ...claimed, namespace: release.metadata.namespace };
   const { target, route } = world;
   if (!backends || !target || !isService(target)) return backends;
   const replaces = target.metadata.name;

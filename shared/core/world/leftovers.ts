@@ -23,6 +23,16 @@ export function deadOwners(marked: readonly KubeObject[], releases: readonly Sto
   return [...new Set(marked.flatMap(markOwners))].filter((owner) => !alive.has(owner));
 }
 
+/** The part that a claim may clean up. It has read one namespace's Releases, so the owner may be alive in another. */
+export function leftoversOf(namespace: string, owner: string, { objects, routes }: Marked): Marked {
+  const served = ({ object }: Route): string | undefined =>
+    routeNote(object, owner)?.backends.namespace ?? object.metadata.namespace;
+  return {
+    objects: objects.filter(({ metadata }) => metadata.namespace === namespace),
+    routes: routes.filter((route) => served(route) === namespace),
+  };
+}
+
 export interface Cleanup {
   readonly effects: readonly Effect[];
   /** Whether the next pass may follow at once. */

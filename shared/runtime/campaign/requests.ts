@@ -3,7 +3,7 @@ import type { CampaignCommand, CampaignStart, Received } from "../../contract/re
 import { type StoredCampaign, trackCampaign } from "../../core/campaign/campaign.ts";
 import { controlCampaign } from "../../core/campaign/control.ts";
 import { clustersOf, type Draft, type Place, placesIn } from "../../core/campaign/members.ts";
-import { sealCampaign } from "../../core/campaign/seal.ts";
+import { sealCampaign, sealCampaignCommand } from "../../core/campaign/seal.ts";
 import { hasSeen } from "../../core/commands/control.ts";
 import { checkTiming } from "../../core/commands/timing.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
@@ -86,7 +86,7 @@ async function command(
   }
   const now = ports.now();
   const { result, detail, campaign } = controlCampaign(before, request, now);
-  if (result === "applied") await handOff(ports, home, sealCampaign(before, campaign, true, now));
+  if (result === "applied") await handOff(ports, home, sealCampaignCommand(before, campaign, now));
   else await home.kube.update(campaign, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

@@ -1,3 +1,4 @@
+import { SECOND } from "../../../shared/contract/duration.ts";
 import type { StoredRelease } from "../../../shared/core/release.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
@@ -13,7 +14,7 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
   function onRelease(change: Change): string | undefined {
     const { app, entry, before, by } = change;
     if (!entry || !by) return undefined;
-    if (!before) return changeDropped(change);
+    if (!before) return changeDropped(change) ?? rolledBackTooFar(change);
     const { claim, templates } = entry.release.status ?? {};
     if (!claim || (before as StoredRelease).status?.claim) return undefined;
     holders.set(app, { entry, since: by.startedAt });
@@ -37,6 +38,25 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
     return restarted && !(object as StoredRelease).spec.change
       ? `the successor dropped ${newVersionOf(superseded)}`
       : undefined;
+  }
+
+  /** No simulated ROLLBACK is forced, so each may take away only the version of a Release that is not itself a rollback. */
+  function rolledBackTooFar({ app, object, by }: Change): string | undefined {
+    if (by?.trigger !== "requests" || !object.metadata.name.includes("-rollback-")) return undefined;
+    const wanted = versionOf((object as StoredRelease).spec.change?.patch);
+    const running = runningVersions(app);
+    const undoable = sim.ledger.entries.some((each) => {
+      const { metadata, status } = each.release;
+      const replaced = each.app === app && versionOf(status?.templates?.stable) === wanted;
+      return replaced && !metadata.name.includes("-rollback-") && running.includes(newVersionOf(each) ?? "");
+    });
+    const moved = app.meddledSince(by.startedAt, "template", "traffic", "marks", "deletion", "scale", "namespace");
+    const raced = app.releases.some(
+      ({ status }) => status?.claim?.promoting && Date.parse(status.stageSince) > by.startedAt - SECOND,
+    );
+    return undoable || moved || raced || running.includes(wanted ?? "")
+      ? undefined
+      : `a rollback to ${wanted} discards ${running}`;
   }
 
   /** Kubernetes itself chooses which ReplicaSet a paused Deployment starts, and which it deletes. */

@@ -23,7 +23,10 @@ function drawMetric(random: Random, name: string, comparable: boolean): Metric {
   const temper = random.pick(TEMPERS);
   const test =
     comparable && random.chance(0.25)
-      ? { compare: { bad: modelQuery(name, temper, "bad"), total: modelQuery(name, temper, "total") } }
+      ? {
+          count: random.maybe(0.6, 5),
+          compare: { bad: modelQuery(name, temper, "bad"), total: modelQuery(name, temper, "total") },
+        }
       : { query: modelQuery(name, temper, "value"), max: LIMIT, failureLimit: random.maybe(0.3, 1) };
   const provider = random.pick(["prompt", "prompt", "lagging"]);
   return { name, provider, ...test, initialDelay: random.maybe(0.1, 30), dryRun: random.maybe(0.1, true) };

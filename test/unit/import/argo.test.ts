@@ -152,12 +152,21 @@ test.for([
     "v/{{canary.hash}}?a=1#/rates/0/bad",
   ],
   [{ prometheus: { query: 'up{pod=~"web-{{args.hash}}-.*"}' } }, 'up{pod=~"{{canary.pods}}"}'],
+  [
+    { prometheus: { query: 'up{s="web-next-api"} / up{s="old-web-next"}' } },
+    'up{s="web-next-api"} / up{s="old-web-next"}',
+  ],
+  [{ prometheus: { query: 'up{s="shop-web-next-80"}' } }, 'up{s="shop-{{canary.service}}-80"}'],
 ])("provider %j", async ([provider, query]) => {
   expect((await imported(argo({ metric: { provider } }))).steps[2].analysis.metrics[0].query).toBe(query);
 });
 
 test.for<[Record<string, object>, string]>([
   [{ canary: { trafficRouting: { nginx: { stableIngress: "a" } } } }, "trafficRouting.nginx: needs a router"],
+  [
+    { metric: { provider: { prometheus: { query: 'up{pod=~"old-web-{{args.hash}}-.*"}' } } } },
+    "names its canary differently",
+  ],
   [{ canary: { trafficRouting: { smi: {} } } }, "trafficRouting.smi: needs a router"],
   [{ canary: { trafficRouting: { istio: { destinationRule: { name: "a" } } } } }, "istio.destinationRule: "],
   [{ canary: { antiAffinity: {} } }, "canary.antiAffinity: "],
