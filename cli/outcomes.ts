@@ -8,8 +8,8 @@ import { type Campaign, trackCampaign } from "../shared/core/campaign/campaign.t
 import { currentRelease } from "../shared/core/commands/addressee.ts";
 import { isInEffect } from "../shared/core/commands/effect.ts";
 import { rollbackName } from "../shared/core/commands/rollback.ts";
-import { track } from "../shared/core/origin.ts";
-import { isAborting, type Release } from "../shared/core/release.ts";
+import { originOf, track } from "../shared/core/origin.ts";
+import { isAborting, isFinal, type Release } from "../shared/core/release.ts";
 import { instant } from "../shared/core/time.ts";
 import type { Inspector } from "../shared/runtime/inspector.ts";
 import type { Receipt } from "../shared/runtime/receipt.ts";
@@ -87,7 +87,9 @@ export async function checkInEffect(
     throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}`);
   };
   const goesOn = command.action === "PROMOTE" || command.action === "RESUME";
-  if (!isInEffect(command, result, object) || (goesOn && object.status.replaced)) fail(object);
+  // A finished rollback is the target's latest Release, and the very opposite of going on with the one that it undid.
+  const wentBack = result === "ignored" && isFinal(object) && originOf(object).action === "ROLLBACK";
+  if (!isInEffect(command, result, object) || (goesOn && (object.status.replaced || wentBack))) fail(object);
   if (command.action !== "ROLLBACK" || command.kind === "Campaign") return;
   const rollback = await inspector.release(namespace, rollbackName(object as Release, command.id));
   if (rollback && (isAborting(track(rollback)) || rollback.status?.replaced)) fail(track(rollback));

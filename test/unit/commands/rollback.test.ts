@@ -1,11 +1,17 @@
 import { expect, test } from "vitest";
 import { openSession } from "../../../cli/session.ts";
 import { checkRollbackBase } from "../../../shared/core/commands/rollback.ts";
+import { inspectHandler } from "../../../shared/runtime/inspect.ts";
 import { carryOut } from "../../../shared/runtime/requests.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { httpRoute } from "../../fixtures/routes.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";
 import { edit, ship, to } from "./steps.ts";
+
+async function portsOf(shop) {
+  const { stdout, stderr } = process;
+  return (await openSession({ env: shop.env(), stdout, stderr, signal: new AbortController().signal }, {})).ports;
+}
 
 test("a second rollback of a target changes nothing and says why, forced or not", async () => {
   const shop = await modelShop();
@@ -16,6 +22,7 @@ test("a second rollback of a target changes nothing and says why, forced or not"
     const second = await shop.baton("rollback", ...again, "--direct");
     expect(second).toMatchObject({ code: 0, stdout: expect.stringMatching(/ignored.*rolled back already.*web:1/) });
   }
+  for (const action of ["resume", "promote"]) expect((await shop.baton(action, "deploy/web", "--direct")).code).toBe(1);
   const names = (await shop.list("Release")).map(({ metadata }) => metadata.name);
   expect(names).toHaveLength(2);
   const undoing = await shop.baton(
@@ -30,13 +37,7 @@ test("a second rollback of a target changes nothing and says why, forced or not"
 test("a second responder sees the first one's rollback through, and starts no other", async () => {
   const shop = await modelShop();
   await ship(shop, 2);
-  const terminal = {
-    env: shop.env(),
-    stdout: process.stdout,
-    stderr: process.stderr,
-    signal: new AbortController().signal,
-  };
-  const { ports } = await openSession(terminal, {});
+  const ports = await portsOf(shop);
   const first = { id: "first", issuedAt: new Date().toISOString(), namespace: shop.namespace, target: { name: "web" } };
   await carryOut(ports, { action: "ROLLBACK", ...first });
   const second = await shop.baton("rollback", "deploy/web", "--direct");
@@ -79,6 +80,20 @@ test("a rollback does not push a Release in flight aside unless forced", async (
   const { detail } = await shop.command("ROLLBACK", "v2", { force: true });
   await shop.ends(/started Release ([\w-]+)/.exec(detail)?.[1] ?? "", "Succeeded");
   expect(await shop.image()).toBe("web:1");
+});
+
+test("the inspect function previews a rollback that only an env value sets apart, and shows no value", async () => {
+  const shop = await modelShop();
+  await edit(shop, { env: [{ name: "TOKEN", value: "first-secret" }] });
+  await ship(shop, 2);
+  await edit(shop, { env: [{ name: "TOKEN", value: "second-secret" }] });
+  const inspect = inspectHandler(await portsOf(shop));
+  const reply = await inspect({ ask: "standing", namespace: shop.namespace, target: { name: "web" } });
+  const plain = { result: "refused", detail: expect.stringContaining("env[TOKEN].value") };
+  expect(reply).toMatchObject({
+    answer: { release: { status: { replaced: {} } }, rollbacks: { ofTarget: { plain } } },
+  });
+  expect(JSON.stringify(reply)).not.toContain("-secret");
 });
 
 test("a restart is no edit, and a rollback's base tells a later edit from a pause or its own version", async () => {
