@@ -130,7 +130,7 @@ describe("commands", () => {
     await give("PROMOTE");
     expect(await offers("Succeeded")).toEqual(["Roll back"]);
     await give("ROLLBACK");
-    await expect.poll(() => offers("Succeeded"), { timeout: 20_000 }).toEqual([]);
+    await expect.poll(() => offers("RolledBack"), { timeout: 20_000 }).toEqual([]);
   }, 90_000);
 
   it("come back with the engine's verdict", async () => {
