@@ -26,7 +26,9 @@ export function noTrace(sim: Simulation): Checker {
     if (!decidesStable(change)) return;
     const promotes = entry && before && released(change) === newVersionOf(entry);
     if (promotes && newVersionOf(entry) !== versionOf(entry.release.status?.templates?.stable)) shipper.set(app, entry);
-    else if (versionOf(before) !== versionOf(after)) shipper.delete(app);
+    // Exception: an outside edit during the promotion takes the template over, even if it only restarts the pods.
+    else if (versionOf(before) !== versionOf(after) || !same(templateOn(before), templateOn(after)))
+      shipper.delete(app);
   }
 
   function leftOnLettingGo({ app, entry, by, before, after }: Change): string | undefined {

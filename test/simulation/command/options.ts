@@ -8,18 +8,23 @@ export interface Options {
   readonly workers: number;
   /** A pattern for the names of the mutants to try. */
   readonly only?: string;
+  /** A file for a digest of each seed's transcript, to show that a change of the code changed no behaviour. */
+  readonly digests?: string;
 }
 
-const USAGE = "options: --seeds N [--from K] [--workers W] [--only MUTANT], or --seed S to replay one";
+const USAGE = "options: --seeds N [--from K] [--workers W] [--only MUTANT] [--digests FILE], or --seed S to replay one";
 const text = { type: "string" } as const;
 
 export function readOptions(defaultSeeds: number): Options {
   try {
-    const { values } = parseArgs({ options: { seed: text, seeds: text, from: text, workers: text, only: text } });
+    const { values } = parseArgs({
+      options: { seed: text, seeds: text, from: text, workers: text, only: text, digests: text },
+    });
     return {
       seed: whole("seed", values.seed, 0),
       seeds: whole("seeds", values.seeds, 1) ?? defaultSeeds,
       only: values.only,
+      digests: values.digests,
       from: whole("from", values.from, 0) ?? 1,
       workers: whole("workers", values.workers, 1) ?? availableParallelism(),
     };

@@ -8,17 +8,22 @@ export interface Job {
   readonly from: number;
   readonly seeds: number;
   readonly workers: number;
+  readonly digests?: string;
   /** Returns false to have no more seeds begun. */
   readonly onResult: (result: Result) => boolean;
 }
 
 /** Runs a range of seeds on copies of a bundled worker. */
-export async function runSeeds(file: string, { from, seeds, workers, onResult }: Job): Promise<void> {
+export async function runSeeds(file: string, { from, seeds, workers, digests, onResult }: Job): Promise<void> {
   let next = from;
   let end = from + seeds;
   const work = async (): Promise<void> => {
     // A run makes much short-lived garbage.
-    const worker = new Worker(file, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 192 } });
+    const worker = new Worker(file, {
+      workerData: digests,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 192 },
+    });
     try {
       while (next < end) {
         worker.postMessage(Array.from({ length: Math.min(BATCH, end - next) }, () => next++));

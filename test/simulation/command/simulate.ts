@@ -1,3 +1,4 @@
+import { writeFile } from "node:fs/promises";
 import type { Counts } from "../engine/stage.ts";
 import { type Result, runSeed } from "../run.ts";
 import { withWorker } from "./bundle.ts";
@@ -18,7 +19,9 @@ async function explore(options: Options): Promise<boolean> {
   const failures: number[] = [];
   const started = performance.now();
   let done = 0;
-  const onResult = ({ seed, counts, violation }: Result): boolean => {
+  const digests: string[] = [];
+  const onResult = ({ seed, counts, violation, transcript }: Result): boolean => {
+    if (transcript) digests[seed - options.from] = `${seed} ${transcript}`;
     for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
     if (violation) {
       failures.push(seed);
@@ -29,6 +32,7 @@ async function explore(options: Options): Promise<boolean> {
   };
   await withWorker([], (file) => runSeeds(file, { ...options, onResult }));
   const seconds = (performance.now() - started) / 1000;
+  if (options.digests) await writeFile(options.digests, `${digests.join("\n")}\n`);
   printCounts(totals);
   const speed = `${seconds.toFixed(1)} s, ${(done / seconds).toFixed(1)} seeds/s, ${options.workers} worker(s)`;
   console.log(`${done} seeds from ${options.from}, ${failures.length} failing (${speed})`);

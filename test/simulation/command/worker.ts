@@ -1,4 +1,5 @@
-import { parentPort } from "node:worker_threads";
+import { createHash } from "node:crypto";
+import { parentPort, workerData as wantsDigests } from "node:worker_threads";
 import { runSeed } from "../run.ts";
 
 // Injected faults throw by the million, and a replay has the stack traces.
@@ -6,6 +7,12 @@ Error.stackTraceLimit = 0;
 
 parentPort?.on("message", async (seeds: readonly number[]) => {
   const results = [];
-  for (const seed of seeds) results.push(await runSeed(seed));
+  for (const seed of seeds) {
+    const result = await runSeed(seed, Boolean(wantsDigests));
+    results.push({
+      ...result,
+      transcript: result.transcript && [createHash("sha256").update(result.transcript.join("\n")).digest("hex")],
+    });
+  }
   parentPort?.postMessage(results);
 });
