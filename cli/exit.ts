@@ -1,7 +1,7 @@
+import { hasStatus } from "../shared/adapters/kube/errors.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
 import type { ReleaseStatus } from "../shared/contract/release-status.ts";
-import { hasStatus } from "../shared/kube/errors.ts";
-import { NotThereYet } from "../shared/runtime/receipt.ts";
+import { NotThereYet } from "../shared/engine/requests/receipt.ts";
 
 export const EXIT = { done: 0, couldNotAct: 1, badInput: 2, aborted: 3, timedOut: 4, interrupted: 130 } as const;
 

@@ -1,7 +1,7 @@
 import type { SQSClient } from "@aws-sdk/client-sqs";
+import { shownUrl } from "../shared/adapters/queue/shown-url.ts";
+import { sqsClientFor } from "../shared/adapters/queue/sqs-client.ts";
 import { BadInput } from "../shared/contract/problems.ts";
-import { shownUrl } from "../shared/queue/shown-url.ts";
-import { sqsClientFor } from "../shared/queue/sqs-client.ts";
 import { isStackQueue } from "./remote-inspector.ts";
 
 export interface Stack {

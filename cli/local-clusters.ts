@@ -1,14 +1,14 @@
-import type { ReadSecret } from "../shared/aws/secrets.ts";
-import { configuredClusters } from "../shared/clusters/configured.ts";
+import type { ReadSecret } from "../shared/adapters/aws/secrets.ts";
+import { configuredClusters } from "../shared/adapters/clusters/configured.ts";
+import { KubeClient } from "../shared/adapters/kube/client.ts";
+import { kubeconfigTransport } from "../shared/adapters/kube/kubeconfig.ts";
+import type { Transport } from "../shared/adapters/kube/transport.ts";
 import { BadInput, badField } from "../shared/contract/problems.ts";
 import { suggest } from "../shared/contract/suggest.ts";
-import { KubeClient } from "../shared/kube/client.ts";
-import { kubeconfigTransport } from "../shared/kube/kubeconfig.ts";
-import type { Transport } from "../shared/kube/transport.ts";
-import type { Cluster, Clusters } from "../shared/runtime/ports.ts";
+import type { Cluster, Clusters } from "../shared/engine/ports.ts";
 import { EXIT, Stop } from "./exit.ts";
-import { inContext, type SalvagedKubeconfig } from "./kubeconfig.ts";
-import type { SalvagedConfig } from "./salvaged-config.ts";
+import { inContext, type SalvagedKubeconfig } from "./input/kubeconfig.ts";
+import type { SalvagedConfig } from "./input/salvaged-config.ts";
 
 export interface LocalClusters extends Clusters {
   /** The clusters of the config, and every context of the kubeconfig. */

@@ -5,16 +5,16 @@ import { registerControl } from "./commands/control.ts";
 import { registerDashboard } from "./commands/dashboard.ts";
 import { registerDev } from "./commands/dev.ts";
 import { registerDlq } from "./commands/dlq.ts";
-import { registerDoctor } from "./commands/doctor.ts";
+import { registerDoctor } from "./commands/doctor/index.ts";
 import { registerImport } from "./commands/import.ts";
 import { registerInit } from "./commands/init.ts";
 import { registerInstall } from "./commands/install.ts";
 import { registerRead } from "./commands/read.ts";
 import { registerStart } from "./commands/start.ts";
-import { registerUninstall } from "./commands/uninstall.ts";
+import { registerUninstall } from "./commands/uninstall/index.ts";
 import { EXIT, type ExitCode, explain } from "./exit.ts";
+import { say, type Terminal } from "./output/terminal.ts";
 import { type GlobalOptions, openSession } from "./session.ts";
-import { say, type Terminal } from "./terminal.ts";
 
 const COMMANDS: readonly Register[] = [
   registerInstall,

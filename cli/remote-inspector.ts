@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Question, Reply } from "../shared/contract/inspect.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
-import type { Inspector } from "../shared/runtime/inspector.ts";
+import type { Inspector } from "../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "./exit.ts";
 
 /** Each question is an invocation that someone pays for. */

@@ -1,16 +1,16 @@
-import { secretReader } from "../shared/aws/secrets.ts";
+import { secretReader } from "../shared/adapters/aws/secrets.ts";
 import type { Config } from "../shared/contract/config.ts";
 import { dnsLabel } from "../shared/contract/fields.ts";
 import { parse } from "../shared/contract/parse.ts";
 import { BadInput } from "../shared/contract/problems.ts";
-import { configuredPorts } from "../shared/runtime/configured-ports.ts";
-import { type Inspector, inspector } from "../shared/runtime/inspector.ts";
-import type { Ports } from "../shared/runtime/ports.ts";
-import { salvageKubeconfig } from "./kubeconfig.ts";
+import { configuredPorts } from "../shared/engine/configured-ports.ts";
+import { type Inspector, inspector } from "../shared/engine/inspect/inspector.ts";
+import type { Ports } from "../shared/engine/ports.ts";
+import { salvageKubeconfig } from "./input/kubeconfig.ts";
+import { salvageConfig } from "./input/salvaged-config.ts";
 import { type LocalClusters, localClusters } from "./local-clusters.ts";
+import { say, type Terminal } from "./output/terminal.ts";
 import { isStackQueue, remoteInspector } from "./remote-inspector.ts";
-import { salvageConfig } from "./salvaged-config.ts";
-import { say, type Terminal } from "./terminal.ts";
 
 export interface GlobalOptions {
   readonly kubeconfig?: string;

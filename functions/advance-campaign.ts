@@ -1,5 +1,5 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { campaignCourse } from "../shared/runtime/campaign/course.ts";
-import { courseHandler } from "../shared/runtime/step-handler.ts";
+import { campaignCourse } from "../shared/engine/campaign/reconciler.ts";
+import { courseHandler } from "../shared/engine/hop/handler.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = courseHandler(lambdaPorts(), "advance-campaign", campaignCourse);

@@ -1,5 +1,5 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { claimStep } from "../shared/runtime/claim-step.ts";
-import { stepHandler } from "../shared/runtime/step-handler.ts";
+import { claimStep } from "../shared/engine/hop/claim.ts";
+import { stepHandler } from "../shared/engine/hop/handler.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = stepHandler(lambdaPorts(), "claim-deployment", claimStep);

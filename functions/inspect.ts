@@ -1,4 +1,4 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { inspectHandler } from "../shared/runtime/inspect.ts";
+import { inspectHandler } from "../shared/engine/inspect/inspect.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = inspectHandler(lambdaPorts());

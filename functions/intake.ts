@@ -1,4 +1,4 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { intakeHandler } from "../shared/runtime/intake.ts";
+import { intakeHandler } from "../shared/engine/requests/intake.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = intakeHandler(lambdaPorts());

@@ -1,4 +1,4 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { notifyHandler } from "../shared/runtime/notify.ts";
+import { notifyHandler } from "../shared/engine/notify.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = notifyHandler(lambdaPorts());

@@ -1,6 +1,6 @@
-import { releaseDeployment } from "../shared/core/steps/release-deployment.ts";
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { stepHandler } from "../shared/runtime/step-handler.ts";
-import { worldStep } from "../shared/runtime/world-step.ts";
+import { releaseDeployment } from "../shared/core/release/reconcile.ts";
+import { stepHandler } from "../shared/engine/hop/handler.ts";
+import { worldStep } from "../shared/engine/hop/stage.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = stepHandler(lambdaPorts(), "release-deployment", worldStep(releaseDeployment));

@@ -1,4 +1,4 @@
-import { readInstallation } from "../shared/lambda/installation.ts";
-import { replayHandler } from "../shared/lambda/replay.ts";
+import { readInstallation } from "../shared/hosts/lambda/installation.ts";
+import { replayHandler } from "../shared/hosts/lambda/replay.ts";
 
 export const handler = replayHandler(readInstallation());

@@ -1,5 +1,5 @@
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { analysisStep } from "../shared/runtime/analysis/analysis-step.ts";
-import { stepHandler } from "../shared/runtime/step-handler.ts";
+import { analysisStep } from "../shared/engine/hop/analysis.ts";
+import { stepHandler } from "../shared/engine/hop/handler.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = stepHandler(lambdaPorts(), "run-analysis", analysisStep);

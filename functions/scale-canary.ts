@@ -1,6 +1,6 @@
-import { scaleCanary } from "../shared/core/steps/scale-canary.ts";
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { stepHandler } from "../shared/runtime/step-handler.ts";
-import { worldStep } from "../shared/runtime/world-step.ts";
+import { scaleCanary } from "../shared/core/release/stages/scale.ts";
+import { stepHandler } from "../shared/engine/hop/handler.ts";
+import { worldStep } from "../shared/engine/hop/stage.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = stepHandler(lambdaPorts(), "scale-canary", worldStep(scaleCanary));

@@ -1,6 +1,6 @@
-import { shiftTraffic } from "../shared/core/steps/shift-traffic.ts";
-import { lambdaPorts } from "../shared/lambda/ports.ts";
-import { stepHandler } from "../shared/runtime/step-handler.ts";
-import { worldStep } from "../shared/runtime/world-step.ts";
+import { shiftTraffic } from "../shared/core/release/stages/shift.ts";
+import { stepHandler } from "../shared/engine/hop/handler.ts";
+import { worldStep } from "../shared/engine/hop/stage.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 export const handler = stepHandler(lambdaPorts(), "shift-traffic", worldStep(shiftTraffic));

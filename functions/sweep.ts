@@ -1,6 +1,6 @@
-import { readInstallation } from "../shared/lambda/installation.ts";
-import { meteredSweep } from "../shared/lambda/metered-sweep.ts";
-import { lambdaPorts } from "../shared/lambda/ports.ts";
+import { readInstallation } from "../shared/hosts/lambda/installation.ts";
+import { meteredSweep } from "../shared/hosts/lambda/metered-sweep.ts";
+import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
 
 const installation = readInstallation();
 

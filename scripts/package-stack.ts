@@ -8,7 +8,7 @@ import { generated } from "../infra/aws/generated.ts";
 import type { Stack } from "../infra/aws/stack.ts";
 import { FUNCTIONS } from "../shared/contract/functions.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
-import { CONFIG_FILE } from "../shared/lambda/config-file.ts";
+import { CONFIG_FILE } from "../shared/hosts/lambda/config-file.ts";
 import { bundle, ROOT } from "./bundle.ts";
 
 export interface Workplace {

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { loadConfig } from "../cli/config-file.ts";
+import { loadConfig } from "../cli/input/config-file.ts";
 import type { Stack } from "../infra/aws/stack.ts";
-import { defaultCluster } from "../shared/clusters/default-cluster.ts";
+import { defaultCluster } from "../shared/adapters/clusters/default-cluster.ts";
 import type { Config } from "../shared/contract/config.ts";
 import { BadInput, badField, messageOf } from "../shared/contract/problems.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Option } from "commander";
+import { shownUrl } from "../../shared/adapters/queue/shown-url.ts";
 import { SECOND } from "../../shared/contract/duration.ts";
 import { badField } from "../../shared/contract/problems.ts";
-import { shownUrl } from "../../shared/queue/shown-url.ts";
 import { parseDuration, parseInteger, queueOption, type Register } from "../command.ts";
 import { loadAssets } from "../dashboard/assets.ts";
 import { board } from "../dashboard/board.ts";
@@ -11,8 +11,8 @@ import { type Site, serve } from "../dashboard/server.ts";
 import { sourcesOf } from "../dashboard/sources.ts";
 import { watch } from "../dashboard/watch.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { say } from "../terminal.ts";
 
 interface Options {
   readonly port?: number;

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { Option } from "commander";
+import { unarchivedReleases } from "../../shared/adapters/kube/releases.ts";
 import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
-import { unarchivedReleases } from "../../shared/kube/releases.ts";
-import { jsonLog } from "../../shared/runtime/log.ts";
-import { everywhere } from "../../shared/runtime/namespaces.ts";
+import { jsonLog } from "../../shared/engine/log.ts";
+import { everywhere } from "../../shared/engine/namespaces.ts";
+import { type EngineOptions, startEngine } from "../../shared/hosts/worker/worker.ts";
 import { parseDuration, parseInteger, type Register } from "../command.ts";
-import { type EngineOptions, startEngine } from "../engine/engine.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { say } from "../terminal.ts";
 
 export const registerDev: Register = (program, act) => {
   program

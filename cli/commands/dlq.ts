@@ -1,24 +1,24 @@
 import { type Command, Option } from "commander";
-import { defaultCluster } from "../../shared/clusters/default-cluster.ts";
-import { QUEUES } from "../../shared/contract/functions.ts";
-import { parse } from "../../shared/contract/parse.ts";
-import { BadInput, messageOf } from "../../shared/contract/problems.ts";
-import { deadLetterFilter, type ReplayOptions } from "../../shared/contract/replay.ts";
+import { defaultCluster } from "../../shared/adapters/clusters/default-cluster.ts";
 import {
   type DeadLetterSource,
   type Found,
   listDeadLetters,
   replayDeadLetters,
-} from "../../shared/queue/dead-letters.ts";
-import type { DeadLetter } from "../../shared/queue/dead-letters-message.ts";
-import { shownUrl } from "../../shared/queue/shown-url.ts";
+} from "../../shared/adapters/queue/dead-letters.ts";
+import type { DeadLetter } from "../../shared/adapters/queue/dead-letters-message.ts";
+import { shownUrl } from "../../shared/adapters/queue/shown-url.ts";
+import { QUEUES } from "../../shared/contract/functions.ts";
+import { parse } from "../../shared/contract/parse.ts";
+import { BadInput, messageOf } from "../../shared/contract/problems.ts";
+import { deadLetterFilter, type ReplayOptions } from "../../shared/contract/replay.ts";
 import { outputOption, queueOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { type Stack, withInstallation } from "../installation.ts";
-import { type Format, printData } from "../output.ts";
+import { type Format, printData } from "../output/data.ts";
+import { lettersView, replayAdvice, replayInvocation } from "../output/dead-letters.ts";
+import { painter, say, show } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { painter, say, show } from "../terminal.ts";
-import { lettersView, replayAdvice, replayInvocation } from "../view/dead-letters.ts";
 
 interface Options extends ReplayOptions {
   readonly queueUrl?: string;

@@ -1,13 +1,13 @@
 import { BadInput } from "../../shared/contract/problems.ts";
 import { fileOption, type Register, recursiveOption } from "../command.ts";
-import { readDocuments, type Source } from "../documents.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { type FileOptions, filesOf } from "../filenames.ts";
 import { convertAll } from "../import/convert.ts";
 import { manifestsOf } from "../import/manifests.ts";
 import { gapLines, guideLines, manifestText } from "../import/report.ts";
+import { readDocuments, type Source } from "../input/documents.ts";
+import { type FileOptions, filesOf } from "../input/filenames.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { say } from "../terminal.ts";
 
 interface Options extends FileOptions {
   readonly partial?: boolean;

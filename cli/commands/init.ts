@@ -1,22 +1,22 @@
 import { listIfServed } from "../../infra/kubernetes/installed.ts";
+import type { KubeClient } from "../../shared/adapters/kube/client.ts";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { Deployment, Service } from "../../shared/core/kubernetes/objects.ts";
-import { draftPolicy, type NamedRoute } from "../../shared/core/policies/init.ts";
-import type { Policy } from "../../shared/core/policies/policy.ts";
-import { targetKind } from "../../shared/core/release.ts";
-import { OWNER_LABEL } from "../../shared/core/world/marks.ts";
-import type { KubeClient } from "../../shared/kube/client.ts";
-import { ROUTERS } from "../../shared/routers/index.ts";
-import { checkNamespace } from "../../shared/runtime/namespaces.ts";
+import { targetKind } from "../../shared/core/model/release.ts";
+import { OWNER_LABEL } from "../../shared/core/ownership/marks.ts";
+import { draftPolicy, type NamedRoute } from "../../shared/core/policy/init.ts";
+import type { Policy } from "../../shared/core/policy/policy.ts";
+import { checkNamespace } from "../../shared/engine/namespaces.ts";
 import { outputOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { type Format, printData } from "../output.ts";
+import { parseSubject } from "../input/subject.ts";
+import { type Format, printData } from "../output/data.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { parseSubject } from "../subject.ts";
-import { say } from "../terminal.ts";
 
 interface Options {
   readonly trigger?: boolean;

@@ -1,14 +1,14 @@
 import { Option } from "commander";
-import { MUTATING_VERSIONS } from "../../infra/kubernetes/hold-edits.ts";
+import { MUTATING_VERSIONS } from "../../infra/kubernetes/deployment/hold-edits.ts";
 import { type InstallOptions, install, installManifests } from "../../infra/kubernetes/install.ts";
 import { DEFAULT_GROUP } from "../../infra/kubernetes/rbac.ts";
 import { dnsLabel } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import type { Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { toYaml } from "../output.ts";
+import { toYaml } from "../output/data.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { say } from "../terminal.ts";
 
 export const registerInstall: Register = (program, act) => {
   program

@@ -1,18 +1,18 @@
-import { byAge, track } from "../../shared/core/origin.ts";
-import type { Release } from "../../shared/core/release.ts";
-import { campaignHistory, campaignStatus, waitForCampaign } from "../campaign-commands.ts";
+import { byAge, track } from "../../shared/core/model/origin.ts";
+import type { Release } from "../../shared/core/model/release.ts";
 import { outputOption, type Register, timeoutOption } from "../command.ts";
 import { EXIT, type ExitCode, exitCodeOf } from "../exit.ts";
-import { follow, report } from "../following.ts";
-import { list } from "../listing.ts";
-import { type Format, printData } from "../output.ts";
+import { findRelease, parseSubject } from "../input/subject.ts";
+import { type Format, printData } from "../output/data.ts";
+import { releaseView } from "../output/release.ts";
+import { painter, say, show } from "../output/terminal.ts";
+import { timeline } from "../output/timeline.ts";
+import { viewOr } from "../output/unreadable.ts";
 import type { Session } from "../session.ts";
-import { findRelease, parseSubject } from "../subject.ts";
-import { waitForTarget } from "../target-wait.ts";
-import { painter, say, show } from "../terminal.ts";
-import { releaseView } from "../view/release.ts";
-import { timeline } from "../view/timeline.ts";
-import { viewOr } from "../view/unreadable.ts";
+import { campaignHistory, campaignStatus, waitForCampaign } from "./campaign.ts";
+import { follow, report } from "./follow/following.ts";
+import { waitForTarget } from "./follow/target-wait.ts";
+import { list } from "./list.ts";
 
 interface Options {
   readonly output?: Format;

@@ -4,7 +4,7 @@ import type { CellState } from "../../shared/contract/campaign-status.ts";
 import type { CommandEntry } from "../../shared/contract/history.ts";
 import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { ReleaseCommand } from "../../shared/contract/requests.ts";
-import type { Instant } from "../../shared/core/time.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
 
 export interface Address {
   readonly kind: "Release" | "Campaign";

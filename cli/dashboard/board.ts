@@ -1,10 +1,10 @@
 import { type StoredCampaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
-import { whyUnreadable } from "../../shared/core/lifecycle/readability.ts";
-import { issuedAt, track } from "../../shared/core/origin.ts";
-import { isFinal, type StoredRelease } from "../../shared/core/release.ts";
-import type { Instant } from "../../shared/core/time.ts";
-import { viewOr } from "../view/unreadable.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import { issuedAt, track } from "../../shared/core/model/origin.ts";
+import { isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
+import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
+import { viewOr } from "../output/unreadable.ts";
 import type { Address, Board, Detail, Summary } from "./api.ts";
 import { campaignDetail, campaignSummary } from "./campaign-view.ts";
 import { releaseDetail, releaseSummary } from "./release-view.ts";

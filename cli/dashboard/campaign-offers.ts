@@ -1,8 +1,8 @@
 import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { controlCampaign } from "../../shared/core/campaign/control.ts";
 import { awaitsApproval } from "../../shared/core/campaign/holds.ts";
-import { isPausedByUser, pauseCondition } from "../../shared/core/lifecycle/pauses.ts";
-import { type Instant, iso } from "../../shared/core/time.ts";
+import { type Instant, iso } from "../../shared/core/kubernetes/time.ts";
+import { isPausedByUser, pauseCondition } from "../../shared/core/model/pauses.ts";
 import type { Offer } from "./api.ts";
 
 /** As for a Release: what serves a purpose, and what the engine's own judge would apply. */

@@ -5,9 +5,9 @@ import { type Campaign, describeWave } from "../../shared/core/campaign/campaign
 import { awaitsApproval } from "../../shared/core/campaign/holds.ts";
 import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
-import { type Instant, instant } from "../../shared/core/time.ts";
-import { waveCount } from "../view/campaign.ts";
-import { describe } from "../view/timeline.ts";
+import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
+import { waveCount } from "../output/campaign.ts";
+import { describe } from "../output/timeline.ts";
 import type { CampaignDetail, SiteView, Summary } from "./api.ts";
 import { campaignOffers } from "./campaign-offers.ts";
 import { recordOf, summaryOf } from "./summary.ts";

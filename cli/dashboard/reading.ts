@@ -1,7 +1,7 @@
 import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
-import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/release.ts";
-import type { Instant } from "../../shared/core/time.ts";
-import type { Inspector, Listing } from "../../shared/runtime/inspector.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
+import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import type { Address } from "./api.ts";
 
 /** More finished objects than this are too many to list at each refresh. */

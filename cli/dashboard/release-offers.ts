@@ -1,9 +1,15 @@
-import { addresseeOfRollback } from "../../shared/core/commands/addressee.ts";
-import { control } from "../../shared/core/commands/control.ts";
-import { isRollback } from "../../shared/core/commands/rollback-plan.ts";
-import { isPausedByUser, pauseCondition } from "../../shared/core/lifecycle/pauses.ts";
-import { describeTarget, isAborting, isStepping, type Release, type StoredRelease } from "../../shared/core/release.ts";
-import { type Instant, iso } from "../../shared/core/time.ts";
+import { type Instant, iso } from "../../shared/core/kubernetes/time.ts";
+import { isPausedByUser, pauseCondition } from "../../shared/core/model/pauses.ts";
+import {
+  describeTarget,
+  isAborting,
+  isStepping,
+  type Release,
+  type StoredRelease,
+} from "../../shared/core/model/release.ts";
+import { addresseeOfRollback } from "../../shared/core/release/commands/addressee.ts";
+import { control } from "../../shared/core/release/commands/control.ts";
+import { isRollback } from "../../shared/core/release/commands/rollback-plan.ts";
 import type { Offer } from "./api.ts";
 
 /** The commands worth a button. Each is tried on the engine's own judge, so the page keeps no second set of rules. */

@@ -1,11 +1,11 @@
 import type { HistoryEntry, StepEntry } from "../../shared/contract/history.ts";
-import { differences } from "../../shared/core/planning/differences.ts";
-import { stepsOf } from "../../shared/core/program.ts";
-import { describeTarget, isAborting, type Release, type StoredRelease } from "../../shared/core/release.ts";
-import { pauseEnd } from "../../shared/core/steps/evaluate-pause.ts";
-import { type Instant, instant } from "../../shared/core/time.ts";
-import { metricsOf, stepCount } from "../view/release.ts";
-import { describe } from "../view/timeline.ts";
+import { differences } from "../../shared/core/kubernetes/differences.ts";
+import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
+import { describeTarget, isAborting, type Release, type StoredRelease } from "../../shared/core/model/release.ts";
+import { stepsOf } from "../../shared/core/model/steps.ts";
+import { pauseEnd } from "../../shared/core/release/stages/pause.ts";
+import { metricsOf, stepCount } from "../output/release.ts";
+import { describe } from "../output/timeline.ts";
 import type { Change, ReleaseDetail, StepView, Summary } from "./api.ts";
 import { releaseOffers } from "./release-offers.ts";
 import { recordOf, summaryOf } from "./summary.ts";

@@ -6,7 +6,7 @@ import { extname } from "node:path";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../shared/contract/problems.ts";
 import { EXIT, explain, Stop } from "../exit.ts";
-import { printable } from "../terminal.ts";
+import { printable } from "../output/terminal.ts";
 import type { Address, Board, Outcome } from "./api.ts";
 import type { Assets } from "./assets.ts";
 import { checkSite, checkToken, Refusal, SECURITY_HEADERS } from "./guard.ts";

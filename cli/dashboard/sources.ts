@@ -1,4 +1,4 @@
-import type { Inspector } from "../../shared/runtime/inspector.ts";
+import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import type { Session } from "../session.ts";
 
 export interface Source {

@@ -1,9 +1,9 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import type { Campaign } from "../../shared/core/campaign/campaign.ts";
-import { issuedAt } from "../../shared/core/origin.ts";
-import type { Release } from "../../shared/core/release.ts";
-import { instant } from "../../shared/core/time.ts";
-import { shownPhase } from "../view/release.ts";
+import { instant } from "../../shared/core/kubernetes/time.ts";
+import { issuedAt } from "../../shared/core/model/origin.ts";
+import type { Release } from "../../shared/core/model/release.ts";
+import { shownPhase } from "../output/release.ts";
 import type { Address, Summary } from "./api.ts";
 
 export function summaryOf(

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
-import type { Instant } from "../../shared/core/time.ts";
-import { hasStatus } from "../../shared/kube/errors.ts";
-import type { Listing } from "../../shared/runtime/inspector.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import type { Listing } from "../../shared/engine/inspect/inspector.ts";
 import { explain } from "../exit.ts";
 import type { Address, ClusterState } from "./api.ts";
 import { campaignChecker, readAll, readChanges } from "./reading.ts";

@@ -1,7 +1,8 @@
 // Steps that more than one tool's cut-over has.
+
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { PolicySpec } from "../../shared/contract/policy.ts";
-import { routeRef } from "../../shared/core/settings.ts";
-import { ROUTERS } from "../../shared/routers/index.ts";
+import { routeRef } from "../../shared/core/model/settings.ts";
 import type { Conversion, CutOverStep } from "./conversion.ts";
 
 export const SETTLE: CutOverStep = {

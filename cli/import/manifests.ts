@@ -1,5 +1,5 @@
 import { badField, type FieldPath } from "../../shared/contract/problems.ts";
-import type { Source } from "../documents.ts";
+import type { Source } from "../input/documents.ts";
 
 /** One Kubernetes object of the file. */
 export interface Manifest {

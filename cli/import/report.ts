@@ -1,5 +1,5 @@
-import { toYaml } from "../output.ts";
-import { printable } from "../terminal.ts";
+import { toYaml } from "../output/data.ts";
+import { printable } from "../output/terminal.ts";
 import type { Converted, Imported } from "./convert.ts";
 
 const indented = (line: string): string => `  ${line}`;

@@ -1,5 +1,5 @@
 import { QUEUES, type QueueName } from "../../shared/contract/functions.ts";
-import { digest } from "../../shared/core/values.ts";
+import { digest } from "../../shared/core/kubernetes/values.ts";
 import { logicalId, physicalName } from "./names.ts";
 import { deadLetters, queueAge, type Series, sweepSeries } from "./series.ts";
 import type { Resource, Resources, Stack } from "./stack.ts";

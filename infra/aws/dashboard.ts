@@ -1,5 +1,5 @@
 import { FUNCTIONS, QUEUES } from "../../shared/contract/functions.ts";
-import type { Metric } from "../../shared/lambda/metrics.ts";
+import type { Metric } from "../../shared/hosts/lambda/metrics.ts";
 import { globalName, physicalName } from "./names.ts";
 import { deadLetters, queueAge, type Series, sweepSeries } from "./series.ts";
 import type { Resources, Stack } from "./stack.ts";

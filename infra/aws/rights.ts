@@ -1,5 +1,6 @@
 // Who may do what. A function's log and its own queue follow from the table of functions; the rest is here.
 
+import { iamActions, secretsOf, secretsOfHook } from "../../shared/adapters/providers/needs.ts";
 import type { SecretRef } from "../../shared/contract/config/secret.ts";
 import {
   deadLetterQueue,
@@ -9,7 +10,6 @@ import {
   type QueueName,
   STEP_FUNCTIONS,
 } from "../../shared/contract/functions.ts";
-import { iamActions, secretsOf, secretsOfHook } from "../../shared/providers/needs.ts";
 import { arn, physicalName, pseudo, queueArn, roleArn, type Sub } from "./names.ts";
 import { allow, type Statement } from "./policy.ts";
 import type { Stack } from "./stack.ts";

@@ -1,6 +1,6 @@
 // The metrics that alarms and the dashboard read.
 import { type DeadLetterQueueName, deadLetterQueue, type QueueName } from "../../shared/contract/functions.ts";
-import { METRIC_NAMESPACE, type Metric } from "../../shared/lambda/metrics.ts";
+import { METRIC_NAMESPACE, type Metric } from "../../shared/hosts/lambda/metrics.ts";
 import { physicalName } from "./names.ts";
 import type { Stack } from "./stack.ts";
 

@@ -4,7 +4,7 @@ import { policySpec, TRIGGER_NEEDS } from "../../shared/contract/policy.ts";
 import { releaseSpec } from "../../shared/contract/release-spec.ts";
 import { releaseStatus } from "../../shared/contract/release-status.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
-import { digest } from "../../shared/core/values.ts";
+import { digest } from "../../shared/core/kubernetes/values.ts";
 import { type Manifest, manifest } from "./manifest.ts";
 import { immutable, type Schema, structural } from "./structural.ts";
 

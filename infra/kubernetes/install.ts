@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { badField } from "../../shared/contract/problems.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject, ObjectCondition } from "../../shared/core/kubernetes/objects.ts";
-import { holdsClaim, type StoredRelease } from "../../shared/core/release.ts";
-import type { KubeClient } from "../../shared/kube/client.ts";
+import { holdsClaim, type StoredRelease } from "../../shared/core/model/release.ts";
 import { crds } from "./crds.ts";
-import { guard } from "./guard.ts";
-import { finishRollout, holdEdits, type MutatingVersion, servedMutatingVersion } from "./hold-edits.ts";
+import { guard } from "./deployment/guard.ts";
+import { finishRollout, holdEdits, type MutatingVersion, servedMutatingVersion } from "./deployment/hold-edits.ts";
 import { describeObject, findInstalled, listIfServed } from "./installed.ts";
 import type { Manifest } from "./manifest.ts";
 import { DEFAULT_GROUP, rbac } from "./rbac.ts";

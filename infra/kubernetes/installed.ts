@@ -1,10 +1,10 @@
+import type { KubeClient, ListQuery } from "../../shared/adapters/kube/client.ts";
+import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import { selectorQuery } from "../../shared/core/kubernetes/selectors.ts";
-import { FIELD_MANAGER } from "../../shared/core/world/marks.ts";
-import type { KubeClient, ListQuery } from "../../shared/kube/client.ts";
-import { hasStatus } from "../../shared/kube/errors.ts";
-import { servedMutatingVersion } from "./hold-edits.ts";
+import { FIELD_MANAGER } from "../../shared/core/ownership/marks.ts";
+import { servedMutatingVersion } from "./deployment/hold-edits.ts";
 import { INSTALLED_LABELS, type Manifest } from "./manifest.ts";
 
 const INSTALLED_KINDS: readonly Kind[] = Object.values(KINDS).filter(({ apiVersion }) =>

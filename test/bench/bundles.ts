@@ -4,7 +4,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { bundle, ROOT } from "../../scripts/bundle.ts";
 import { FUNCTIONS, STEP_FUNCTIONS } from "../../shared/contract/functions.ts";
-import { CONFIG_FILE } from "../../shared/lambda/config-file.ts";
+import { CONFIG_FILE } from "../../shared/hosts/lambda/config-file.ts";
 import { OFFLINE } from "./harness/engine-process.ts";
 import { type Benchmark, time } from "./harness/figures.ts";
 import { lambdaNode } from "./harness/machine.ts";

@@ -1,6 +1,6 @@
 // One sweep over active Releases and a long history, against the same sweep with no history.
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
-import type { StoredRelease } from "../../shared/core/release.ts";
+import type { StoredRelease } from "../../shared/core/model/release.ts";
 import { createNamespaces, deployApps } from "./harness/apps.ts";
 import type { Cluster } from "./harness/cluster.ts";
 import { atMostTimes, type Benchmark, count, time } from "./harness/figures.ts";

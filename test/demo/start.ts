@@ -1,14 +1,14 @@
 // `npm start`: a good release and a bad one, on a cluster of their own that is gone afterwards.
 import { devNull } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readDocuments } from "../../cli/documents.ts";
 import { EXIT } from "../../cli/exit.ts";
+import { readDocuments } from "../../cli/input/documents.ts";
+import { painter, show } from "../../cli/output/terminal.ts";
 import { baton } from "../../cli/program.ts";
-import { painter, show } from "../../cli/terminal.ts";
 import { install } from "../../infra/kubernetes/install.ts";
+import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import { type Deployment, type KubeObject, withMetadata } from "../../shared/core/kubernetes/objects.ts";
-import { KubeClient } from "../../shared/kube/client.ts";
 import { ModelCluster } from "../model/cluster.ts";
 import { serveModel } from "../model/serve.ts";
 import { transportFor } from "../sandbox/connect.ts";

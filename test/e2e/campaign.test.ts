@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, inject, it } from "vitest";
 import { install } from "../../infra/kubernetes/install.ts";
-import { KubeClient } from "../../shared/kube/client.ts";
+import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { CLUSTERS, Fleet, member } from "../fixtures/fleet.ts";
 import { transportFor } from "../sandbox/connect.ts";
 import { findPrograms, type Programs } from "../sandbox/programs.ts";

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../shared/kube/client.ts";
 import { holdAt } from "../fixtures/workloads.ts";
 import { findChromium, launchChromium } from "../sandbox/chromium.ts";
 import { inProd, openStage, type Stage } from "../unit/dashboard/stage.ts";

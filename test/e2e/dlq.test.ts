@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { sqsQueues } from "../../shared/queue/sqs.ts";
+import { sqsQueues } from "../../shared/adapters/queue/sqs.ts";
 import { runBaton } from "../fixtures/cli.ts";
 import { canary } from "../fixtures/workloads.ts";
 import { startTestEngine } from "./harness/engine.ts";

@@ -1,6 +1,6 @@
 import { DeleteQueueCommand } from "@aws-sdk/client-sqs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { writeHeartbeat } from "../../cli/engine/heartbeat.ts";
+import { writeHeartbeat } from "../../shared/hosts/worker/heartbeat.ts";
 import { runBaton, scratchFile } from "../fixtures/cli.ts";
 import { writeKubeconfig } from "../sandbox/connect.ts";
 import { freePort } from "../sandbox/ports.ts";

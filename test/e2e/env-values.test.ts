@@ -1,6 +1,6 @@
 // Only a real API server quotes the live object in its errors.
 import { expect } from "vitest";
-import { inspectHandler } from "../../shared/runtime/inspect.ts";
+import { inspectHandler } from "../../shared/engine/inspect/inspect.ts";
 import { canary } from "../fixtures/workloads.ts";
 import { testWithEngine } from "./harness/test.ts";
 

@@ -1,7 +1,7 @@
 import type {} from "vitest";
 import type { TestProject } from "vitest/node";
 import { install } from "../../infra/kubernetes/install.ts";
-import { KubeClient } from "../../shared/kube/client.ts";
+import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { transportFor } from "../sandbox/connect.ts";
 import { findPrograms } from "../sandbox/programs.ts";
 import { type SandboxAccess, startSandbox } from "../sandbox/sandbox.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import type { Provider } from "../../shared/providers/provider.ts";
+import type { Provider } from "../../shared/adapters/providers/provider.ts";
 import { findPrometheus, startPrometheus } from "../sandbox/prometheus.ts";
 import { startWeb } from "../stand-ins/web.ts";
 import { error, noData, open, value } from "../unit/providers/open.ts";

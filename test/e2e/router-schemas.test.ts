@@ -1,11 +1,11 @@
 // Set BATON_TEST_CRDS to hold the routers to the upstream schemas, with their defaults and validation rules.
 import { randomUUID } from "node:crypto";
 import { beforeAll, describe, expect, inject, it } from "vitest";
+import type { KubeRequest } from "../../shared/adapters/kube/transport.ts";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
-import { NO_SPLIT, type Routed, type Split } from "../../shared/core/world/router.ts";
-import type { KubeRequest } from "../../shared/kube/transport.ts";
-import { ROUTERS } from "../../shared/routers/index.ts";
+import { NO_SPLIT, type Routed, type Split } from "../../shared/core/model/router.ts";
 import { ROUTE_BUILDERS, type RuleSketch } from "../fixtures/routes.ts";
 import { bodyOf, transportFor } from "../sandbox/connect.ts";
 

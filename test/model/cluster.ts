@@ -14,7 +14,7 @@
  * Objects are frozen and never copied for a reader, and an unchanged part keeps its identity across writes.
  */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KubeRequest, KubeResponse, Transport } from "../../shared/kube/transport.ts";
+import type { KubeRequest, KubeResponse, Transport } from "../../shared/adapters/kube/transport.ts";
 import type { Pod } from "../sandbox/objects.ts";
 import { Agenda, type Task } from "./agenda.ts";
 import { type Api, route } from "./api/routing.ts";

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import type { KubeRequest, KubeResponse } from "../../shared/kube/transport.ts";
+import type { KubeRequest, KubeResponse } from "../../shared/adapters/kube/transport.ts";
 import { writeKubeconfig } from "../sandbox/connect.ts";
 import { scratchFolder } from "../sandbox/scratch-folder.ts";
 import { failure } from "./api/failures.ts";

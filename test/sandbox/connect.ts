@@ -1,7 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
-import { type Endpoint, httpTransport, type KubeResponse, type Transport } from "../../shared/kube/transport.ts";
+import {
+  type Endpoint,
+  httpTransport,
+  type KubeResponse,
+  type Transport,
+} from "../../shared/adapters/kube/transport.ts";
 
 export interface Access {
   readonly server: string;

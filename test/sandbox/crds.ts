@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseAllDocuments } from "yaml";
-import type { Transport } from "../../shared/kube/transport.ts";
+import type { Transport } from "../../shared/adapters/kube/transport.ts";
 import { bodyOf } from "./connect.ts";
 import type { Condition } from "./objects.ts";
 

@@ -1,4 +1,4 @@
-import type { Transport } from "../../shared/kube/transport.ts";
+import type { Transport } from "../../shared/adapters/kube/transport.ts";
 import { bodyOf, endpointFor, transportFor } from "./connect.ts";
 import { mirror } from "./mirror.ts";
 import { keyOf, type Pod, timestamp } from "./objects.ts";

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { get } from "node:https";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Endpoint, httpTransport } from "../../shared/kube/transport.ts";
+import { type Endpoint, httpTransport } from "../../shared/adapters/kube/transport.ts";
 import { bodyOf } from "./connect.ts";
 import { type KubeObject, keyOf } from "./objects.ts";
 

@@ -1,6 +1,6 @@
 import { HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
-import type { StoredRelease } from "../../shared/core/release.ts";
-import { markOn, markOwners } from "../../shared/core/world/marks.ts";
+import type { StoredRelease } from "../../shared/core/model/release.ts";
+import { markOn, markOwners } from "../../shared/core/ownership/marks.ts";
 import { weightsOf } from "../fixtures/routes.ts";
 import type { Deployment, Service } from "../model/kinds.ts";
 import type { KubeObject } from "../sandbox/objects.ts";

@@ -1,5 +1,5 @@
 import type { Request } from "../../shared/contract/requests.ts";
-import { FINALIZER, type StoredRelease, withSettings } from "../../shared/core/release.ts";
+import { FINALIZER, type StoredRelease, withSettings } from "../../shared/core/model/release.ts";
 import type { Write } from "../model/store.ts";
 import type { KubeObject } from "../sandbox/objects.ts";
 import type { Invocation } from "./engine/instance.ts";

@@ -4,44 +4,44 @@ import type { Rewrite } from "./command/bundle.ts";
 export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the seq check": [
     {
-      file: "shared/runtime/hop.ts",
+      file: "shared/engine/hop/hop.ts",
       from: "view.isConfirmed || (await read(course, cluster, held))?.status.baton.seq === held.seq;",
       to: "true;",
     },
     {
-      file: "shared/runtime/hop.ts",
+      file: "shared/engine/hop/hop.ts",
       from: "seq !== held.seq || !holder",
       to: "!holder",
     },
     // Without this, an old message on another step's queue would give the mutant away at once.
     {
-      file: "shared/runtime/step-handler.ts",
+      file: "shared/engine/hop/handler.ts",
       from: "this baton is for",
       to: "not the turn of",
     },
   ],
   "write preconditions": [
     {
-      file: "shared/runtime/effects.ts",
+      file: "shared/engine/hop/effects.ts",
       from: "return cluster.kube.update(effect.object);",
       to: `const { object } = effect;
         const blind = object.kind === "Deployment" || object.kind === "Service";
         return cluster.kube.update(blind ? withMetadata(object, { resourceVersion: undefined }) : object);`,
     },
   ],
-  "the mark rewrite on abort": [{ file: "shared/core/lifecycle/transitions.ts", from: "epoch: epoch + 1,", to: "" }],
+  "the mark rewrite on abort": [{ file: "shared/core/release/transitions.ts", from: "epoch: epoch + 1,", to: "" }],
   "recording before promoting": [
-    { file: "shared/core/lifecycle/transitions.ts", from: "claim: { ...claimOf(release), promoting: true },", to: "" },
+    { file: "shared/core/release/transitions.ts", from: "claim: { ...claimOf(release), promoting: true },", to: "" },
     {
-      file: "shared/core/steps/promote-service.ts",
+      file: "shared/core/release/stages/promote.ts",
       from: "act(release, promotionEffects(release, world))",
       to: "act(revise(release, { claim: { ...release.status.claim, promoting: true } }), promotionEffects(release, world))",
     },
   ],
-  "the drain": [{ file: "shared/core/hand-back/withdraw.ts", from: " + drainTime(release.spec)", to: "" }],
+  "the drain": [{ file: "shared/core/release/stages/withdraw.ts", from: " + drainTime(release.spec)", to: "" }],
   "command de-duplication": [
     {
-      file: "shared/core/commands/control.ts",
+      file: "shared/core/release/commands/control.ts",
       from: "return status.orders.seen?.includes(digest(id, 16)) ?? false;",
       to: "return false;",
     },
@@ -59,26 +59,26 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the failure limit": [
     { file: "shared/core/analysis/metric.ts", from: "failures > failureLimit", to: "failures > failureLimit + 1" },
   ],
-  "voiding on drift": [{ file: "shared/core/world/upkeep.ts", from: "= voidWindows(release)", to: "= release" }],
+  "voiding on drift": [{ file: "shared/core/release/stepping.ts", from: "= voidWindows(release)", to: "= release" }],
   "the background's verdict": [
-    { file: "shared/core/lifecycle/transitions.ts", from: "unproven.length > 0", to: "false" },
+    { file: "shared/core/release/transitions.ts", from: "unproven.length > 0", to: "false" },
   ],
   "a gate's yes": [{ file: "shared/core/analysis/gate.ts", from: "if (passed) return", to: "if (dueAt) return" }],
-  "the windows": [
-    { file: "shared/core/lifecycle/pauses.ts", from: ": release.status.closure?.why", to: ": undefined" },
-  ],
+  "the windows": [{ file: "shared/core/model/pauses.ts", from: ": release.status.closure?.why", to: ": undefined" }],
   "the hold before promotion": [
-    { file: "shared/core/lifecycle/transitions.ts", from: "if (isPromotionHold(step)) return false;", to: "" },
+    { file: "shared/core/release/transitions.ts", from: "if (isPromotionHold(step)) return false;", to: "" },
   ],
-  "enforcing a policy": [{ file: "shared/core/commands/control.ts", from: "if (enforced &&", to: "if (false &&" }],
+  "enforcing a policy": [
+    { file: "shared/core/release/commands/control.ts", from: "if (enforced &&", to: "if (false &&" },
+  ],
   "noting a rejected edit": [
-    { file: "shared/core/policies/trigger.ts", from: "if (isTaken(target, policy, releases))", to: "if (false)" },
+    { file: "shared/core/policy/trigger.ts", from: "if (isTaken(target, policy, releases))", to: "if (false)" },
   ],
   "pausing at the hand-back": [
-    { file: "shared/core/policies/trigger-labels.ts", from: 'way === "pause" && isRolledOut(target)', to: "false" },
+    { file: "shared/core/ownership/trigger-labels.ts", from: 'way === "pause" && isRolledOut(target)', to: "false" },
   ],
   "keeping a hold on disarming": [
-    { file: "shared/core/policies/trigger.ts", from: " && holdsStable(workload);", to: ";" },
+    { file: "shared/core/policy/trigger.ts", from: " && holdsStable(workload);", to: ";" },
   ],
   "a Campaign's bake time": [
     { file: "shared/core/campaign/bake.ts", from: "proven && lookedAt >= bakeEnd(campaign)", to: "proven" },
@@ -87,45 +87,45 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/campaign/group.ts", from: "!holding && group.every(", to: "!holding && group.some(" },
   ],
   "a Release's own record": [
-    { file: "shared/core/steps/claim-deployment.ts", from: "originalOf(release) ?? pruned", to: "pruned" },
+    { file: "shared/core/release/stages/claim.ts", from: "originalOf(release) ?? pruned", to: "pruned" },
   ],
   "remembering what was pruned": [
-    { file: "shared/core/steps/claim-deployment.ts", from: "originalOf(release) ?? pruned", to: "originalOf(release)" },
+    { file: "shared/core/release/stages/claim.ts", from: "originalOf(release) ?? pruned", to: "originalOf(release)" },
   ],
   "carrying a change on": [
-    { file: "shared/core/lifecycle/outcome.ts", from: "spec.change && !whyDropped(release, world)", to: "false" },
+    { file: "shared/core/release/outcome.ts", from: "spec.change && !whyDropped(release, world)", to: "false" },
   ],
   "keeping stable's ReplicaSet": [
-    { file: "shared/core/world/stable-replica-set.ts", from: "if (keep) return", to: "if (false) return" },
+    { file: "shared/core/targets/deployment/revision-history.ts", from: "if (keep) return", to: "if (false) return" },
   ],
   "discarding rejected ReplicaSets": [
-    { file: "shared/core/world/stable-replica-set.ts", from: "!isLive(set) && outranks(set)", to: "false" },
+    { file: "shared/core/targets/deployment/revision-history.ts", from: "!isLive(set) && outranks(set)", to: "false" },
   ],
   "distrusting a left-over primary": [
     {
-      file: "shared/core/claim/assess-service.ts",
+      file: "shared/core/targets/service/preflight.ts",
       from: "direct ? target : (primary ?? target)",
       to: "primary ?? target",
     },
   ],
   "refusing a rollback's losses": [
-    { file: "shared/core/commands/rollback-plan.ts", from: "if (lost && !force)", to: "if (false)" },
+    { file: "shared/core/release/commands/rollback-plan.ts", from: "if (lost && !force)", to: "if (false)" },
   ],
   "noting a replacement": [
-    { file: "shared/core/hand-back/restore.ts", from: "...noteReplacements(release, world, now),", to: "" },
+    { file: "shared/core/release/stages/unmark.ts", from: "...noteReplacements(release, world, now),", to: "" },
   ],
   "checking what a copy shipped": [
-    { file: "shared/core/steps/claim-deployment.ts", from: " && original.shipped === versionDigest(running)", to: "" },
-    { file: "shared/core/steps/claim-deployment.ts", from: "{ stable: running, next: running }", to: "undefined" },
+    { file: "shared/core/release/stages/claim.ts", from: " && original.shipped === versionDigest(running)", to: "" },
+    { file: "shared/core/release/stages/claim.ts", from: "{ stable: running, next: running }", to: "undefined" },
   ],
   "checking the Services' ports": [
     { file: "shared/core/kubernetes/reachability.ts", from: "if (lost) {", to: "if (false) {" },
   ],
   "readiness in a full promotion": [
-    { file: "shared/core/targets/deployment.ts", from: "!release.status.orders.full ||", to: "true ||" },
+    { file: "shared/core/targets/deployment/hold.ts", from: "!release.status.orders.full ||", to: "true ||" },
   ],
   "leaving an abort its baton": [
-    { file: "shared/core/lifecycle/seal.ts", from: "leavesAbortAlone(before, sealed) ?", to: "false ?" },
+    { file: "shared/core/release/status/compute.ts", from: "leavesAbortAlone(before, sealed) ?", to: "false ?" },
   ],
-  "the sweep": [{ file: "shared/runtime/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
+  "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -1,7 +1,7 @@
 // Faults that seeds have found, pinned so that they outlast changes to the generator.
 import { describe, expect, test } from "vitest";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
-import { ROUTERS } from "../../shared/routers/index.ts";
 import { putVersion } from "./actors/developer.ts";
 import { reapply } from "./actors/outsider.ts";
 import { CANARY_SERVICE, canaryWeight, PRIMARY_SERVICE, routingOf } from "./checkers/traffic.ts";

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE } from "../../shared/contract/duration.ts";
 import type { Request } from "../../shared/contract/requests.ts";
-import { iso } from "../../shared/core/time.ts";
+import { iso } from "../../shared/core/kubernetes/time.ts";
 import type { Write } from "../model/store.ts";
 import { describeChange } from "./describe.ts";
 import { Platform } from "./engine/platform.ts";

@@ -1,8 +1,8 @@
 // What a function does while it keeps the baton: turns in a row, watches, and lists from the cache.
 import { expect, onTestFinished, test, vi } from "vitest";
+import type { KubeRequest, KubeResponse } from "../../shared/adapters/kube/transport.ts";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
-import type { KubeRequest, KubeResponse } from "../../shared/kube/transport.ts";
-import { ROUTERS } from "../../shared/routers/index.ts";
 import { Script } from "./script.ts";
 
 const STEPS = [{ setWeight: 25 }, { setWeight: 50 }, { setWeight: 100 }];

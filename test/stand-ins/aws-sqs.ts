@@ -1,6 +1,6 @@
 import { SQSClient } from "@aws-sdk/client-sqs";
-import { startEmbeddedSqs } from "../../cli/engine/embedded-sqs.ts";
-import { createQueues } from "../../cli/engine/queues.ts";
+import { startEmbeddedSqs } from "../../shared/hosts/worker/embedded-sqs.ts";
+import { createQueues } from "../../shared/hosts/worker/queues.ts";
 import type { Service } from "./aws.ts";
 
 export interface SqsStandIn {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { install } from "../../infra/kubernetes/install.ts";
-import { KubeClient } from "../../shared/kube/client.ts";
+import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { transportFor, writeKubeconfig } from "../sandbox/connect.ts";
 import type { Programs } from "../sandbox/programs.ts";
 import { type Sandbox, startSandbox } from "../sandbox/sandbox.ts";

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { digest } from "../../shared/core/values.ts";
-import type { Ingress } from "../../shared/routers/alb-actions.ts";
+import type { Ingress } from "../../shared/adapters/routers/alb/actions.ts";
+import { digest } from "../../shared/core/kubernetes/values.ts";
 
 export interface AlbWorld {
   /** The Ingress as the controller last reconciled it. Its status names the load balancer. */

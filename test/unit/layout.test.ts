@@ -39,11 +39,11 @@ const isPure = (path: string): boolean => layerOf(path) <= 1;
 
 test("the imports are found", () => {
   expect(imports).toContainEqual({
-    from: "shared/runtime/release-course.ts",
-    to: "shared/core/lifecycle/seal.ts",
+    from: "shared/engine/hop/release-reconciler.ts",
+    to: "shared/core/release/status/compute.ts",
     local: true,
   });
-  expect(imports).toContainEqual({ from: "cli/engine/embedded-sqs.ts", to: "fauxqs", local: false });
+  expect(imports).toContainEqual({ from: "shared/hosts/worker/embedded-sqs.ts", to: "fauxqs", local: false });
 });
 
 test("imports point one way", () => {

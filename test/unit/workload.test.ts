@@ -1,6 +1,6 @@
 import { setImmediate as settled } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { Workload } from "../../cli/engine/workload.ts";
+import { Workload } from "../../shared/hosts/worker/workload.ts";
 
 function gate() {
   let open!: () => void;

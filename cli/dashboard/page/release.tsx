@@ -1,5 +1,5 @@
 import { formatDuration } from "../../../shared/contract/duration.ts";
-import type { Instant } from "../../../shared/core/time.ts";
+import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import type { Change, ReleaseDetail, StepView } from "../api.ts";
 import { Charts } from "./chart.tsx";
 import { capital } from "./words.ts";

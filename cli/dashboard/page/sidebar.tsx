@@ -1,4 +1,4 @@
-import type { Instant } from "../../../shared/core/time.ts";
+import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import type { Address, Board, ClusterState, Summary } from "../api.ts";
 import { linkTo } from "./place.ts";
 import { State } from "./state.tsx";

@@ -3,8 +3,8 @@ import { POD_QUERIES, PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { suggest } from "../../contract/suggest.ts";
-import { carriesTraffic, exposureAt, stepsOf } from "../program.ts";
-import { targetKind } from "../release.ts";
+import { targetKind } from "../model/release.ts";
+import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
 import { queriesOf, variableNames, variablesIn } from "./variables.ts";
 
 export interface ProviderTraits {

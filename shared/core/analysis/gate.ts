@@ -1,13 +1,13 @@
 import type { Gate } from "../../contract/analysis.ts";
 import type { GateRun } from "../../contract/analysis-status.ts";
 import { formatDuration, HOUR, millis, SECOND } from "../../contract/duration.ts";
-import { type Decision, wait } from "../decision.ts";
-import { holdReason } from "../lifecycle/pauses.ts";
-import { abort } from "../lifecycle/transitions.ts";
-import { originOf } from "../origin.ts";
-import { stepsOf } from "../program.ts";
-import { type Release, revise, targetKind } from "../release.ts";
-import { type Instant, instant, iso } from "../time.ts";
+import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import { type Decision, wait } from "../model/decision.ts";
+import { originOf } from "../model/origin.ts";
+import { holdReason } from "../model/pauses.ts";
+import { type Release, revise, targetKind } from "../model/release.ts";
+import { stepsOf } from "../model/steps.ts";
+import { abort } from "../release/transitions.ts";
 
 export type GateAnswer =
   | { readonly kind: "pass" }

@@ -2,8 +2,8 @@ import type { Analysis, Metric } from "../../contract/analysis.ts";
 import type { Measurement, MetricRun } from "../../contract/analysis-status.ts";
 import { millis, SECOND } from "../../contract/duration.ts";
 import type { Reading } from "../../contract/reading.ts";
-import { addLook, type Comparison, type Look, startComparison, verdictOf } from "../../statistics/comparison.ts";
-import { type Instant, instant, iso } from "../time.ts";
+import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import { addLook, type Comparison, type Look, startComparison, verdictOf } from "./statistics/comparison.ts";
 
 /** A metric with its analysis' settings and the defaults filled in. */
 export interface Rules {

@@ -1,8 +1,8 @@
 import type { AnalysisRun, MetricRun } from "../../contract/analysis-status.ts";
-import { addPause, removePause } from "../lifecycle/pauses.ts";
-import { carriesTraffic, exposureAt, stepsOf } from "../program.ts";
-import { isStepping, type Release, revise } from "../release.ts";
-import { type Instant, instant } from "../time.ts";
+import { type Instant, instant } from "../kubernetes/time.ts";
+import { addPause, removePause } from "../model/pauses.ts";
+import { isStepping, type Release, revise } from "../model/release.ts";
+import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
 import { isBlocking, isSatisfied, type Rules, reopened, restarted, rulesOf, startMetric } from "./metric.ts";
 
 /** A Release runs at most two analyses at once: its current step's, and one in the background. */

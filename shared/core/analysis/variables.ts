@@ -1,7 +1,7 @@
 import type { Metric } from "../../contract/analysis.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim } from "../../contract/release-status.ts";
-import { targetKind } from "../release.ts";
+import { targetKind } from "../model/release.ts";
 
 export type Side = "canary" | "stable";
 export type Variables = Readonly<Record<string, string | undefined>>;

@@ -4,7 +4,7 @@ import { millis } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Catalog } from "../analysis/checks.ts";
 import { isBlocking, isSatisfied, judged, type Rules, reopened, rulesOf, startMetric } from "../analysis/metric.ts";
-import { type Instant, instant } from "../time.ts";
+import { type Instant, instant } from "../kubernetes/time.ts";
 import { type Campaign, currentSites, currentWave, mapSites } from "./campaign.ts";
 import { overtaking } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";

@@ -1,8 +1,8 @@
 import type { CampaignSpec, Wave } from "../../contract/campaign-spec.ts";
 import type { CampaignEntry, CampaignStatus, CellState, Site } from "../../contract/campaign-status.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
-import { originOf } from "../origin.ts";
-import { revise, type StoredRelease } from "../release.ts";
+import { originOf } from "../model/origin.ts";
+import { revise, type StoredRelease } from "../model/release.ts";
 
 /** As the API server has it: a Campaign that no function has seen yet has no status. */
 export interface StoredCampaign extends KubeObject {

@@ -4,10 +4,10 @@ import type { CellState } from "../../contract/campaign-status.ts";
 import { badField } from "../../contract/problems.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import type { KubeObject, Labels } from "../kubernetes/objects.ts";
-import { pauseCondition } from "../lifecycle/pauses.ts";
-import { byAge, CAMPAIGN_LABEL, issuedAt, originOf } from "../origin.ts";
-import { isAborting, isFinal, type Release, type StoredRelease } from "../release.ts";
-import { type Instant, instant } from "../time.ts";
+import { type Instant, instant } from "../kubernetes/time.ts";
+import { byAge, CAMPAIGN_LABEL, issuedAt, originOf } from "../model/origin.ts";
+import { pauseCondition } from "../model/pauses.ts";
+import { isAborting, isFinal, type Release, type StoredRelease } from "../model/release.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
 import type { Member } from "./members.ts";
 

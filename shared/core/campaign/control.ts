@@ -1,6 +1,10 @@
 import type { Cell, Site } from "../../contract/campaign-status.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { CampaignCommand, Received } from "../../contract/requests.ts";
+import { isDeleting } from "../kubernetes/objects.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import { pauseCondition } from "../model/pauses.ts";
+import { isFinal } from "../model/release.ts";
 import {
   commandEntry,
   commandedBy,
@@ -12,13 +16,9 @@ import {
   retries,
   unpause,
   withSeen,
-} from "../commands/orders.ts";
-import { beganBefore, checkTiming, later } from "../commands/timing.ts";
-import type { Verdict } from "../commands/verdict.ts";
-import { isDeleting } from "../kubernetes/objects.ts";
-import { pauseCondition } from "../lifecycle/pauses.ts";
-import { isFinal } from "../release.ts";
-import type { Instant } from "../time.ts";
+} from "../release/commands/orders.ts";
+import { beganBefore, checkTiming, later } from "../release/commands/timing.ts";
+import type { Verdict } from "../release/commands/verdict.ts";
 import { settleInconclusive } from "./bake.ts";
 import { type Campaign, chronicle, has, IN_FLIGHT, mapSites } from "./campaign.ts";
 import { awaitsApproval } from "./holds.ts";

@@ -1,8 +1,8 @@
 // One cluster's Releases on their way forward: started together, held at the barrier, promoted together.
 
 import type { Site } from "../../contract/campaign-status.ts";
-import { holdReason } from "../lifecycle/pauses.ts";
-import { isAborting, isFinal, type Release } from "../release.ts";
+import { holdReason } from "../model/pauses.ts";
+import { isAborting, isFinal, type Release } from "../model/release.ts";
 import { type Campaign, IN_FLIGHT, SHIPPED } from "./campaign.ts";
 import { childName, isAtBarrier, isPastBarrier, stateOf, withHold } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";

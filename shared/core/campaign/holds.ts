@@ -1,9 +1,9 @@
 import { formatDuration, SECOND } from "../../contract/duration.ts";
 import type { PauseReason } from "../../contract/release-status.ts";
-import { addPause, isPausedByUser, noticeGap, pauseCondition, removePause } from "../lifecycle/pauses.ts";
-import { maxGap } from "../settings.ts";
-import type { Instant } from "../time.ts";
-import { type Closure, closure } from "../windows.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import { addPause, isPausedByUser, noticeGap, pauseCondition, removePause } from "../model/pauses.ts";
+import { maxGap } from "../model/settings.ts";
+import { type Closure, closure } from "../model/windows.ts";
 import { inconclusiveMetric } from "./bake.ts";
 import { type Campaign, currentSites, currentWave, describeWave, isShipped } from "./campaign.ts";
 

@@ -2,7 +2,7 @@ import type { CampaignSpec } from "../../contract/campaign-spec.ts";
 import type { Site } from "../../contract/campaign-status.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Metadata } from "../kubernetes/objects.ts";
-import { routeRef } from "../settings.ts";
+import { routeRef } from "../model/settings.ts";
 
 /** A Campaign that may not exist yet. */
 export interface Draft {

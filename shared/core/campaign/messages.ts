@@ -1,5 +1,5 @@
 import type { Cell, CellState } from "../../contract/campaign-status.ts";
-import { type Instant, iso } from "../time.ts";
+import { type Instant, iso } from "../kubernetes/time.ts";
 import { bakeEnd } from "./bake.ts";
 import { type Campaign, currentSites, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
 import { holdReason } from "./holds.ts";

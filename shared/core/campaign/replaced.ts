@@ -1,7 +1,7 @@
 import type { Site } from "../../contract/campaign-status.ts";
-import { conditionsOf } from "../lifecycle/conditions.ts";
-import { revise } from "../release.ts";
-import type { Instant } from "../time.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import { revise } from "../model/release.ts";
+import { conditionsOf } from "../release/status/conditions.ts";
 import { type Campaign, has } from "./campaign.ts";
 import { listed, sentences } from "./messages.ts";
 

@@ -3,8 +3,8 @@ import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import { suggest } from "../../contract/suggest.ts";
 import { type Catalog, checkAnalysis } from "../analysis/checks.ts";
-import { describeTarget } from "../release.ts";
-import { checkWindows } from "../windows.ts";
+import { describeTarget } from "../model/release.ts";
+import { checkWindows } from "../model/windows.ts";
 import { clustersOf, type Draft, groupsOf, membersIn } from "./members.ts";
 
 /** Together these keep a Campaign under 512 KiB. */

@@ -1,12 +1,12 @@
 // The way back: abort what is in flight, then return what has to go back, newest first.
 
 import type { Cell, Site } from "../../contract/campaign-status.ts";
-import { hasSeen } from "../commands/control.ts";
-import { isRollback, planRollback } from "../commands/rollback-plan.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { track } from "../origin.ts";
-import { isAborting, isFinal } from "../release.ts";
-import type { Instant } from "../time.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import { track } from "../model/origin.ts";
+import { isAborting, isFinal } from "../model/release.ts";
+import { hasSeen } from "../release/commands/control.ts";
+import { isRollback, planRollback } from "../release/commands/rollback-plan.ts";
 import { type Campaign, has, IN_FLIGHT, mapSites } from "./campaign.ts";
 import { isReleasedAgain, requestId } from "./children.ts";
 import { type Children, membersInFlight, withChildren } from "./group.ts";

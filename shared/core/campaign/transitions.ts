@@ -1,8 +1,8 @@
 import type { CampaignEnding, CampaignStatus, Site } from "../../contract/campaign-status.ts";
-import { ordersForRetry } from "../commands/orders.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
-import { revise } from "../release.ts";
-import { type Instant, iso } from "../time.ts";
+import { type Instant, iso } from "../kubernetes/time.ts";
+import { revise } from "../model/release.ts";
+import { ordersForRetry } from "../release/commands/orders.ts";
 import { type Campaign, chronicle, mapSites, SHIPPED } from "./campaign.ts";
 import { outcomeOf } from "./messages.ts";
 

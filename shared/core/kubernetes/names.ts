@@ -1,4 +1,4 @@
-import { digest } from "../values.ts";
+import { digest } from "./values.ts";
 
 const LABEL_LENGTH = 63;
 

@@ -1,6 +1,6 @@
-import { same } from "../values.ts";
 import { type Container, nameOf, type PodTemplate, type Service, type ServicePort } from "./objects.ts";
 import { selects } from "./selectors.ts";
+import { same } from "./values.ts";
 
 type ContainerPort = NonNullable<Container["ports"]>[number];
 

@@ -1,5 +1,5 @@
-import { pick } from "../values.ts";
 import { HASH_LABEL, type LabelSelector, type Labels, type Service } from "./objects.ts";
+import { pick } from "./values.ts";
 
 /** A selector in the syntax of a list request. */
 export function selectorQuery({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {

@@ -1,7 +1,7 @@
-import { type Release, targetKind } from "../release.ts";
-import { deploymentTarget } from "./deployment.ts";
-import { serviceTarget } from "./service.ts";
-import type { Target } from "./target.ts";
+import { type Release, targetKind } from "../model/release.ts";
+import { deploymentTarget } from "./deployment/hold.ts";
+import type { Target } from "./driver.ts";
+import { serviceTarget } from "./service/primary.ts";
 
 export function targetOf({ spec }: Release): Target {
   return targetKind(spec) === "Service" ? serviceTarget : deploymentTarget;

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { RequestOptions } from "node:https";
-import { loadKubeconfig } from "../../../cli/kubeconfig.ts";
+import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
+import { agentFor } from "../../../shared/adapters/kube/connections.ts";
+import { type Endpoint, httpTransport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
-import { agentFor } from "../../../shared/kube/connections.ts";
-import { type Endpoint, httpTransport } from "../../../shared/kube/transport.ts";
 import { type Watch, watch } from "./watch.ts";
 
 /** An administrator's view of a cluster. */

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { openSession } from "../../../cli/session.ts";
-import { jsonLog } from "../../../shared/runtime/log.ts";
-import type { Ports } from "../../../shared/runtime/ports.ts";
+import { jsonLog } from "../../../shared/engine/log.ts";
+import type { Ports } from "../../../shared/engine/ports.ts";
 
 const WARNINGS_SHOWN = 5;
 

@@ -1,7 +1,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { ClientRequest } from "node:http";
-import { startEngine } from "../../../cli/engine/engine.ts";
 import { MINUTE } from "../../../shared/contract/duration.ts";
+import { startEngine } from "../../../shared/hosts/worker/worker.ts";
 import { enginePorts } from "./engine-ports.ts";
 import { serve } from "./engine-process.ts";
 

@@ -1,5 +1,5 @@
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
-import { sqsClientFor } from "../../../shared/queue/sqs-client.ts";
+import { sqsClientFor } from "../../../shared/adapters/queue/sqs-client.ts";
 import { holdAt } from "../../fixtures/workloads.ts";
 import type { App } from "./apps.ts";
 import type { Cluster } from "./cluster.ts";

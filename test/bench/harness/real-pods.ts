@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { loadKubeconfig } from "../../../cli/kubeconfig.ts";
+import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
 import { install } from "../../../infra/kubernetes/install.ts";
+import { httpTransport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { httpTransport } from "../../../shared/kube/transport.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { bodyOf } from "../../sandbox/connect.ts";
 import { connect } from "./cluster.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { Cluster } from "./cluster.ts";
 import { forkEngine } from "./engine-process.ts";
 import type { Named } from "./releases.ts";

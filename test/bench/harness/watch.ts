@@ -1,8 +1,8 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: benchmarks reach into objects of every kind
 import { EventEmitter } from "node:events";
+import type { Endpoint } from "../../../shared/adapters/kube/transport.ts";
 import { MINUTE } from "../../../shared/contract/duration.ts";
 import type { Kind } from "../../../shared/core/kubernetes/kinds.ts";
-import type { Endpoint } from "../../../shared/kube/transport.ts";
 import { mirror } from "../../sandbox/mirror.ts";
 
 export interface Sighting {

@@ -1,5 +1,5 @@
-import type { Look, Verdict } from "../../../shared/statistics/comparison.ts";
-import type { ComparisonSettings } from "../../../shared/statistics/settings.ts";
+import type { Look, Verdict } from "../../../shared/core/analysis/statistics/comparison.ts";
+import type { ComparisonSettings } from "../../../shared/core/analysis/statistics/settings.ts";
 import type { Judge } from "./judges.ts";
 import { errors, latencies, seeded, type Traffic, together } from "./traffic.ts";
 

@@ -1,6 +1,12 @@
 // The comparison, and the two usual ways of judging a canary that it is measured against.
-import { addLook, type Look, startComparison, type Verdict, verdictOf } from "../../../shared/statistics/comparison.ts";
-import type { ComparisonSettings } from "../../../shared/statistics/settings.ts";
+import {
+  addLook,
+  type Look,
+  startComparison,
+  type Verdict,
+  verdictOf,
+} from "../../../shared/core/analysis/statistics/comparison.ts";
+import type { ComparisonSettings } from "../../../shared/core/analysis/statistics/settings.ts";
 
 /** Is given one run's looks in turn. */
 export type Judge = (look: Look) => Verdict;

@@ -1,6 +1,6 @@
 // Seeded traffic, as the looks that a provider would report every 30 seconds.
-import type { RateLook } from "../../../shared/statistics/rates.ts";
-import type { ValueLook } from "../../../shared/statistics/values.ts";
+import type { RateLook } from "../../../shared/core/analysis/statistics/rates.ts";
+import type { ValueLook } from "../../../shared/core/analysis/statistics/values.ts";
 
 export type Random = () => number;
 export type Traffic<Look> = (random: Random, look: number) => Look;

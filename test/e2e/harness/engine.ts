@@ -1,7 +1,7 @@
 import { ReceiveMessageCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
-import { startEngine } from "../../../cli/engine/engine.ts";
 import { openSession } from "../../../cli/session.ts";
-import { sqsClientFor } from "../../../shared/queue/sqs-client.ts";
+import { sqsClientFor } from "../../../shared/adapters/queue/sqs-client.ts";
+import { startEngine } from "../../../shared/hosts/worker/worker.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 
 export interface DeadLetter {

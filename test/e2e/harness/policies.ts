@@ -1,7 +1,7 @@
-import { HOLD_EDITS_NAME, servedMutatingVersion } from "../../../infra/kubernetes/hold-edits.ts";
+import { HOLD_EDITS_NAME, servedMutatingVersion } from "../../../infra/kubernetes/deployment/hold-edits.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { byAge } from "../../../shared/core/origin.ts";
-import type { Way } from "../../../shared/core/policies/trigger-labels.ts";
+import { byAge } from "../../../shared/core/model/origin.ts";
+import type { Way } from "../../../shared/core/ownership/trigger-labels.ts";
 import { eventually } from "./eventually.ts";
 import type { Shop } from "./shop.ts";
 

@@ -1,9 +1,9 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: tests reach into objects of every kind
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
+import type { Transport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
-import type { Transport } from "../../../shared/kube/transport.ts";
 import { type Outcome, runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { deployment, releaseDocument, service } from "../../fixtures/workloads.ts";
 import { bodyOf, transportFor } from "../../sandbox/connect.ts";

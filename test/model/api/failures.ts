@@ -1,4 +1,4 @@
-import type { KubeResponse } from "../../../shared/kube/transport.ts";
+import type { KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import { groupOf, type Resource } from "../resources.ts";
 
 /** What is wrong with one field of an object. */

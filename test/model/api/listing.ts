@@ -1,4 +1,4 @@
-import type { KubeResponse } from "../../../shared/kube/transport.ts";
+import type { KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import { type KubeObject, keyOf } from "../../sandbox/objects.ts";
 import type { Resource } from "../resources.ts";
 import { hasFields, parseSelector, selects } from "../selectors.ts";

@@ -1,4 +1,4 @@
-import type { KubeRequest, KubeResponse } from "../../../shared/kube/transport.ts";
+import type { KubeRequest, KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { isMap } from "../json.ts";
 import { customResource, type Resource } from "../resources.ts";

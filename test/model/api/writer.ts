@@ -1,4 +1,4 @@
-import type { KubeResponse } from "../../../shared/kube/transport.ts";
+import type { KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { share } from "../json.ts";
 import type { Resource } from "../resources.ts";

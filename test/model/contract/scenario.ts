@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { test } from "vitest";
-import type { KubeRequest, KubeResponse, Transport } from "../../../shared/kube/transport.ts";
+import type { KubeRequest, KubeResponse, Transport } from "../../../shared/adapters/kube/transport.ts";
 import { bodyOf } from "../../sandbox/connect.ts";
 import type { CustomKind } from "../../sandbox/crds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { KubeClient, type WatchQuery } from "../../../shared/kube/client.ts";
+import { KubeClient, type WatchQuery } from "../../../shared/adapters/kube/client.ts";
 import type { Scenario, TestNamespace } from "./scenario.ts";
 
 const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };

@@ -1,4 +1,4 @@
-import type { KubeResponse } from "../../../shared/kube/transport.ts";
+import type { KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import type { Condition, KubeObject, OwnerReference } from "../../sandbox/objects.ts";
 import type { Agenda, ControllerName } from "../agenda.ts";
 import type { DeleteOptions } from "../api/deletion.ts";

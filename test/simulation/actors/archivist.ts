@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME } from "../scenarios/manifests.ts";
 import { addressOf } from "../scenarios/specs.ts";

@@ -1,5 +1,5 @@
 import { SECOND } from "../../../shared/contract/duration.ts";
-import { isFinal, type StoredRelease } from "../../../shared/core/release.ts";
+import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME } from "../scenarios/manifests.ts";
 import type { Simulation } from "../simulation.ts";

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import type { ReleaseCommand } from "../../../shared/contract/requests.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { addressOf } from "../scenarios/specs.ts";
 import type { Actor, Cast } from "./actor.ts";
 

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
-import { pick } from "../../../shared/core/values.ts";
+import { pick } from "../../../shared/core/kubernetes/values.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { changesStage } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";

@@ -2,7 +2,7 @@
 
 import { millis } from "../../../shared/contract/duration.ts";
 import type { StoredCampaign } from "../../../shared/core/campaign/campaign.ts";
-import { isFinal, type StoredRelease } from "../../../shared/core/release.ts";
+import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";

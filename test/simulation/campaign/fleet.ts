@@ -2,7 +2,7 @@ import type { CampaignSpec } from "../../../shared/contract/campaign-spec.ts";
 import type { CampaignStatus } from "../../../shared/contract/campaign-status.ts";
 import type { CampaignCommand } from "../../../shared/contract/requests.ts";
 import type { StoredCampaign } from "../../../shared/core/campaign/campaign.ts";
-import { iso } from "../../../shared/core/time.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
 import { CHECKERS } from "../checkers/index.ts";
 import { noGateSkipped } from "../checkers/no-gate-skipped.ts";
 import type { Site } from "../engine/site.ts";

@@ -1,6 +1,6 @@
 import type { CampaignSpec } from "../../../shared/contract/campaign-spec.ts";
 import { HOUR, MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import { isFinal } from "../../../shared/core/release.ts";
+import { isFinal } from "../../../shared/core/model/release.ts";
 import { moments } from "../actors/moments.ts";
 import { drawRates } from "../engine/faults.ts";
 import { LIMIT, modelQuery } from "../engine/probes.ts";

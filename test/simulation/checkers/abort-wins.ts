@@ -1,6 +1,6 @@
 import type { Baton } from "../../../shared/contract/release-status.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
-import { same } from "../../../shared/core/values.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";

@@ -1,8 +1,8 @@
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
-import { originOf } from "../../../shared/core/origin.ts";
-import { armingOf, isRolledOut } from "../../../shared/core/policies/trigger-labels.ts";
-import { HOLD_LABEL } from "../../../shared/core/world/marks.ts";
+import { originOf } from "../../../shared/core/model/origin.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { armingOf, isRolledOut } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";

@@ -1,7 +1,7 @@
 import type { Analysis, Metric } from "../../../shared/contract/analysis.ts";
 import type { MetricRun } from "../../../shared/contract/analysis-status.ts";
-import { stepsOf } from "../../../shared/core/program.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { stepsOf } from "../../../shared/core/model/steps.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Answer, CATALOG } from "../engine/probes.ts";
 import type { Arrival, Change, Entry } from "../ledger.ts";

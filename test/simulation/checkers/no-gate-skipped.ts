@@ -1,7 +1,7 @@
-import { CLOCK_SKEW } from "../../../shared/core/commands/timing.ts";
 import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
-import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared/core/program.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared/core/model/steps.ts";
+import { CLOCK_SKEW } from "../../../shared/core/release/commands/timing.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Arrival, type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
 import { NAME } from "../scenarios/manifests.ts";

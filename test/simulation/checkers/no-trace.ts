@@ -1,7 +1,7 @@
-import { armingOf } from "../../../shared/core/policies/trigger-labels.ts";
-import { pick, same } from "../../../shared/core/values.ts";
-import { FIELD_MANAGER, HOLD_LABEL, isBatonsOwn, markOn, markOwners } from "../../../shared/core/world/marks.ts";
-import { HISTORY_LABEL } from "../../../shared/core/world/stable-replica-set.ts";
+import { pick, same } from "../../../shared/core/kubernetes/values.ts";
+import { FIELD_MANAGER, HOLD_LABEL, isBatonsOwn, markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
+import { armingOf } from "../../../shared/core/ownership/trigger-labels.ts";
+import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-history.ts";
 import type { Deployment, Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, hasFinalizer, isLate, isOver, newVersionOf } from "../ledger.ts";

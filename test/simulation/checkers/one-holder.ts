@@ -1,5 +1,5 @@
-import type { StoredRelease } from "../../../shared/core/release.ts";
-import { markOn, markOwners, OWNER_LABEL } from "../../../shared/core/world/marks.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { markOn, markOwners, OWNER_LABEL } from "../../../shared/core/ownership/marks.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, isOver } from "../ledger.ts";
 import type { Checker, Simulation } from "../simulation.ts";

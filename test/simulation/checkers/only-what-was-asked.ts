@@ -1,5 +1,5 @@
 import { SECOND } from "../../../shared/contract/duration.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";

@@ -1,6 +1,6 @@
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
-import { same } from "../../../shared/core/values.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { App } from "../scenarios/app.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 

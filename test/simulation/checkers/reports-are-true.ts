@@ -1,5 +1,5 @@
-import { replacementOf } from "../../../shared/core/lifecycle/replaced.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { replacementOf } from "../../../shared/core/release/status/replaced.ts";
 import { type Change, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { versionOf } from "../scenarios/manifests.ts";

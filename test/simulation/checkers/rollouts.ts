@@ -1,6 +1,6 @@
 // What a write does to the version that the target itself runs.
 
-import { isBatonsOwn } from "../../../shared/core/world/marks.ts";
+import { isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
 import type { Deployment } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import type { Change } from "../ledger.ts";

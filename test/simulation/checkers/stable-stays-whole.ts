@@ -1,5 +1,5 @@
-import { same } from "../../../shared/core/values.ts";
-import { isBatonsOwn } from "../../../shared/core/world/marks.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
+import { isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import { versionOf } from "../scenarios/manifests.ts";

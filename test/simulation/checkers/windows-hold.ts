@@ -1,4 +1,4 @@
-import type { StoredRelease } from "../../../shared/core/release.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { isClosed } from "../scenarios/windows.ts";
 import type { Checker, Simulation } from "../simulation.ts";

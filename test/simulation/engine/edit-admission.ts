@@ -1,10 +1,10 @@
 // The admission policies of infra/kubernetes/hold-edits.ts, as the model cluster takes them.
 
 import type { Deployment, KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import { armed, armingOf, isRolledOut, withPause } from "../../../shared/core/policies/trigger-labels.ts";
-import { same } from "../../../shared/core/values.ts";
-import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/world/marks.ts";
-import { HISTORY_LABEL, withStableKept } from "../../../shared/core/world/stable-replica-set.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
+import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { armed, armingOf, isRolledOut, withPause } from "../../../shared/core/ownership/trigger-labels.ts";
+import { HISTORY_LABEL, withStableKept } from "../../../shared/core/targets/deployment/revision-history.ts";
 import type { Admission, Mutation } from "../../model/api/writer.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 

@@ -1,5 +1,5 @@
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
 import { type Call, type Host, Instance, type Invocation, type Mishap } from "./instance.ts";
 import { ModelProbes } from "./probes.ts";
 import { type Message, ModelQueues } from "./queue.ts";

@@ -1,6 +1,6 @@
+import type { KubeRequest, KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import { HOLD_LABEL } from "../../../shared/core/world/marks.ts";
-import type { KubeRequest, KubeResponse } from "../../../shared/kube/transport.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import type { Cursor, WatchEvent } from "../../model/api/watching.ts";
 import type { Admission } from "../../model/api/writer.ts";
 import { ModelCluster } from "../../model/cluster.ts";

@@ -1,9 +1,9 @@
+import type { KubeRequest } from "../../../shared/adapters/kube/transport.ts";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
-import type { StoredRelease } from "../../../shared/core/release.ts";
-import { OWNER_LABEL } from "../../../shared/core/world/marks.ts";
-import type { KubeRequest } from "../../../shared/kube/transport.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { OWNER_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { ROUTE_BUILDERS } from "../../fixtures/routes.ts";
 import type { Deployment, ObjectOf, ReplicaSet } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";

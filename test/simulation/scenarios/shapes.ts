@@ -1,5 +1,5 @@
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
 import type { Random } from "../engine/random.ts";
 import type { Shape } from "./app.ts";
 

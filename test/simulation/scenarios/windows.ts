@@ -1,6 +1,6 @@
 import { DAY, MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import type { Windows } from "../../../shared/contract/windows.ts";
-import { iso } from "../../../shared/core/time.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
 import type { Random } from "../engine/random.ts";
 
 /** Windows that close once, soon or already, and may stay closed for longer than any run. */

@@ -9,7 +9,7 @@ import {
   startMetric,
   windowOf,
 } from "../../../shared/core/analysis/metric.ts";
-import { iso } from "../../../shared/core/time.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
 
 const NO_DATA: Sample = { kind: "noData", why: "no series" };
 const ERROR: Sample = { kind: "error", why: "HTTP 500" };

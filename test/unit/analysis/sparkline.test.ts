@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { metricLine, sparkline } from "../../../cli/view/metrics.ts";
+import { metricLine, sparkline } from "../../../cli/output/metrics.ts";
 
 const plain = (text: string): string => text;
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { datadogProvider } from "../../../shared/adapters/providers/datadog.ts";
 import { fill, variableNames, variablesOf, withStableAsCanary } from "../../../shared/core/analysis/variables.ts";
-import { datadogProvider } from "../../../shared/providers/datadog.ts";
 
 const ARN = "arn:aws:elasticloadbalancing:eu-west-1:111122223333";
 const SPEC = { target: { name: "web.eu" }, router: { albIngress: { name: "web" } } };

@@ -1,6 +1,6 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { checkSender } from "../../../shared/core/commands/senders.ts";
-import { inspectHandler } from "../../../shared/runtime/inspect.ts";
+import { checkSender } from "../../../shared/core/release/commands/senders.ts";
+import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
 import { runBaton } from "../../fixtures/cli.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";

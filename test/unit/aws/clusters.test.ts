@@ -1,13 +1,13 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { eksToken } from "../../../shared/aws/sts.ts";
-import { withBreaker } from "../../../shared/clusters/breaker.ts";
-import { configuredClusters } from "../../../shared/clusters/configured.ts";
-import { endpointOf } from "../../../shared/clusters/stored-kubeconfig.ts";
+import { eksToken } from "../../../shared/adapters/aws/sts.ts";
+import { withBreaker } from "../../../shared/adapters/clusters/breaker.ts";
+import { configuredClusters } from "../../../shared/adapters/clusters/configured.ts";
+import { endpointOf } from "../../../shared/adapters/clusters/stored-kubeconfig.ts";
+import type { Transport } from "../../../shared/adapters/kube/transport.ts";
 import type { Config } from "../../../shared/contract/config.ts";
 import { MINUTE } from "../../../shared/contract/duration.ts";
 import { BadInput } from "../../../shared/contract/problems.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import type { Transport } from "../../../shared/kube/transport.ts";
 import { sts, urlOf } from "../../stand-ins/sts.ts";
 
 const OK = { status: 200, body: { items: [] } };

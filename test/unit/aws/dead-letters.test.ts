@@ -1,12 +1,12 @@
 import { DeleteQueueCommand, ReceiveMessageCommand, type SendMessageCommand } from "@aws-sdk/client-sqs";
 import { describe, test } from "vitest";
+import { listDeadLetters, replayDeadLetters } from "../../../shared/adapters/queue/dead-letters.ts";
+import { readLetter } from "../../../shared/adapters/queue/dead-letters-message.ts";
+import { sqsQueues } from "../../../shared/adapters/queue/sqs.ts";
 import { HOUR } from "../../../shared/contract/duration.ts";
 import type { QueueName } from "../../../shared/contract/functions.ts";
-import { iso } from "../../../shared/core/time.ts";
-import { replayHandler } from "../../../shared/lambda/replay.ts";
-import { listDeadLetters, replayDeadLetters } from "../../../shared/queue/dead-letters.ts";
-import { readLetter } from "../../../shared/queue/dead-letters-message.ts";
-import { sqsQueues } from "../../../shared/queue/sqs.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
+import { replayHandler } from "../../../shared/hosts/lambda/replay.ts";
 import { startSqs } from "../../stand-ins/aws-sqs.ts";
 
 const NOW = Date.parse("2026-12-25T10:00:00Z");

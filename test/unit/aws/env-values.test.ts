@@ -1,11 +1,11 @@
 import { ReceiveMessageCommand } from "@aws-sdk/client-sqs";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { differences } from "../../../shared/core/planning/differences.ts";
-import { withoutEchoes, withoutEnvValues } from "../../../shared/core/redaction.ts";
-import { replayHandler } from "../../../shared/lambda/replay.ts";
-import { sqsQueues } from "../../../shared/queue/sqs.ts";
-import { inspectHandler } from "../../../shared/runtime/inspect.ts";
+import { sqsQueues } from "../../../shared/adapters/queue/sqs.ts";
+import { differences } from "../../../shared/core/kubernetes/differences.ts";
+import { withoutEchoes, withoutEnvValues } from "../../../shared/core/kubernetes/redaction.ts";
+import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
+import { replayHandler } from "../../../shared/hosts/lambda/replay.ts";
 import { runBaton } from "../../fixtures/cli.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { canary, deployment, holdAt } from "../../fixtures/workloads.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, type TestContext } from "vitest";
 import { parse } from "yaml";
-import { inspectHandler } from "../../../shared/runtime/inspect.ts";
+import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
 import { startTestEngine } from "../../e2e/harness/engine.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";

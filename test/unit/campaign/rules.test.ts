@@ -9,10 +9,10 @@ import { layOut, membersIn } from "../../../shared/core/campaign/members.ts";
 import { barred } from "../../../shared/core/campaign/reach.ts";
 import { checkCampaign, MAX_SPEC_BYTES } from "../../../shared/core/campaign/rules.ts";
 import { agenda, noted, troubled } from "../../../shared/core/campaign/visits.ts";
-import { withSeen } from "../../../shared/core/commands/orders.ts";
-import { queued } from "../../../shared/core/lifecycle/events.ts";
-import { revise } from "../../../shared/core/release.ts";
-import { iso } from "../../../shared/core/time.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
+import { revise } from "../../../shared/core/model/release.ts";
+import { withSeen } from "../../../shared/core/release/commands/orders.ts";
+import { queued } from "../../../shared/core/release/status/events.ts";
 import { campaignDocument, member } from "../../fixtures/fleet.ts";
 
 const catalog = { providers: { prom: { lag: 0, windowInQuery: true } }, hooks: [] };

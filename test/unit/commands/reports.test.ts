@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withReplacement } from "../../../shared/core/lifecycle/replaced.ts";
+import { withReplacement } from "../../../shared/core/release/status/replaced.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { policy } from "../../e2e/harness/policies.ts";
 import { runBaton } from "../../fixtures/cli.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { openSession } from "../../../cli/session.ts";
-import { checkRollbackBase } from "../../../shared/core/commands/rollback.ts";
-import { inspectHandler } from "../../../shared/runtime/inspect.ts";
-import { carryOut } from "../../../shared/runtime/requests.ts";
+import { checkRollbackBase } from "../../../shared/core/release/commands/rollback.ts";
+import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
+import { carryOut } from "../../../shared/engine/requests/requests.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { httpRoute } from "../../fixtures/routes.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { delimiter } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { salvageConfig } from "../../../cli/salvaged-config.ts";
+import { salvageConfig } from "../../../cli/input/salvaged-config.ts";
 import { openMessage, parseRequest } from "../../../shared/contract/requests.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";

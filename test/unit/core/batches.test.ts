@@ -2,8 +2,8 @@ import type { Context, SQSRecord } from "aws-lambda";
 import { expect, test, vi } from "vitest";
 import { MAX_RECEIVES } from "../../../shared/contract/functions.ts";
 import { BadInput } from "../../../shared/contract/problems.ts";
-import type { QueuedPorts } from "../../../shared/runtime/ports.ts";
-import { sqsHandler } from "../../../shared/runtime/sqs-handler.ts";
+import type { QueuedPorts } from "../../../shared/engine/ports.ts";
+import { sqsHandler } from "../../../shared/hosts/lambda/sqs-handler.ts";
 
 const FAULTS = { bad: new BadInput("no such action"), flaky: new Error("connect ECONNRESET") };
 

@@ -1,8 +1,14 @@
 import { expect, test } from "vitest";
 import { DAY, SECOND } from "../../../shared/contract/duration.ts";
 import type { Baton } from "../../../shared/contract/release-status.ts";
-import { delaySeconds, isBatonLost, passBaton, resentBaton, withWatch } from "../../../shared/core/lifecycle/baton.ts";
-import { instant, iso } from "../../../shared/core/time.ts";
+import { instant, iso } from "../../../shared/core/kubernetes/time.ts";
+import {
+  delaySeconds,
+  isBatonLost,
+  passBaton,
+  resentBaton,
+  withWatch,
+} from "../../../shared/core/release/status/baton.ts";
 
 const NOW = Date.UTC(2030, 0, 1);
 const FIRST: Baton = { seq: 1, holder: "scale-canary", dueAt: iso(NOW) };

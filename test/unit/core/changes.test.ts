@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { conflictingField } from "../../../shared/core/claim/change.ts";
 import { serviceCutOff } from "../../../shared/core/kubernetes/reachability.ts";
+import { conflictingField } from "../../../shared/core/targets/deployment/change.ts";
 
 const template = (app: object = {}, labels: object = { app: "web" }, more: object = {}) => ({
   metadata: { labels },

@@ -1,7 +1,7 @@
 // The real handlers over a virtual clock.
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import { instant } from "../../../shared/core/time.ts";
+import { instant } from "../../../shared/core/kubernetes/time.ts";
 import { Script } from "../../simulation/script.ts";
 
 async function pausedScript(duration?: number, settings = {}): Promise<Script> {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { prunable } from "../../../shared/core/lifecycle/pruning.ts";
-import { FINAL_PHASES, type StoredRelease } from "../../../shared/core/release.ts";
-import { iso } from "../../../shared/core/time.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
+import { FINAL_PHASES, type StoredRelease } from "../../../shared/core/model/release.ts";
+import { prunable } from "../../../shared/core/release/pruning.ts";
 
 /** Oldest first, and named by their place. */
 function history(phases: readonly string[]): StoredRelease[] {

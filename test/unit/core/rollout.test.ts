@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { controlRollout } from "../../../shared/core/commands/rollout.ts";
+import { controlRollout } from "../../../shared/core/release/commands/rollout.ts";
 
 const at = (second: number) => new Date(Date.UTC(2026, 0, 1, 0, 0, second)).toISOString();
 const command = (action: string, second: number) => ({ action, id: `${action}-${second}`, issuedAt: at(second) });

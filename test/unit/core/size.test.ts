@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { MAX_STEPS } from "../../../shared/contract/limits.ts";
 import type { Pod } from "../../../shared/core/kubernetes/objects.ts";
-import { recordSteps } from "../../../shared/core/lifecycle/history.ts";
-import { type Release, revise } from "../../../shared/core/release.ts";
+import { type Release, revise } from "../../../shared/core/model/release.ts";
+import { recordSteps } from "../../../shared/core/release/status/history.ts";
 import { Script } from "../../simulation/script.ts";
 
 const LIMIT = 256 * 1024;

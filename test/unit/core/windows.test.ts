@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY, DAYS, MINUTE } from "../../../shared/contract/duration.ts";
 import type { Windows } from "../../../shared/contract/windows.ts";
-import { iso } from "../../../shared/core/time.ts";
-import { checkWindows, closure } from "../../../shared/core/windows.ts";
+import { iso } from "../../../shared/core/kubernetes/time.ts";
+import { checkWindows, closure } from "../../../shared/core/model/windows.ts";
 
 const berlin = (more: Windows): Windows => ({ timeZone: "Europe/Berlin", ...more });
 const OFFICE = berlin({ allow: [{ days: ["Mon", "Fri"], from: "09:00", to: "16:00" }] });

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { inProd, openStage } from "./stage.ts";
 

@@ -1,14 +1,14 @@
 // Model clusters, a metrics provider, and the real commands running on them in this process.
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
+import { send } from "../../../cli/commands/send/sending.ts";
 import type { Address, Board, Detail, Order } from "../../../cli/dashboard/api.ts";
 import { baton } from "../../../cli/program.ts";
-import { send } from "../../../cli/sending.ts";
 import type { Session } from "../../../cli/session.ts";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import type { Request } from "../../../shared/contract/requests.ts";
 import { type KubeObject, withMetadata } from "../../../shared/core/kubernetes/objects.ts";
-import type { Release } from "../../../shared/core/release.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
+import type { Release } from "../../../shared/core/model/release.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { canary, deployment, releaseDocument, service } from "../../fixtures/workloads.ts";

@@ -1,6 +1,6 @@
 import { expect, it, vi } from "vitest";
 import { watch } from "../../../cli/dashboard/watch.ts";
-import type { Inspector } from "../../../shared/runtime/inspector.ts";
+import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
 
 const release = (name: string, phase: string, archived?: true) => ({
   metadata: { namespace: "shop", name },

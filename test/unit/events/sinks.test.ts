@@ -1,7 +1,7 @@
 import { ReceiveMessageCommand } from "@aws-sdk/client-sqs";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { secretReader } from "../../../shared/aws/secrets.ts";
-import { configuredSinks } from "../../../shared/sinks/sinks.ts";
+import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
+import { configuredSinks } from "../../../shared/adapters/sinks/sinks.ts";
 import { startSqs } from "../../stand-ins/aws-sqs.ts";
 import { startWeb } from "../../stand-ins/web.ts";
 

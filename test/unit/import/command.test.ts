@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { toYaml } from "../../../cli/output.ts";
+import { toYaml } from "../../../cli/output/data.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { expectRefused, imported, input, inputText, runImport } from "./run.ts";
 

@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parseAllDocuments, parse as parseYaml } from "yaml";
-import { toYaml } from "../../../cli/output.ts";
+import { toYaml } from "../../../cli/output/data.ts";
 import { config as configSchema } from "../../../shared/contract/config.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
 import { checkProbes } from "../../../shared/core/analysis/checks.ts";
-import { checkSpec } from "../../../shared/core/claim/rules.ts";
-import { configuredProbes } from "../../../shared/runtime/analysis/configured-probes.ts";
+import { checkSpec } from "../../../shared/core/release/preflight/rules.ts";
+import { configuredProbes } from "../../../shared/engine/observe/configured-providers.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 
 const documentsOf = (text: string): any[] => parseAllDocuments(text, { version: "1.1" }).map((each) => each.toJS());

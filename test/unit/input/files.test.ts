@@ -1,8 +1,8 @@
 import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { loadConfig } from "../../../cli/config-file.ts";
-import { readOwnDocuments, startRequestOf } from "../../../cli/release-file.ts";
+import { loadConfig } from "../../../cli/input/config-file.ts";
+import { readOwnDocuments, startRequestOf } from "../../../cli/input/release-file.ts";
 import type { Session } from "../../../cli/session.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { canary, deployment, releaseDocument } from "../../fixtures/workloads.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadKubeconfig } from "../../../cli/kubeconfig.ts";
+import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 
 test("a repeated --namespaces adds up", async () => {

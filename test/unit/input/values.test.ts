@@ -4,7 +4,7 @@ import { DAY, formatDuration, millis, SECOND } from "../../../shared/contract/du
 import { dnsLabel, duration, objectName, percent } from "../../../shared/contract/fields.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { canaryName, derivedReleaseName, serviceCopyName } from "../../../shared/core/kubernetes/names.ts";
-import { podsForWeight } from "../../../shared/core/world/sizing.ts";
+import { podsForWeight } from "../../../shared/core/model/sizing.ts";
 import { refusal } from "./outcome.ts";
 
 fc.configureGlobal({ seed: 1, numRuns: 500 });

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { agentFor } from "../../../shared/kube/connections.ts";
-import { httpTransport } from "../../../shared/kube/transport.ts";
+import { agentFor } from "../../../shared/adapters/kube/connections.ts";
+import { httpTransport } from "../../../shared/adapters/kube/transport.ts";
 
 test("connections are reused, but those of 200 clusters are not all kept open", async () => {
   let opened = 0;

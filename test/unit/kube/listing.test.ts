@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
 
 const POD = { kind: "Pod", metadata: { name: "a" } };
 

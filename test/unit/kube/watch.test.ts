@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { KubeClient } from "../../../shared/adapters/kube/client.ts";
+import { agentFor } from "../../../shared/adapters/kube/connections.ts";
+import { httpTransport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { KubeClient } from "../../../shared/kube/client.ts";
-import { agentFor } from "../../../shared/kube/connections.ts";
-import { httpTransport } from "../../../shared/kube/transport.ts";
 
 const event = (name: string) => `${JSON.stringify({ type: "ADDED", object: { metadata: { name } } })}\n`;
 

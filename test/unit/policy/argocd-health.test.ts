@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { TRIGGER_LABELS } from "../../../shared/core/policies/trigger-labels.ts";
-import { HOLD_LABEL } from "../../../shared/core/world/marks.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
 import { programOrSkip } from "../../sandbox/program-or-skip.ts";
 
 const lua = await programOrSkip("lua", "lua");

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { parse } from "../../../shared/contract/parse.ts";
 import { type PolicySpec, policySpec } from "../../../shared/contract/policy.ts";
-import { resolve } from "../../../shared/core/policies/policy.ts";
+import { resolve } from "../../../shared/core/policy/policy.ts";
 
 const target = { name: "web" };
 const strategy = { canary: { steps: [{ setWeight: 20 }] } };

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
-import type { Policy } from "../../../shared/core/policies/policy.ts";
-import { standing } from "../../../shared/core/policies/standing.ts";
-import { disarm, watch } from "../../../shared/core/policies/trigger.ts";
-import { type Arming, armed, armingOf, templateDigest } from "../../../shared/core/policies/trigger-labels.ts";
+import { type Arming, armed, armingOf, templateDigest } from "../../../shared/core/ownership/trigger-labels.ts";
+import type { Policy } from "../../../shared/core/policy/policy.ts";
+import { standing } from "../../../shared/core/policy/standing.ts";
+import { disarm, watch } from "../../../shared/core/policy/trigger.ts";
 import { deployment } from "../../fixtures/workloads.ts";
 
 const templateOf = (image: string) => deployment({ image }).spec.template;

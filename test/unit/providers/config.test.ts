@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
+import { iamActions, secretsOf } from "../../../shared/adapters/providers/needs.ts";
 import { hook } from "../../../shared/contract/config/hooks.ts";
 import { provider } from "../../../shared/contract/config/providers.ts";
 import { parse } from "../../../shared/contract/parse.ts";
-import { iamActions, secretsOf } from "../../../shared/providers/needs.ts";
 
 const url = "https://metrics.example";
 const secret = { env: "SECRET" };

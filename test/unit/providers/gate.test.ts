@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { secretReader } from "../../../shared/aws/secrets.ts";
+import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
+import { callGate } from "../../../shared/adapters/providers/gate.ts";
 import type { HookConfig } from "../../../shared/contract/config/hooks.ts";
-import { callGate } from "../../../shared/providers/gate.ts";
 import { SIGNING_SECRET, startHook } from "../../stand-ins/hook.ts";
 import type { Answer } from "../../stand-ins/web.ts";
 import { forThisTest } from "./open.ts";

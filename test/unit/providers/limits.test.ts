@@ -1,7 +1,7 @@
 // What the HTTP client promises for every provider, seen through one of them.
 import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { openProvider } from "../../../shared/providers/index.ts";
+import { openProvider } from "../../../shared/adapters/providers/index.ts";
 import { type Answer, type Received, startWeb } from "../../stand-ins/web.ts";
 import { error, forThisTest, open, WINDOW } from "./open.ts";
 

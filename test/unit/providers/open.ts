@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
-import { secretReader } from "../../../shared/aws/secrets.ts";
+import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
+import { openProvider } from "../../../shared/adapters/providers/index.ts";
+import type { Provider } from "../../../shared/adapters/providers/provider.ts";
 import { provider } from "../../../shared/contract/config/providers.ts";
 import { parse } from "../../../shared/contract/parse.ts";
-import { openProvider } from "../../../shared/providers/index.ts";
-import type { Provider } from "../../../shared/providers/provider.ts";
 import type { WebStandIn } from "../../stand-ins/web.ts";
 
 export const NOON = Date.parse("2026-01-01T12:00:00Z");

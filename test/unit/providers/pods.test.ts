@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { podsProvider } from "../../../shared/adapters/providers/index.ts";
 import type { Pod } from "../../../shared/core/kubernetes/objects.ts";
-import { podsProvider } from "../../../shared/providers/index.ts";
 import { error, noData, value, WINDOW } from "./open.ts";
 
 function pod(status: Pod["status"], deletionTimestamp?: string): Pod {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { checkRoute } from "../../../shared/core/claim/assessment.ts";
-import { albIngress as router } from "../../../shared/routers/alb.ts";
+import { albIngress as router } from "../../../shared/adapters/routers/alb/index.ts";
+import { checkRoute } from "../../../shared/core/traffic/preflight.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { albIngress } from "../../fixtures/routes.ts";
 import { canary, holdAt, service } from "../../fixtures/workloads.ts";

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import type { Ingress } from "../../../shared/routers/alb-actions.ts";
-import { albArns } from "../../../shared/routers/alb-status.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import type { Ingress } from "../../../shared/adapters/routers/alb/actions.ts";
+import { albArns } from "../../../shared/adapters/routers/alb/status.ts";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { albIngress, type RuleSketch } from "../../fixtures/routes.ts";
 import {
   type AlbWorld,

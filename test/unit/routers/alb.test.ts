@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import type { Ingress } from "../../../shared/adapters/routers/alb/actions.ts";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { withMetadata } from "../../../shared/core/kubernetes/objects.ts";
-import type { Routed } from "../../../shared/core/world/router.ts";
-import type { Ingress } from "../../../shared/routers/alb-actions.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import type { Routed } from "../../../shared/core/model/router.ts";
 import { albIngress, weightsOf } from "../../fixtures/routes.ts";
 import { BY_HEADER, drive } from "./drive.ts";
 

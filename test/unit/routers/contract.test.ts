@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
 import { type BackendSketch, ROUTE_BUILDERS, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
 import { drive, WEB } from "./drive.ts";
 

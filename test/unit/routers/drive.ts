@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import { type Backends, NO_SPLIT, type Routed, type Router, type Split } from "../../../shared/core/world/router.ts";
+import { type Backends, NO_SPLIT, type Routed, type Router, type Split } from "../../../shared/core/model/router.ts";
 
 export const WEB: Backends = { namespace: "shop", stable: "web", canary: "web-canary" };
 export const API: Backends = { namespace: "shop", stable: "api", canary: "api-canary" };

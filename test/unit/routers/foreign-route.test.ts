@@ -1,12 +1,12 @@
 // In a route of another namespace, a Release may only divide the requests that go to its own Service.
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { releaseSpec } from "../../../shared/contract/release-spec.ts";
-import { checkRoute } from "../../../shared/core/claim/assessment.ts";
-import { cleanUp } from "../../../shared/core/world/leftovers.ts";
-import { markedRoute } from "../../../shared/core/world/route-mark.ts";
-import { NO_SPLIT } from "../../../shared/core/world/router.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import { NO_SPLIT } from "../../../shared/core/model/router.ts";
+import { markedRoute } from "../../../shared/core/ownership/route-mark.ts";
+import { cleanUp } from "../../../shared/core/release/leftovers.ts";
+import { checkRoute } from "../../../shared/core/traffic/preflight.ts";
 import { httpRoute, ROUTE_BUILDERS, virtualService, weightsOf } from "../../fixtures/routes.ts";
 import { canary } from "../../fixtures/workloads.ts";
 import { BY_HEADER, drive, WEB } from "./drive.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
+import type { GatewayRoute, ParentRef, Rule } from "../../../shared/adapters/routers/gateway/route.ts";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { ObjectCondition } from "../../../shared/core/kubernetes/objects.ts";
-import type { Routed } from "../../../shared/core/world/router.ts";
-import type { GatewayRoute, ParentRef, Rule } from "../../../shared/routers/gateway-route.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import type { Routed } from "../../../shared/core/model/router.ts";
 import { grpcRoute, httpRoute, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
 import { BY_COOKIE, BY_HEADER, drive, WEB } from "./drive.ts";
 

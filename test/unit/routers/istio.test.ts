@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import type { Routed } from "../../../shared/core/world/router.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
-import type { Rule, VirtualService } from "../../../shared/routers/istio-route.ts";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
+import type { Rule, VirtualService } from "../../../shared/adapters/routers/istio/route.ts";
+import type { Routed } from "../../../shared/core/model/router.ts";
 import { virtualService, weightsOf } from "../../fixtures/routes.ts";
 import { API, BY_COOKIE, BY_HEADER, drive, WEB } from "./drive.ts";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import type { Routed, Split } from "../../../shared/core/world/router.ts";
-import { ROUTERS } from "../../../shared/routers/index.ts";
+import type { Routed, Split } from "../../../shared/core/model/router.ts";
 import { ROUTE_BUILDERS, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
 import { API, BY_COOKIE, BY_HEADER, drive } from "./drive.ts";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Verdict } from "../../../shared/statistics/comparison.ts";
+import type { Verdict } from "../../../shared/core/analysis/statistics/comparison.ts";
 import { CASES, type Case, shareOf, simulate } from "../../bench/statistics/cases.ts";
 import { sequential } from "../../bench/statistics/judges.ts";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { addLook, type Look, startComparison, verdictOf } from "../../../shared/statistics/comparison.ts";
-import { scoreRates } from "../../../shared/statistics/rates.ts";
-import { type ComparisonSettings, withDefaults } from "../../../shared/statistics/settings.ts";
+import { addLook, type Look, startComparison, verdictOf } from "../../../shared/core/analysis/statistics/comparison.ts";
+import { scoreRates } from "../../../shared/core/analysis/statistics/rates.ts";
+import { type ComparisonSettings, withDefaults } from "../../../shared/core/analysis/statistics/settings.ts";
 
 const rate = (bad: number, total: number, stableBad: number, stableTotal: number) =>
   ({ kind: "rate", canary: { bad, total }, stable: { bad: stableBad, total: stableTotal } }) as const;

@@ -1,0 +1,79 @@
+import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
+import { secretsOfHook } from "../../../shared/adapters/providers/needs.ts";
+import type { ProviderAccess } from "../../../shared/adapters/providers/provider.ts";
+import type { Cluster } from "../../../shared/engine/ports.ts";
+import { Stop } from "../../exit.ts";
+import { withInstallation } from "../../installation.ts";
+import type { Session } from "../../session.ts";
+import { checkCluster } from "./cluster.ts";
+import { type Finding, skipped, type Verdict } from "./finding.ts";
+import { checkProvider, checkUncalled } from "./providers.ts";
+import { checkDeadLetters, checkQueues } from "./queues.ts";
+import { checkSweep } from "./sweep.ts";
+
+export interface Examination {
+  readonly queueUrl?: string;
+  /** The Kubernetes group that the engine is in. */
+  readonly group: string;
+}
+
+/** Makes every check side by side, with the caller's credentials, and changes nothing. */
+export async function examine(session: Session, { queueUrl, group }: Examination): Promise<Finding[]> {
+  const { env } = session.terminal;
+  const clusters = clustersOf(session);
+  const access = { readSecret: secretReader(env, Date.now), aws: {} };
+  const findings = await Promise.all([
+    checkEngine(queueUrl ?? env.BATON_QUEUE_URL, env, access),
+    ...clusters.map((cluster) => checkCluster(cluster, group)),
+    clusters.length > 0 ? [] : [{ check: "clusters", ...skipped("neither a config nor a kubeconfig names one") }],
+    ...checkServices(session, access),
+  ]);
+  return findings.flat();
+}
+
+/** The one that is chosen, or else all of the config's, or else the current context. */
+function clustersOf({ cluster, options: { namespace }, ports: { clusters } }: Session): Cluster[] {
+  const names = cluster === undefined && clusters.names.length > 0 ? clusters.names : [cluster];
+  try {
+    return names.map((name) => ({ ...clusters.get(name), ...(namespace && { namespaces: [namespace] }) }));
+  } catch (error) {
+    if (error instanceof Stop && cluster === undefined) return [];
+    throw error;
+  }
+}
+
+async function checkEngine(
+  url: string | undefined,
+  env: NodeJS.ProcessEnv,
+  access: ProviderAccess,
+): Promise<Finding[]> {
+  const unnamed = skipped("no engine is named; set BATON_QUEUE_URL, or pass --queue-url");
+  if (!url) return ["queues", "dead letters", "sweep"].map((check) => ({ check, ...unnamed }));
+  return withInstallation(url, env, (installation) =>
+    Promise.all([
+      named("queues", checkQueues(installation)),
+      named("dead letters", checkDeadLetters(installation)),
+      named("sweep", checkSweep(installation, access, Date.now())),
+    ]),
+  );
+}
+
+function checkServices({ config }: Session, access: ProviderAccess): Promise<Finding>[] {
+  const { providers = {}, hooks = {}, events = {} } = config;
+  const { readSecret } = access;
+  return [
+    ...Object.entries(providers).map(([name, each]) =>
+      named(`provider ${name}`, checkProvider(each, access, Date.now())),
+    ),
+    ...Object.entries(hooks).map(([name, each]) =>
+      named(`hook ${name}`, checkUncalled(secretsOfHook(each), readSecret)),
+    ),
+    ...Object.entries(events).map(([name, { slack, webhook }]) =>
+      named(`sink ${name}`, checkUncalled(webhook ? secretsOfHook(webhook) : slack ? [slack.url] : [], readSecret)),
+    ),
+  ];
+}
+
+async function named(check: string, verdict: Promise<Verdict>): Promise<Finding> {
+  return { check, ...(await verdict) };
+}

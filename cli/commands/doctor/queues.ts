@@ -1,0 +1,47 @@
+import { GetQueueAttributesCommand } from "@aws-sdk/client-sqs";
+import { deadLetterQueue, QUEUES } from "../../../shared/contract/functions.ts";
+import type { Installation } from "../../installation.ts";
+import { describeError, failed, failedUnlessDenied, ok, type Verdict } from "./finding.ts";
+
+export function checkQueues(installation: Installation): Promise<Verdict> {
+  return readQueues(installation, QUEUES, (queues) => {
+    const loose = QUEUES.filter((queue, index) => !queues[index]?.RedrivePolicy?.includes(deadLetterQueue(queue)));
+    if (loose.length > 0) return failed(`no dead-letter queue is set on ${loose.join(", ")}`, remake(installation));
+    return ok(`all ${QUEUES.length} are there, each with a dead-letter queue`);
+  });
+}
+
+export function checkDeadLetters(installation: Installation): Promise<Verdict> {
+  return readQueues(installation, QUEUES.map(deadLetterQueue), (queues) => {
+    const piles = queues.flatMap((queue, index) => {
+      const count = Number(queue.ApproximateNumberOfMessages) + Number(queue.ApproximateNumberOfMessagesNotVisible);
+      return count === 0 ? [] : `${count} from ${QUEUES[index]}`;
+    });
+    return piles.length > 0 ? failed(piles.join(", "), "see why with: baton dlq list") : ok("none");
+  });
+}
+
+async function readQueues(
+  installation: Installation,
+  names: readonly string[],
+  judge: (attributes: readonly Partial<Record<string, string>>[]) => Verdict,
+): Promise<Verdict> {
+  const { sqs, queueUrlPrefix } = installation;
+  const replies = await Promise.allSettled(
+    names.map((name) =>
+      sqs.send(new GetQueueAttributesCommand({ QueueUrl: queueUrlPrefix + name, AttributeNames: ["All"] })),
+    ),
+  );
+  const attributes = [];
+  for (const [index, reply] of replies.entries()) {
+    if (reply.status === "rejected")
+      return failedUnlessDenied(`${names[index]}: ${describeError(reply.reason)}`, remake(installation));
+    attributes.push(reply.value.Attributes ?? {});
+  }
+  return judge(attributes);
+}
+
+function remake({ stack }: Installation): string {
+  const command = stack ? `npm run deploy -- --stage ${stack.stage}` : "baton dev";
+  return `check BATON_QUEUE_URL and the network; the queues are made by: ${command}`;
+}

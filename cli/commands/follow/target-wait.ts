@@ -1,0 +1,90 @@
+import { BadInput } from "../../../shared/contract/problems.ts";
+import type { TargetRef } from "../../../shared/contract/release-spec.ts";
+import { byAge, track } from "../../../shared/core/model/origin.ts";
+import { isFinal, type Release } from "../../../shared/core/model/release.ts";
+import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
+import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
+import type { Format } from "../../output/data.ts";
+import { openProgress } from "../../output/progress.ts";
+import { releaseLine, releaseView } from "../../output/release.ts";
+import { say } from "../../output/terminal.ts";
+import type { Session } from "../../session.ts";
+import { APPEARING, report } from "./following.ts";
+import { pollUntil } from "./waiting.ts";
+
+interface Options {
+  readonly output?: Format;
+  readonly timeout?: number;
+}
+
+/** How a wait ended, and what it saw on the way. */
+interface Watched {
+  readonly last: TargetReport;
+  /** The last Release that was seen unfinished. */
+  readonly followed?: Release;
+  /** The version that the first change seen was to replace. */
+  readonly leaving?: string;
+}
+
+/** Follows whichever Release speaks for the target, so it also outlasts one that is superseded. */
+export async function waitForTarget(
+  session: Session,
+  target: TargetRef,
+  { timeout, output }: Options,
+): Promise<ExitCode> {
+  const { terminal, namespace } = session;
+  const subject = `${target.kind} ${namespace}/${target.name}`;
+  const { last, followed, leaving } = await watchTarget(session, target, subject, timeout);
+  const verdict = "release" in last && last.release ? track(last.release) : undefined;
+  if (last.kind === "unguarded") {
+    if (verdict) report(terminal, verdict, output);
+    const cause = `${subject} was rolled to its template with no Release, so that edit passed no steps`;
+    throw new Stop(
+      verdict ? EXIT.aborted : EXIT.couldNotAct,
+      `${cause}; an edit is held only once the target has the label baton.dev/trigger`,
+    );
+  }
+  if (verdict && exitCodeOf(verdict.status) !== EXIT.done) return report(terminal, verdict, output);
+  if (followed?.spec.change && !(verdict && byAge(verdict, followed) >= 0)) {
+    const ended = await session.inspector().release(namespace, followed.metadata.name);
+    if (!ended) throw new Stop(EXIT.aborted, `Release ${followed.metadata.name} was deleted, which aborts it`);
+    return report(terminal, track(ended), output);
+  }
+  if (leaving !== undefined && leaving === last.serving) {
+    throw new Stop(
+      EXIT.aborted,
+      `the change to ${subject} was taken back before it shipped; it runs what it ran before`,
+    );
+  }
+  if (verdict) return report(terminal, verdict, output);
+  say(output ? terminal.stderr : terminal.stdout, `${subject} runs what it holds; there is nothing to release.`);
+  if (last.kind === "settled" && last.note) say(terminal.stderr, last.note);
+  return EXIT.done;
+}
+
+function watchTarget(session: Session, target: TargetRef, subject: string, timeout?: number): Promise<Watched> {
+  const { terminal, namespace } = session;
+  const inspector = session.inspector();
+  const progress = openProgress(terminal.stderr, terminal.env);
+  const patience = { timeout, meanwhile: `${subject} has no verdict yet.`, warn: progress.note };
+  const began = Date.now();
+  let followed: Release | undefined;
+  let leaving: string | undefined;
+  return pollUntil(terminal, patience, async (): Promise<Watched | undefined> => {
+    const last = await inspector.standing(namespace, target);
+    leaving ??= last.leaving;
+    if (last.kind === "settled" || last.kind === "unguarded") return { last, followed, leaving };
+    if (last.kind === "unreleased") {
+      if (!last.exists) throw new BadInput(`there is no ${subject}; check the name, the namespace and the cluster`);
+      if (timeout === undefined && Date.now() - began > APPEARING) {
+        throw new Stop(EXIT.couldNotAct, `no Release of ${subject} has appeared; start one, or see: baton init --help`);
+      }
+    }
+    if (last.kind !== "release") return void progress.note(`Waiting for a Release of ${subject}.`);
+    const release = track(last.release);
+    progress.show((paint) => releaseView(release, Date.now(), paint), releaseLine(release));
+    if (isFinal(release)) return { last, followed, leaving };
+    followed = release;
+    return undefined;
+  }).finally(progress.close);
+}

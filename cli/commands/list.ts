@@ -1,0 +1,141 @@
+import { hasStatus } from "../../shared/adapters/kube/errors.ts";
+import { formatDuration } from "../../shared/contract/duration.ts";
+import { type Campaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
+import { clustersOf } from "../../shared/core/campaign/members.ts";
+import { instant } from "../../shared/core/kubernetes/time.ts";
+import { byAge, track } from "../../shared/core/model/origin.ts";
+import { type Release, targetKind } from "../../shared/core/model/release.ts";
+import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
+import { EXIT, type ExitCode, explain } from "../exit.ts";
+import { waveCount } from "../output/campaign.ts";
+import { type Format, printData } from "../output/data.ts";
+import { paintPhase, stepCount } from "../output/release.ts";
+import { table } from "../output/table.ts";
+import { type Paint, painter, say, show } from "../output/terminal.ts";
+import { viewOr } from "../output/unreadable.ts";
+import { isStackQueue, remoteClusters } from "../remote-inspector.ts";
+import type { Session } from "../session.ts";
+
+interface Options {
+  readonly output?: Format;
+  readonly allNamespaces?: boolean;
+  readonly allClusters?: boolean;
+}
+
+/** `cluster` is set only when several are listed. */
+type Item = (Release | Campaign) & { readonly cluster?: string };
+
+const HEADING = ["CLUSTER", "NAMESPACE", "NAME", "TARGET", "PHASE", "STEP", "WEIGHT", "AGE"];
+
+export async function list(session: Session, { allNamespaces, allClusters, output }: Options): Promise<ExitCode> {
+  const { stdout, stderr, env } = session.terminal;
+  const { items, complete } = allClusters
+    ? await activeEverywhere(session)
+    : { items: await itemsIn(session.inspector(), allNamespaces ? undefined : session.namespace), complete: true };
+  const paint = painter(stdout, env);
+  const rows = items.map((item) =>
+    viewOr(
+      item,
+      () => rowOf(item, paint),
+      (why) => {
+        say(stderr, item.cluster ? `${item.cluster}: ${why}` : why);
+        return unreadableRow(item, paint);
+      },
+    ),
+  );
+  if (output) printData(stdout, output, { apiVersion: "v1", kind: "List", items });
+  else if (items.length > 0) {
+    show(stdout, table([HEADING, ...rows].map((row) => row.slice(allClusters ? 0 : allNamespaces ? 1 : 2))));
+  } else if (allClusters) say(stderr, "Nothing is active in the clusters that answered.");
+  else say(stderr, allNamespaces ? "No Releases." : `No Releases in namespace ${session.namespace}.`);
+  return complete ? EXIT.done : EXIT.couldNotAct;
+}
+
+async function itemsIn(inspector: Inspector, namespace: string | undefined): Promise<Item[]> {
+  const [releases, campaigns] = await Promise.all([
+    inspector.releases(namespace),
+    // Whoever may see only Releases still gets those.
+    inspector.campaigns(namespace).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
+  ]);
+  return itemsOf({ releases, campaigns });
+}
+
+function itemsOf({ releases, campaigns }: Listing): Item[] {
+  return [
+    ...campaigns.toSorted(byAge).map((each) =>
+      viewOr(
+        each,
+        () => trackCampaign(each),
+        () => each as Campaign,
+      ),
+    ),
+    ...releases.toSorted(byAge).map((each) =>
+      viewOr(
+        each,
+        () => track(each),
+        () => each as Release,
+      ),
+    ),
+  ];
+}
+
+/** One cluster that does not answer hides no other. */
+async function activeEverywhere(session: Session): Promise<{ items: Item[]; complete: boolean }> {
+  let complete = true;
+  const lists = (await clusterNames(session)).map(async (cluster): Promise<Item[]> => {
+    try {
+      const items = itemsOf(await session.inspector(cluster).recent(session.options.namespace, "unfinished"));
+      return items.map((item) => ({ ...item, cluster }));
+    } catch (error) {
+      complete = false;
+      say(session.terminal.stderr, `${cluster}: ${explain(error).message}`);
+      return [];
+    }
+  });
+  const items = (await Promise.all(lists)).flat();
+  return { items, complete };
+}
+
+/** Those of the config, or else of the kubeconfig, or else of the stack. */
+async function clusterNames({
+  config,
+  clustersProblem,
+  options,
+  ports,
+  terminal,
+}: Session): Promise<readonly string[]> {
+  if (clustersProblem && !options.remote) throw clustersProblem;
+  const queueUrl = terminal.env.BATON_QUEUE_URL;
+  const local = config.clusters ? Object.keys(config.clusters) : ports.clusters.all;
+  if (options.remote || (local.length === 0 && isStackQueue(queueUrl))) return remoteClusters(queueUrl);
+  return local.length > 0 ? local : [ports.clusters.get().name];
+}
+
+function rowOf(item: Item, paint: Paint): string[] {
+  const { metadata, status, cluster = "" } = item;
+  const age = /^\d+\D/.exec(formatDuration(Date.now() - instant(metadata.creationTimestamp)))?.[0] ?? "";
+  const [name, target, step, weight] = isCampaign(item)
+    ? [
+        `campaign/${metadata.name}`,
+        `${item.spec.releases.length} × ${clustersOf(item.spec).length} clusters`,
+        waveCount(item),
+        "-",
+      ]
+    : [
+        metadata.name,
+        `${targetKind(item.spec) === "Service" ? "svc" : "deploy"}/${item.spec.target.name}`,
+        stepCount(item),
+        `${item.status.weight.actual}%`,
+      ];
+  return [paint(cluster), metadata.namespace, name, target, paintPhase(status, paint), step, weight, age];
+}
+
+function unreadableRow(item: Item, paint: Paint): string[] {
+  const { metadata, cluster = "" } = item;
+  const name = isCampaign(item) ? `campaign/${metadata.name}` : metadata.name;
+  return [paint(cluster), metadata.namespace, name, "-", paint("Unreadable", "red"), "-", "-", "-"];
+}
+
+function isCampaign(item: Item): item is Campaign {
+  return item.kind === "Campaign";
+}

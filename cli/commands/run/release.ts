@@ -1,0 +1,97 @@
+import { getRelease, releasesOf } from "../../../shared/adapters/kube/releases.ts";
+import type { Received, StartRequest } from "../../../shared/contract/requests.ts";
+import { track } from "../../../shared/core/model/origin.ts";
+import {
+  type Carried,
+  isAborting,
+  isFinal,
+  type Release,
+  type StoredRelease,
+} from "../../../shared/core/model/release.ts";
+import { releaseName } from "../../../shared/core/release/commands/start.ts";
+import { rivalsOf } from "../../../shared/core/release/preflight/conflicts.ts";
+import { isBatonLost } from "../../../shared/core/release/status/baton.ts";
+import { sendBaton } from "../../../shared/engine/hop/batons.ts";
+import { checkedRelease } from "../../../shared/engine/inspect/replacements.ts";
+import type { Log } from "../../../shared/engine/log.ts";
+import type { Cluster } from "../../../shared/engine/ports.ts";
+import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { cannotRun, lackedByRelease } from "../../../shared/hosts/direct/missing-config.ts";
+import { type Engine, startEngine } from "../../../shared/hosts/worker/worker.ts";
+import { say } from "../../output/terminal.ts";
+import type { Session } from "../../session.ts";
+import { follow } from "../follow/following.ts";
+import { directTeller } from "./events.ts";
+
+/** Carries out one Release with an engine of its own, from its start or from wherever an earlier run left it. */
+export async function runRelease(
+  session: Session,
+  request: Received<StartRequest>,
+  timeout?: number,
+): Promise<Release> {
+  const { terminal } = session;
+  const { namespace, spec } = request;
+  const name = releaseName(request);
+  const cluster = session.ports.clusters.get(request.cluster);
+  const own = { metadata: { namespace, name, uid: "" }, spec };
+  // A Release that is in the way and on its way out may have no other engine to see it off.
+  const carries = (release: Carried): boolean =>
+    release.metadata.namespace === namespace &&
+    (release.metadata.name === name || (isAborting(release) && rivalsOf(own, [release as Release]).length > 0));
+  const existing = await getRelease(cluster.kube, namespace, name);
+  const lacked = existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, track(existing)) : [];
+  if (lacked.length > 0) throw cannotRun(`Release ${name}`, lacked);
+  const engine = await startEngine(
+    { ...session.ports, log: warningsOnly(session), carries, sinks: undefined },
+    { env: terminal.env },
+  );
+  const teller = directTeller(session, cluster);
+  const revive = reviver(engine);
+  let last: StoredRelease | undefined;
+  const read = async (): Promise<StoredRelease | undefined> => {
+    const stored = await getRelease(cluster.kube, namespace, name);
+    const waiting = stored && !isFinal(stored) && !stored.status?.claim;
+    const all = waiting ? await releasesOf(cluster.kube, namespace, spec.target) : stored ? [stored] : [];
+    await Promise.all(
+      all
+        .map(track)
+        .filter(carries)
+        .map((release) => revive(cluster, release)),
+    );
+    if (stored) teller.offer(stored);
+    last = stored;
+    return stored && checkedRelease(cluster.kube, stored, Date.now());
+  };
+  try {
+    await carryOut(engine.ports, request);
+    const meanwhile = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
+    const release = await follow(terminal, { read, name, timeout, meanwhile, interval: 250 });
+    if (last) await teller.finish(last);
+    return release;
+  } finally {
+    await engine.stop();
+  }
+}
+
+/** In place of the sweep, which would touch other Releases. */
+export function reviver({ ports }: Engine): (cluster: Cluster, object: Carried) => Promise<void> {
+  const sent = new Map<string, number>();
+  return async (cluster, release) => {
+    const { baton } = release.status;
+    const key = `${release.metadata.uid}/${baton.seq}`;
+    const now = ports.now();
+    if (!isBatonLost(baton, now) || now - (sent.get(key) ?? 0) < 10_000) return;
+    sent.set(key, now);
+    await sendBaton(ports, cluster, release, "now");
+  };
+}
+
+/** A terminal's live view would be torn by other lines, and it shows a lasting fault by itself. */
+export function warningsOnly({ terminal }: Session): Log {
+  let last: unknown;
+  return (level, message, fields) => {
+    if ((level !== "warn" && level !== "error") || terminal.stderr.isTTY || fields?.reason === last) return;
+    last = fields?.reason;
+    say(terminal.stderr, `${message}: ${fields?.reason}`);
+  };
+}

@@ -1,0 +1,98 @@
+// What came of a command: whether it holds now, and for one that went to the queue, its verdict.
+
+import { orAfter } from "../../../shared/adapters/clusters/or-after.ts";
+import { SECOND } from "../../../shared/contract/duration.ts";
+import type { CommandEntry } from "../../../shared/contract/history.ts";
+import type { CampaignCommand, Received, ReleaseCommand } from "../../../shared/contract/requests.ts";
+import { type Campaign, trackCampaign } from "../../../shared/core/campaign/campaign.ts";
+import { instant } from "../../../shared/core/kubernetes/time.ts";
+import { originOf, track } from "../../../shared/core/model/origin.ts";
+import { isAborting, isFinal, type Release } from "../../../shared/core/model/release.ts";
+import { currentRelease } from "../../../shared/core/release/commands/addressee.ts";
+import { isInEffect } from "../../../shared/core/release/commands/effect.ts";
+import { rollbackName } from "../../../shared/core/release/commands/rollback.ts";
+import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
+import type { Receipt } from "../../../shared/engine/requests/receipt.ts";
+import { EXIT, Stop } from "../../exit.ts";
+import { say } from "../../output/terminal.ts";
+import type { Session } from "../../session.ts";
+
+export type Command = Received<ReleaseCommand | CampaignCommand>;
+
+export interface Sight {
+  /** The object that the command reached, or else would reach. Undefined if there is none. */
+  readonly object?: Release | Campaign;
+  /** The verdict on the command, once there is one. */
+  readonly entry?: CommandEntry;
+}
+
+/** How long a look may take before the command goes on without it. */
+const GLANCE = 2 * SECOND;
+
+export async function lookFor(inspector: Inspector, command: Command): Promise<Sight> {
+  const { namespace, name = "" } = command;
+  if (command.kind === "Campaign") {
+    const campaign = await inspector.campaign(namespace, name);
+    return campaign ? sightOf(trackCampaign(campaign), command) : {};
+  }
+  const found = command.target
+    ? await inspector.releases(namespace, command.target)
+    : await inspector.release(namespace, name);
+  const releases = [found ?? []].flat();
+  const current = currentRelease(releases) ?? releases[0];
+  const reached = releases.map((each) => sightOf(track(each), command)).find(({ entry }) => entry);
+  return reached ?? { object: current && track(current) };
+}
+
+/** A refusal does not use up an id, so an earlier one says nothing of this delivery. */
+function sightOf(object: Release | Campaign, { id, issuedAt }: Command): Sight {
+  const entry = (object.status.history ?? []).findLast(
+    (each): each is CommandEntry =>
+      each.type === "command" &&
+      each.id === id &&
+      (each.result !== "refused" || instant(each.issuedAt) === instant(issuedAt)),
+  );
+  return { object, entry };
+}
+
+/** Undefined where this machine cannot see the cluster, or gets no prompt answer from it. */
+export function glance<T>(look: () => Promise<T>, patience = GLANCE): Promise<T | undefined> {
+  const looking = (async () => look())().catch(() => undefined);
+  return orAfter(patience, looking, undefined);
+}
+
+/** Prints what came of a command that was carried out here, and throws unless that holds. Gives the object it reached. */
+export async function checkReceipt(session: Session, command: Command, receipt: Receipt): Promise<Release | Campaign> {
+  const { action, namespace, kind } = command;
+  const { result, detail, name } = receipt;
+  say(session.terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
+  const inspector = session.inspector();
+  const { object, entry } = await lookFor(inspector, { ...command, name, target: undefined } as Command);
+  if (!object) throw new Stop(EXIT.aborted, `${kind ?? "Release"} ${name} was deleted, which aborts it`);
+  await checkInEffect(inspector, command, entry?.result ?? result, object);
+  return object;
+}
+
+/** Throws unless what the command asked for holds. */
+export async function checkInEffect(
+  inspector: Inspector,
+  command: Command,
+  result: CommandEntry["result"],
+  object: Release | Campaign,
+): Promise<void> {
+  const { namespace, name } = object.metadata;
+  const fail = (subject: Release | Campaign): never => {
+    const { phase, message } = subject.status;
+    const state = `${subject.kind} ${subject.metadata.name} is ${phase}: ${message}`;
+    throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}`);
+  };
+  const goesOn = command.action === "PROMOTE" || command.action === "RESUME";
+  // A finished rollback is the target's latest Release, and the very opposite of going on with the one that it undid.
+  const wentBack = result === "ignored" && isFinal(object) && originOf(object).action === "ROLLBACK";
+  if (!isInEffect(command, result, object) || (goesOn && (object.status.replaced || wentBack))) fail(object);
+  if (command.action !== "ROLLBACK" || command.kind === "Campaign") return;
+  const rollback = await inspector.release(namespace, rollbackName(object as Release, command.id));
+  if (rollback && (isAborting(track(rollback)) || rollback.status?.replaced)) fail(track(rollback));
+  if (!rollback && result === "applied")
+    throw new Stop(EXIT.couldNotAct, `the rollback that this id started for ${name} is gone; give a new --id, or none`);
+}

@@ -1,0 +1,102 @@
+import { SECOND } from "../../../shared/contract/duration.ts";
+import { BadInput } from "../../../shared/contract/problems.ts";
+import type { Received, RolloutCommand } from "../../../shared/contract/requests.ts";
+import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
+import { isFinal } from "../../../shared/core/model/release.ts";
+import { isInEffect, isInEffectOnRollout } from "../../../shared/core/release/commands/effect.ts";
+import type { Rollout } from "../../../shared/core/release/commands/rollout.ts";
+import { neverExpires } from "../../../shared/core/release/commands/timing.ts";
+import { EXIT, type ExitCode, Stop } from "../../exit.ts";
+import { say } from "../../output/terminal.ts";
+import type { Session } from "../../session.ts";
+import { pollUntil } from "../follow/waiting.ts";
+import { type Command, checkInEffect, glance, lookFor, type Sight } from "./outcomes.ts";
+import { send } from "./sending.ts";
+
+/** How long a Release may take to appear, whose START was sent just before the command. */
+const START_WAIT = 5 * SECOND;
+
+/** Longer than an engine keeps a command for a finished target, in case it has overtaken a START. */
+const VERDICT_WAIT = 20 * SECOND;
+
+/** A look after the sending holds nothing up, so it may be slow. */
+const SECOND_GLANCE = 5 * SECOND;
+
+const NO_VERDICT = "It stays in the queue. Is an engine running? A refusal is in: baton dlq list";
+
+/** Sends a command and, wherever this machine can read the cluster, waits for its verdict. */
+export async function sendCommand(
+  session: Session,
+  queueUrl: string,
+  command: Command,
+  timeout = VERDICT_WAIT,
+): Promise<ExitCode> {
+  const { terminal } = session;
+  const { action, namespace, id } = command;
+  const name = command.name ?? (command.kind === "Campaign" ? "" : command.target?.name);
+  const inspector = await glance(async () => session.inspector(session.cluster, queueUrl));
+  const look = async (): Promise<Sight | undefined> => inspector && lookFor(inspector, command);
+  const appeared = async (first: Sight): Promise<boolean> => {
+    const patience = { timeout: START_WAIT, meanwhile: "" };
+    const again = async (): Promise<true | undefined> => (await glance(look))?.object && true;
+    return Boolean(first.object ?? (await pollUntil(terminal, patience, again).catch(orTimedOut)));
+  };
+  const subject = `${command.kind ?? "Release"} ${command.name ? "" : "of "}${namespace}/${name}`;
+  const missing = `there is no ${subject}; check the name, -n and --cluster`;
+  // The queue would keep a command for something that is missing, and apply it to the next of that name.
+  const before = neverExpires(action) ? undefined : await glance(look);
+  if (before && !(await appeared(before))) throw new BadInput(missing);
+  await send(session, queueUrl, command);
+  say(terminal.stdout, `${action} sent for ${namespace}/${name} (id ${id})`);
+  const seen = before ?? (await glance(look, SECOND_GLANCE));
+  if (!seen || !inspector) return unseen(session);
+  if (!before && !(await appeared(seen)))
+    throw new BadInput(`${missing}. The ${action} stays in the queue for a while, in case its START is still to come`);
+  const patience = { timeout, interval: 250, meanwhile: `The ${action} has no verdict. ${NO_VERDICT}` };
+  const { object, entry } = await pollUntil(terminal, patience, async () => {
+    const { object, entry } = (await glance(look, SECOND_GLANCE)) ?? {};
+    const needless = action === "ABORT" && object && isFinal(object) && isInEffect(command, "ignored", object);
+    return object && (entry || needless) ? { object, entry } : undefined;
+  });
+  const { result = "ignored", detail } = entry ?? { detail: `the ${object.kind} is ${object.status.phase} already` };
+  if (result === "refused") throw new BadInput(detail ?? "refused");
+  say(terminal.stdout, `${action} ${result} for ${namespace}/${object.metadata.name}${detail ? `: ${detail}` : ""}`);
+  await checkInEffect(inspector, command, result, object);
+  return EXIT.done;
+}
+
+/** A Rollout keeps no verdicts, so its state has to tell. */
+export async function sendRolloutCommand(
+  session: Session,
+  queueUrl: string,
+  command: Received<RolloutCommand>,
+  timeout = VERDICT_WAIT,
+): Promise<ExitCode> {
+  const { action, namespace, rolloutName, id } = command;
+  await send(session, queueUrl, command);
+  say(session.terminal.stdout, `${action} sent for ${namespace}/${rolloutName} (id ${id})`);
+  const look = (): Promise<{ rollout?: Rollout } | undefined> =>
+    glance(async () => ({ rollout: await readRollout(session, command) }), SECOND_GLANCE);
+  const first = session.options.remote ? undefined : await look();
+  if (!first) return unseen(session);
+  if (!first.rollout)
+    throw new BadInput(`there is no Rollout ${namespace}/${rolloutName}; check the name, -n and --cluster`);
+  const patience = { timeout, interval: 250, meanwhile: `The ${action} is not in effect. ${NO_VERDICT}` };
+  return pollUntil(session.terminal, patience, async () => {
+    const { rollout } = (await look()) ?? {};
+    return rollout && isInEffectOnRollout(command, rollout) ? EXIT.done : undefined;
+  });
+}
+
+export function readRollout({ ports }: Session, command: RolloutCommand): Promise<Rollout | undefined> {
+  return ports.clusters.get(command.cluster).kube.get(KINDS.Rollout, command.namespace, command.rolloutName ?? "");
+}
+
+function unseen({ terminal }: Session): ExitCode {
+  say(terminal.stderr, "The cluster cannot be read from here, so the verdict is not known.");
+  return EXIT.done;
+}
+
+function orTimedOut(error: unknown): undefined {
+  if (!(error instanceof Stop && error.code === EXIT.timedOut)) throw error;
+}

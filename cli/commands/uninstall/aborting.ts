@@ -1,0 +1,113 @@
+import { describeObject } from "../../../infra/kubernetes/installed.ts";
+import { BadInput } from "../../../shared/contract/problems.ts";
+import type { Campaign } from "../../../shared/core/campaign/campaign.ts";
+import { isChild } from "../../../shared/core/campaign/children.ts";
+import { unsettledSites } from "../../../shared/core/campaign/stop.ts";
+import { isDeleting } from "../../../shared/core/kubernetes/objects.ts";
+import { instant } from "../../../shared/core/kubernetes/time.ts";
+import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
+import { reach } from "../../../shared/engine/campaign/reach.ts";
+import { campaignCourse } from "../../../shared/engine/campaign/reconciler.ts";
+import { stepMessage } from "../../../shared/engine/hop/batons.ts";
+import { hop } from "../../../shared/engine/hop/hop.ts";
+import type { Cluster, Ports } from "../../../shared/engine/ports.ts";
+import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { hopDirectly } from "../../../shared/hosts/direct/direct.ts";
+import { EXIT, explain, Stop } from "../../exit.ts";
+import { say } from "../../output/terminal.ts";
+import type { Session } from "../../session.ts";
+import { releasesIn } from "../run/campaign.ts";
+import { directTeller } from "../run/events.ts";
+import { issue } from "../send/sending.ts";
+import { inFlight } from "./in-flight.ts";
+
+/** Throws unless this machine knows, and may enter, every cluster in which the Campaign has something to take back. */
+export function checkAbortable(session: Session, home: Cluster, campaign: Campaign): void {
+  for (const { cluster } of unsettledSites(campaign)) {
+    try {
+      reach(portsFor(session, home), { home, campaign }, cluster);
+    } catch (error) {
+      if (!(error instanceof BadInput)) throw error;
+      const { namespace, name } = campaign.metadata;
+      const cause = `${describeObject(campaign)} cannot be aborted in cluster ${cluster} from here (${error.message})`;
+      const fix = `Give the engine's --config, or first have the engine end it: baton abort campaign/${name} -n ${namespace}`;
+      throw new Stop(EXIT.couldNotAct, `nothing was changed, since ${cause}.\n${fix}`);
+    }
+  }
+}
+
+/** One round of aborting whatever is in flight. It is true once nothing is. */
+export function aborter(session: Session, home: Cluster): () => Promise<boolean> {
+  const ports = portsFor(session, home);
+  const aborted = new Set<string>();
+  const said = new Set<string>();
+  const warn = (text: string): void => {
+    if (!said.has(text)) say(session.terminal.stderr, text);
+    said.add(text);
+  };
+  const abort = async (object: Campaign | StoredRelease): Promise<void> => {
+    const { namespace, name, uid } = object.metadata;
+    if (aborted.has(uid) || isDeleting(object)) return;
+    warn(`Aborting ${describeObject(object)}`);
+    const kind = object.kind === "Campaign" ? "Campaign" : "Release";
+    const request = issue(session, { action: "ABORT", kind, namespace, name }, { reason: "baton uninstall" });
+    // One that is past turning back is carried to its end instead.
+    await carryOut(ports, request).catch((error) => error instanceof BadInput || Promise.reject(error));
+    aborted.add(uid);
+  };
+  return async () => {
+    const { campaigns, releases } = await inFlight(home.kube);
+    // A Campaign aborts its own Releases, and must be left to finish its rollbacks.
+    const loose = releases.filter((release) => !campaigns.some((campaign) => isChild(campaign, release)));
+    // All before any hop, or one that is queued would claim the target as it comes free.
+    for (const object of [...campaigns, ...loose]) await abort(object);
+    for (const campaign of campaigns) await carryCampaign(session, home, campaign, warn);
+    for (const release of releases) await carryRelease(session, home, release);
+    return campaigns.length + releases.length === 0;
+  };
+}
+
+/** The home is as the uninstall sees it, with all of its namespaces. */
+function portsFor({ ports }: Session, home: Cluster): Ports {
+  const get = (name = home.name): Cluster => (name === home.name ? home : ports.clusters.get(name));
+  return { ...ports, clusters: { names: [home.name], get } };
+}
+
+/** Takes its hop if that is due, and those of its Releases in other clusters. */
+async function carryCampaign(
+  session: Session,
+  home: Cluster,
+  { metadata: { namespace, name } }: Campaign,
+  warn: (text: string) => void,
+): Promise<void> {
+  const ports = portsFor(session, home);
+  const before = await campaignCourse.read(home, namespace, name);
+  if (before && !isFinal(before) && instant(before.status.baton.dueAt) <= ports.now())
+    await hop(ports, campaignCourse, stepMessage(home, before));
+  const campaign = await campaignCourse.read(home, namespace, name);
+  if (!campaign) return;
+  const visit = async (there: string): Promise<void> => {
+    const cluster = reach(ports, { home, campaign }, there);
+    for (const release of await releasesIn(cluster, campaign))
+      if (!isFinal(release)) await carryRelease(session, cluster, release);
+  };
+  const abroad = unsettledSites(campaign).filter(({ cluster }) => cluster !== home.name);
+  // One cluster that does not answer holds up no other.
+  await Promise.all(
+    abroad.map(({ cluster }) =>
+      visit(cluster).catch((error) => warn(`Still trying in cluster ${cluster}: ${explain(error).message}`)),
+    ),
+  );
+  await tellEnd(session, home, campaign);
+}
+
+async function carryRelease(session: Session, cluster: Cluster, { metadata }: StoredRelease): Promise<void> {
+  const release = await hopDirectly(portsFor(session, cluster), cluster, metadata.namespace, metadata.name);
+  if (release) await tellEnd(session, cluster, release);
+}
+
+async function tellEnd(session: Session, cluster: Cluster, object: Campaign | StoredRelease): Promise<void> {
+  if (!isFinal(object)) return;
+  await directTeller(session, cluster).finish(object);
+  say(session.terminal.stdout, `${describeObject(object)} ${object.status?.phase}`);
+}

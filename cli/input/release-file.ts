@@ -1,0 +1,107 @@
+import { distance } from "fastest-levenshtein";
+import * as z from "zod";
+import { campaignSpec } from "../../shared/contract/campaign-spec.ts";
+import { annotations, choice, dnsLabel, fields, labels, objectName } from "../../shared/contract/fields.ts";
+import { MAX_REQUEST_BYTES } from "../../shared/contract/limits.ts";
+import { parse } from "../../shared/contract/parse.ts";
+import { BadInput, badField } from "../../shared/contract/problems.ts";
+import { releaseSpec } from "../../shared/contract/release-spec.ts";
+import type { CampaignStart, StartRequest } from "../../shared/contract/requests.ts";
+import { pick } from "../../shared/core/kubernetes/values.ts";
+import { checkWindows } from "../../shared/core/model/windows.ts";
+import { say } from "../output/terminal.ts";
+import type { Session } from "../session.ts";
+import { readDocuments, type Source, within } from "./documents.ts";
+
+/** What the API server adds, so that the output of `kubectl get` can be read back. */
+const SERVER_FIELDS = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "managedFields",
+  "finalizers",
+  "ownerReferences",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+];
+
+/** A copy of the document as it once was, which would mislead the next `kubectl apply`. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+const fileMetadata = fields({
+  name: objectName,
+  namespace: dnsLabel.optional(),
+  labels: labels.optional(),
+  annotations: annotations.optional(),
+  ...Object.fromEntries(SERVER_FIELDS.map((name) => [name, z.unknown().optional()])),
+});
+
+const releaseDocument = fields({
+  apiVersion: choice(["baton.dev/v1"]),
+  kind: choice(["Release"]),
+  metadata: fileMetadata,
+  spec: releaseSpec,
+  status: z.unknown().optional(),
+});
+
+const campaignDocument = fields({ ...releaseDocument.shape, kind: choice(["Campaign"]), spec: campaignSpec });
+
+/** A misspelt kind or apiVersion counts as Baton's, so that it is refused and not passed over. */
+function isOwn({ value }: Source): boolean {
+  const { kind, apiVersion }: Record<string, unknown> = Object(value);
+  if (kind === "ReleasePolicy") return false;
+  const group = typeof apiVersion === "string" && apiVersion.includes("/") ? apiVersion.split("/")[0] : undefined;
+  const isOwnKind = kind === "Release" || kind === "Campaign";
+  return group === "baton.dev" || (isOwnKind && (group === undefined || distance(group, "baton.dev") <= 4));
+}
+
+/** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
+export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<Source[]> {
+  const read: { file: string; sources: Source[] }[] = [];
+  for (const file of files) read.push({ file, sources: await readDocuments(file) });
+  const own = read.flatMap(({ sources }) => sources.filter(isOwn));
+  if (own.length === 0) {
+    const [only, second] = read.flatMap(({ sources }) => sources);
+    if (only && !second) return [only];
+    throw new BadInput(`${files.join(", ")}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`);
+  }
+  for (const { file, sources } of read) {
+    const others = sources.filter((source) => !isOwn(source)).length;
+    if (others > 0) say(terminal.stderr, `Note: the other documents of ${file} (${others}) are not applied.`);
+    if (sources.length === 0) say(terminal.stderr, `Note: ${file} is empty.`);
+  }
+  return own;
+}
+
+function namespaceFor({ options, namespace }: Session, written: string | undefined): string {
+  if (written === undefined || options.namespace === undefined || written === options.namespace)
+    return written ?? namespace;
+  throw badField(
+    "metadata.namespace",
+    `is "${written}", but --namespace is "${options.namespace}"; give one, or make them agree`,
+  );
+}
+
+/** The START request that a Release or Campaign document stands for. */
+export function startRequestOf(session: Session, source: Source): Promise<StartRequest | CampaignStart> {
+  return within(source, () => {
+    const isCampaign = /^campaign$/i.test(String(Object(source.value).kind));
+    const document = isCampaign ? parse(campaignDocument, source.value) : parse(releaseDocument, source.value);
+    const { metadata, spec } = document;
+    checkWindows(spec.windows, ["spec", "windows"]);
+    const { name } = metadata;
+    const namespace = namespaceFor(session, metadata.namespace);
+    const request = {
+      action: "START",
+      cluster: session.cluster,
+      namespace,
+      name,
+      labels: metadata.labels,
+      annotations: pick(metadata.annotations, (key) => key !== LAST_APPLIED),
+      ...(document.kind === "Campaign" ? { kind: document.kind, spec: document.spec } : { spec: document.spec }),
+    } as const;
+    if (Buffer.byteLength(JSON.stringify(request)) <= MAX_REQUEST_BYTES) return request;
+    throw badField("spec", `is larger than ${MAX_REQUEST_BYTES / 1024} KiB; move bulk data to a ConfigMap`);
+  });
+}

@@ -1,0 +1,142 @@
+import type { Wave } from "../../shared/contract/campaign-spec.ts";
+import type { CampaignEntry, Cell, CellState, Site } from "../../shared/contract/campaign-status.ts";
+import { formatDuration, millis } from "../../shared/contract/duration.ts";
+import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
+import type { Draft } from "../../shared/core/campaign/members.ts";
+import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
+import type { CampaignPlan } from "../../shared/engine/campaign/plan.ts";
+import { metricLine } from "./metrics.ts";
+import { fieldValue, trialResult, warningLines } from "./plan.ts";
+import { paintPhase, shownPhase } from "./release.ts";
+import { table } from "./table.ts";
+import type { Paint, Style } from "./terminal.ts";
+import { describe as describeEntry } from "./timeline.ts";
+
+const CELLS: Readonly<Record<CellState, readonly [text: string, style: Style]>> = {
+  waiting: ["·", "dim"],
+  skipped: ["skipped", "dim"],
+  starting: ["starting", "cyan"],
+  running: ["running", "cyan"],
+  passed: ["passed", "cyan"],
+  promoting: ["promoting", "cyan"],
+  succeeded: ["done", "green"],
+  unchanged: ["unchanged", "green"],
+  failed: ["failed", "red"],
+  aborted: ["aborted", "red"],
+  undoing: ["going back", "yellow"],
+  undone: ["rolled back", "yellow"],
+  left: ["left alone", "red"],
+};
+
+/** "2/3". */
+export function waveCount({ spec, status }: Campaign): string {
+  return `${(status.step ?? -1) + 1}/${spec.waves.length}`;
+}
+
+export function campaignLine(campaign: Campaign): string {
+  const { metadata, status } = campaign;
+  const note = status.clusters.find(({ note }) => note && !status.ending);
+  const aside = note ? ` In ${note.cluster}, ${note.note}` : "";
+  return `campaign/${metadata.name} ${shownPhase(status)} wave ${waveCount(campaign)}: ${status.message}${aside}`;
+}
+
+export function campaignView(campaign: Campaign, paint: Paint): string[] {
+  const { metadata, spec, status } = campaign;
+  const pauses = status.pauseConditions.map(({ reason }) => reason).join(", ");
+  const attempt = status.attempt > 1 ? ` (attempt ${status.attempt})` : "";
+  const facts = [
+    ["Campaign", paint(`${metadata.namespace}/${metadata.name}`, "bold") + attempt],
+    ["Phase", paintPhase(status, paint) + (pauses && paint(` (${pauses})`))],
+  ];
+  const cell = ({ state, weight }: Cell): string =>
+    paint(state === "running" && weight !== undefined ? `${weight}%` : CELLS[state][0], CELLS[state][1]);
+  const rows = status.clusters.map((site) => ({ ...site, texts: site.cells.map(cell) }));
+  const remarks = status.clusters.flatMap((site) => remarksOn(campaign, site, paint));
+  return [
+    ...table(facts),
+    "",
+    ...grid({ metadata, spec }, rows, paint),
+    ...(remarks.length > 0 ? ["", ...table(remarks)] : []),
+    "",
+    ...status.message.split("\n").map((line) => paint(line)),
+  ];
+}
+
+function remarksOn(
+  { spec }: Campaign,
+  { cluster, trouble, note, metrics = [], cells }: Site,
+  paint: Paint,
+): string[][] {
+  const remarks = [
+    ...(trouble ? [paint(`since ${trouble.since}: ${trouble.why}`, "red")] : []),
+    ...(note ? [paint(note, "yellow")] : []),
+    ...metrics.map((metric) => metricLine(metric, paint)),
+    ...cells.flatMap(({ why }, index) => (why ? paint(`${spec.releases[index]?.name}: ${WHY_LEFT[why]}`, "red") : [])),
+  ];
+  return remarks.map((remark) => [paint(`  ${cluster}`), remark]);
+}
+
+type Row = Pick<Site, "wave" | "cluster"> & { readonly texts: readonly string[] };
+
+function grid({ spec }: Draft, rows: readonly Row[], paint: Paint): string[] {
+  const heading = ["WAVE", "CLUSTER", ...spec.releases.map(({ name }) => name), ""].map((text) => paint(text, "dim"));
+  const body = rows.map(({ wave, cluster, texts }, index) => {
+    const first = rows[index - 1]?.wave !== wave ? spec.waves[wave] : undefined;
+    const label = first ? [wave + 1, first.name].filter(Boolean).join(" ") : "";
+    return [paint(label), paint(cluster), ...texts, first ? paint(termsOf(first), "dim") : ""];
+  });
+  return table([heading, ...body], 2);
+}
+
+function termsOf({ approval, maxConcurrent, bake, analysis }: Wave): string {
+  const terms = [
+    approval && "approval",
+    maxConcurrent && `${maxConcurrent} at a time`,
+    bake && `bake ${formatDuration(millis(bake))}`,
+    analysis && "analysis",
+  ];
+  return terms.filter(Boolean).join(", ");
+}
+
+export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint): string[] {
+  const { metadata, spec } = draft;
+  const rows = plan.clusters.map(({ releases, trouble, ...site }) => {
+    const texts = spec.releases.map(({ name }) => {
+      if (!Object.hasOwn(releases, name)) return trouble ? paint("?", "red") : paint("skipped", "dim");
+      const { changes = [], steps = [] } = releases[name] ?? {};
+      return changes.length === 0 ? "unchanged" : `${steps.length} ${steps.length === 1 ? "step" : "steps"}`;
+    });
+    return { ...site, texts };
+  });
+  const planned = plan.clusters.flatMap(({ releases }) => Object.entries(releases));
+  const changes = planned.flatMap(([name, { changes }]) =>
+    changes.map(({ path, from, to }) => `  ${name}  ${path}: ${fieldValue(from)} → ${fieldValue(to)}`),
+  );
+  const warnings = [
+    ...plan.warnings,
+    ...plan.clusters.flatMap(({ cluster, trouble }) => (trouble ? `${cluster} was not checked: ${trouble}` : [])),
+    ...planned.flatMap(([name, { warnings }]) => warnings.map((warning) => `${name}: ${warning}`)),
+  ];
+  const trials = plan.clusters.flatMap(({ cluster, trials = [] }) =>
+    trials.map((trial) => [paint(`  ${cluster}`), paint(trial.metric), trialResult(trial, paint)]),
+  );
+  const failure = spec.onFailure === "rollback" ? "rolls back every wave" : "halts it, and finished waves stay";
+  return [
+    paint(`Campaign ${metadata.namespace}/${metadata.name}`, "bold"),
+    "",
+    ...grid(draft, rows, paint),
+    "",
+    ...[...new Set(changes)].map((line) => paint(line)),
+    "",
+    ...(trials.length > 0 ? [paint("Each query of a bake, run once:"), ...table(trials), ""] : []),
+    `A failure ${failure}.`,
+    ...warningLines([...new Set(warnings)], paint),
+  ];
+}
+
+export function campaignTimeline({ metadata, spec, status }: Campaign, paint: Paint): string[] {
+  const describe = (entry: CampaignEntry): string =>
+    entry.type === "wave" ? `Wave ${describeWave(spec, entry.wave)} ${entry.state}` : describeEntry(entry);
+  const rows = status.history.map((entry) => [paint(`  ${entry.at.slice(0, 19)}Z`, "dim"), paint(describe(entry))]);
+  return [`${paint(`campaign/${metadata.name}`, "bold")}  ${paintPhase(status, paint)}`, ...table(rows, 2)];
+}

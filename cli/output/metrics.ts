@@ -1,0 +1,43 @@
+import type { Measurement, MetricRecord } from "../../shared/contract/analysis-status.ts";
+import type { Paint, Style } from "./terminal.ts";
+
+const BARS = "▁▂▃▄▅▆▇█";
+
+const RESULT_STYLES: Readonly<Record<Measurement["result"], Style>> = {
+  pass: "green",
+  fail: "red",
+  undecided: "cyan",
+  noData: "yellow",
+  error: "yellow",
+};
+
+const VERDICT_STYLES: Readonly<Record<MetricRecord["verdict"], Style>> = {
+  running: "cyan",
+  passed: "green",
+  failed: "red",
+  inconclusive: "yellow",
+  waived: "yellow",
+};
+
+/** The values, then the limit after a bar, on one scale. A gap is `·` for no data and `!` for an error. */
+export function sparkline({ measurements, min, max }: MetricRecord, paint: Paint): string {
+  const limit = max ?? min ?? measurements.findLast(({ stable }) => stable !== undefined)?.stable;
+  const values = [0, limit, ...measurements.map(({ value }) => value)].filter((value) => value !== undefined);
+  const low = Math.min(...values);
+  const span = Math.max(...values) - low || 1;
+  const bar = (value: number): string => BARS.charAt(Math.round(((value - low) / span) * (BARS.length - 1)));
+  const bars = measurements.map(({ value, result }) =>
+    paint(value === undefined ? (result === "error" ? "!" : "·") : bar(value), RESULT_STYLES[result]),
+  );
+  return bars.join("") + (limit === undefined ? "" : paint(`│${bar(limit)}`, "dim"));
+}
+
+export function metricLine(metric: MetricRecord, paint: Paint): string {
+  const { name, verdict, limit, dryRun, measurements } = metric;
+  const { value, stable } = measurements.findLast((each) => each.value !== undefined) ?? {};
+  const figure = (each: number): number => Number(each.toPrecision(4));
+  const latest =
+    value === undefined ? "" : `${figure(value)}${stable === undefined ? "" : ` against ${figure(stable)}`}, `;
+  const state = paint(dryRun ? `${verdict} (dry run)` : verdict, VERDICT_STYLES[verdict]);
+  return `${paint(name)}  ${sparkline(metric, paint)}  ${paint(`${latest}${limit}`)}  ${state}`;
+}

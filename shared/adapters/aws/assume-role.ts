@@ -1,0 +1,32 @@
+import { MINUTE } from "../../contract/duration.ts";
+import { messageOf } from "../../contract/problems.ts";
+import type { Instant } from "../../core/kubernetes/time.ts";
+import { renewable } from "./renewable.ts";
+
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+  readonly expiration?: Date;
+}
+
+export interface Role {
+  readonly arn: string;
+  readonly region?: string;
+  /** Shows in CloudTrail and in the cluster's audit log. */
+  readonly sessionName: string;
+}
+
+/** Longer than the five minutes before expiry from which the SDK's clients ask for credentials on every call. */
+const RENEW_BEFORE = 10 * MINUTE;
+
+/** A credential provider that assumes the role on first use, and again before the session ends. */
+export function assumedRole(role: Role, now: () => Instant): () => Promise<Credentials> {
+  return renewable(async () => {
+    const { assumeRole } = await import("./sts.ts");
+    const value = await assumeRole(role).catch((error) => {
+      throw new Error(`could not assume ${role.arn}: ${messageOf(error)}; check that the role trusts this caller`);
+    });
+    return { value, until: Number(value.expiration) - RENEW_BEFORE };
+  }, now).get;
+}

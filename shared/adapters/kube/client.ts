@@ -1,0 +1,188 @@
+import { KINDS, type Kind, type KindName } from "../../core/kubernetes/kinds.ts";
+import type { KubeObject } from "../../core/kubernetes/objects.ts";
+import { FIELD_MANAGER } from "../../core/ownership/marks.ts";
+import { hasStatus, KubeError } from "./errors.ts";
+import type { KubeRequest, Transport } from "./transport.ts";
+
+export interface ListQuery {
+  /** All namespaces without it. */
+  readonly namespace?: string;
+  readonly labels?: string;
+  readonly fields?: string;
+  /** Stop after this many. */
+  readonly most?: number;
+  /** From the API server's cache: far cheaper among many objects, and possibly out of date. */
+  readonly cached?: boolean;
+}
+
+export interface Listing<T> {
+  readonly items: T[];
+  /** What a watch can go on from. */
+  readonly version?: string;
+}
+
+export interface WatchQuery extends Pick<ListQuery, "namespace" | "labels" | "fields"> {
+  readonly after: string;
+  readonly seconds: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface WatchEvent {
+  readonly type: "ADDED" | "MODIFIED" | "DELETED";
+  readonly object: KubeObject;
+}
+
+export interface WriteOptions {
+  readonly subresource?: "status";
+  readonly dryRun?: boolean;
+}
+
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  apply: "application/apply-patch+yaml",
+} as const;
+
+const PAGE_SIZE = 500;
+
+/** How long after its time a watch is given up for dead. */
+const WATCH_GRACE_SECONDS = 2;
+
+export class KubeClient {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  async get<T extends KubeObject>(kind: Kind, namespace: string | undefined, name: string): Promise<T | undefined> {
+    try {
+      return await this.#call<T>({ method: "GET", path: pathOf(kind, namespace, name) });
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<T[]> {
+    return (await this.listing<T>(kind, query)).items;
+  }
+
+  listing<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<Listing<T>> {
+    return this.#pages<T>(kind, query).catch((error) => {
+      // An API server fills a kind's cache on first use, and until then refuses to list from it.
+      const cold = query.cached && hasStatus(error, 429) && /initializing/.test(error.message);
+      return cold ? this.#pages<T>(kind, { ...query, cached: false }) : Promise.reject(error);
+    });
+  }
+
+  /** Every change since the version `after`, as it happens, until the time is up. */
+  async *watch(kind: Kind, { after, seconds, signal, ...scope }: WatchQuery): AsyncIterable<WatchEvent> {
+    const events = await this.#call<AsyncIterable<WatchEvent | { type: "ERROR"; object: { code: number } }>>({
+      method: "GET",
+      path: pathOf(kind, scope.namespace),
+      query: { watch: "true", resourceVersion: after, timeoutSeconds: String(seconds), ...selectors(scope) },
+      stream: { milliseconds: (seconds + WATCH_GRACE_SECONDS) * 1000, signal },
+    });
+    for await (const event of events) {
+      if (event.type === "ERROR") throw new KubeError({ status: event.object.code, body: event.object });
+      yield event;
+    }
+  }
+
+  create<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+    const path = pathOf(kindOf(object), object.metadata.namespace);
+    // A CRD that is older than this engine would otherwise drop a setting that it does not know, without a word.
+    const strict = object.apiVersion === KINDS.Release.apiVersion && { fieldValidation: "Strict" };
+    return this.#call({ method: "POST", path, query: { ...writeQuery(options), ...strict }, body: object });
+  }
+
+  /** Conditional on the resourceVersion that the object carries. */
+  update<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+    return this.#call({ method: "PUT", path: objectPath(object, options), query: writeQuery(options), body: object });
+  }
+
+  patch<T extends KubeObject>(
+    object: T,
+    type: keyof typeof PATCH_TYPES,
+    body: unknown,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const query = {
+      ...writeQuery(options),
+      ...(type === "strategic" && { fieldValidation: "Strict" }),
+      ...(type === "apply" && { force: "true" }),
+    };
+    return this.#call({
+      method: "PATCH",
+      path: objectPath(object, options),
+      query,
+      body,
+      contentType: PATCH_TYPES[type],
+    });
+  }
+
+  /** Conditional on the uid and resourceVersion that the object carries. One that is gone counts as deleted. */
+  async delete(object: KubeObject): Promise<void> {
+    const { uid, resourceVersion } = object.metadata;
+    const body = { propagationPolicy: "Background", preconditions: { uid, resourceVersion } };
+    try {
+      await this.#call({ method: "DELETE", path: objectPath(object, {}), body });
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+    }
+  }
+
+  async #pages<T extends KubeObject>(kind: Kind, { most, cached, ...scope }: ListQuery): Promise<Listing<T>> {
+    const items: T[] = [];
+    let page: Page<T> | undefined;
+    do {
+      const token = page?.metadata?.continue;
+      const query = {
+        limit: String(most ?? PAGE_SIZE),
+        ...selectors(scope),
+        ...(token ? { continue: token } : cached && { resourceVersion: "0" }),
+      };
+      page = await this.#call<Page<T>>({ method: "GET", path: pathOf(kind, scope.namespace), query });
+      // The items of a built-in kind come without their own apiVersion and kind.
+      for (const item of page.items)
+        items.push(item.kind ? item : { ...item, apiVersion: kind.apiVersion, kind: kind.kind });
+    } while (page.metadata?.continue && most === undefined);
+    return { items, version: page.metadata?.resourceVersion };
+  }
+
+  async #call<T>(request: KubeRequest): Promise<T> {
+    const response = await this.#transport(request);
+    if (response.status >= 200 && response.status < 300) return response.body as T;
+    throw new KubeError(response);
+  }
+}
+
+interface Page<T> {
+  readonly items: readonly T[];
+  readonly metadata?: { readonly continue?: string; readonly resourceVersion?: string };
+}
+
+function selectors({ labels, fields }: Pick<ListQuery, "labels" | "fields">): Record<string, string> {
+  return { ...(labels && { labelSelector: labels }), ...(fields && { fieldSelector: fields }) };
+}
+
+function kindOf({ apiVersion, kind }: KubeObject): Kind {
+  return { ...KINDS[kind as KindName], apiVersion };
+}
+
+function pathOf({ apiVersion, plural }: Kind, namespace: string | undefined, name?: string): string {
+  const group = apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+  const scope = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  return `${group}${scope}/${plural}${name === undefined ? "" : `/${encodeURIComponent(name)}`}`;
+}
+
+function objectPath(object: KubeObject, { subresource }: WriteOptions): string {
+  return (
+    pathOf(kindOf(object), object.metadata.namespace, object.metadata.name) + (subresource ? `/${subresource}` : "")
+  );
+}
+
+function writeQuery({ dryRun }: WriteOptions): Record<string, string> {
+  return dryRun ? { fieldManager: FIELD_MANAGER, dryRun: "All" } : { fieldManager: FIELD_MANAGER };
+}

@@ -1,0 +1,47 @@
+import type { Reading } from "../../contract/reading.ts";
+import type { Window } from "../../core/analysis/metric.ts";
+import type { AwsAccess } from "../aws/access.ts";
+import type { ReadSecret } from "../aws/secrets.ts";
+import { type Exchange, exchange } from "../http/exchange.ts";
+
+export type { Window };
+
+export interface Provider {
+  /** Makes a variable's value safe to put into a query. */
+  escape(value: string): string;
+  /** Never rejects. */
+  read(query: string, window: Window): Promise<Reading>;
+}
+
+export interface ProviderAccess {
+  readonly readSecret: ReadSecret;
+  readonly aws: AwsAccess;
+}
+
+/** Makes `read` of a function that may throw, hang or quote a credential. */
+export function guarded(
+  { readSecret }: ProviderAccess,
+  read: (query: string, window: Window, call: Exchange) => Promise<Reading>,
+): Provider["read"] {
+  return (query, window) => exchange(readSecret, (call) => read(query, window, call), failed);
+}
+
+export function measured(value: number): Reading {
+  return Number.isFinite(value)
+    ? { kind: "value", value }
+    : noData(`the result is ${value}, as after dividing by zero`);
+}
+
+export function noData(why: string): Reading {
+  return { kind: "noData", why };
+}
+
+export function failed(why: string): Reading {
+  return { kind: "error", why };
+}
+
+export function onlySeries<Series>(all: readonly Series[], read: (series: Series) => Reading): Reading {
+  const [first] = all;
+  if (first === undefined) return noData("the query matched no series");
+  return all.length > 1 ? noData(`the query matched ${all.length} series; aggregate them into one`) : read(first);
+}

@@ -1,0 +1,212 @@
+// Putting a split on a list of rules, for the routers whose routes are such lists.
+
+import { digest } from "../../core/kubernetes/values.ts";
+import type { Memo, Split } from "../../core/model/router.ts";
+import { type HeaderTest, headerTests } from "./header-test.ts";
+import { backendsFor, type Dialect, divide, type Pool, rejoin, serving, type Weighted } from "./weights.ts";
+
+/** How one list of rules is written. `M` is one of a rule's alternative matches. */
+export interface RuleFormat<R, M, B extends Weighted> extends Dialect<B> {
+  /** The list's path in the route. */
+  readonly path: string;
+  /** Whether the route is in another namespace than the Services. */
+  readonly foreign: boolean;
+  /** What tells a rule from its neighbours wherever it moves in the list. */
+  identityOf(rule: R): unknown;
+  backendsOf(rule: R): readonly B[];
+  withBackends(rule: R, backends: readonly B[]): R;
+  /** Never empty: a rule without matches has one that takes everything. */
+  matchesOf(rule: R): readonly M[];
+  headersOf(match: M): readonly string[];
+  narrowed(match: M, test: HeaderTest): M;
+  /** Where more than order decides: positive if `a` gets a request that meets both, and 0 if the earlier rule does. */
+  precedence?(a: M, b: M): number | undefined;
+  copyOf(rule: R, name: string, matches: readonly M[]): R;
+  /** The rule with this mirror to the canary, or with none. Other mirrors stay. */
+  withMirror(rule: R, mirror: Mirror<B> | undefined): R;
+  withoutAnyMirror(rule: R): R;
+  /** Places the added rules so that they win over their sources, and so that another Release need not move them. */
+  arrange(rules: readonly SplitRule<R>[], before: readonly R[]): R[];
+}
+
+export interface Mirror<B> {
+  readonly to: B;
+  readonly percent: number;
+}
+
+export interface SplitRule<R> {
+  readonly rule: R;
+  /** The rule that takes this one's matching requests to the canary. */
+  readonly added?: R;
+}
+
+export interface UserRule<R, B> extends Pool<B> {
+  readonly rule: R;
+}
+
+export const ADDED_RULE_PREFIX = "baton-";
+
+export function setRules<R, M, B extends Weighted>(
+  current: { readonly rules: readonly R[]; readonly memo: Memo },
+  format: RuleFormat<R, M, B>,
+  wanted: Split | undefined,
+): { rules: R[]; memo: Memo } {
+  const split = wanted && confined(current.rules, format, wanted);
+  const memo: Record<string, Memo[string]> = {};
+  const keyOf = ruleKeys(format);
+  const rules = userRules(current.rules, format).map(({ rule, backends }): SplitRule<R> => {
+    if (backendsFor(format.stable, rejoin(backends, format), format).length === 0) {
+      return { rule: format.withMirror(rule, undefined) };
+    }
+    const key = keyOf(rule);
+    const joined = rejoin(backends, format, current.memo[key]);
+    const divided = divide(joined, format, split?.weight ?? 0);
+    if (divided.overwritten !== undefined) memo[key] = divided.overwritten;
+    return {
+      rule: format.withMirror(format.withBackends(rule, divided.backends), mirrorFor(joined, format, split)),
+      added: split && canaryRule(format.withBackends(rule, joined), key, format, split),
+    };
+  });
+  return { rules: format.arrange(rules, current.rules), memo };
+}
+
+/** Every rule but those added for this canary. */
+export function userRules<R, M, B extends Weighted>(
+  rules: readonly R[],
+  format: RuleFormat<R, M, B>,
+): UserRule<R, B>[] {
+  return rules
+    .map((rule, index) => ({ rule, place: `${format.path}[${index}]`, backends: format.backendsOf(rule) }))
+    .filter(({ rule }) => !isAdded(rule, format));
+}
+
+/** The rules that a split changes. */
+export function servingRules<R, M, B extends Weighted>(
+  rules: readonly R[],
+  format: RuleFormat<R, M, B>,
+): UserRule<R, B>[] {
+  return userRules(rules, format).filter(({ backends }) => serving(rejoin(backends, format), format).length > 0);
+}
+
+/** Testing headers is part of it, so that a user's rule that has lost its stable backend is not taken for Baton's. */
+export function isAdded<R, M, B extends Weighted>(rule: R, format: RuleFormat<R, M, B>): boolean {
+  const backends = format.backendsOf(rule);
+  return (
+    backends.length > 0 &&
+    backends.every((backend) => format.serviceOf(backend) === format.canary) &&
+    format.matchesOf(rule).every((match) => format.headersOf(match).length > 0)
+  );
+}
+
+/** Why the split's matches cannot be added to the rules' own. */
+export function matchProblem<R, M, B extends Weighted>(
+  rules: readonly R[],
+  format: RuleFormat<R, M, B>,
+  split: Split,
+): string | undefined {
+  const tests = headerTests(split.matches);
+  for (const { rule, place } of servingRules(rules, format)) {
+    const clash = tests.find((test) => format.matchesOf(rule).some((match) => clashes(match, test, format)));
+    if (!clash) continue;
+    return `${place} already matches on the header "${clash.name}", and a match can test a header only once; use another header in setHeaderRoute`;
+  }
+  return undefined;
+}
+
+/** Why the split would give the canary requests that a route of another namespace sends elsewhere. */
+export function trespassProblem<R, M, B extends Weighted>(
+  rules: readonly R[],
+  format: RuleFormat<R, M, B>,
+  { matches, mirror }: Split,
+): string | undefined {
+  if (!format.foreign || (matches.length === 0 && mirror === 0)) return undefined;
+  const step = matches.length > 0 ? "setHeaderRoute" : "setMirrorRoute";
+  const limit = "which a Release may not do in a route of another namespace";
+  const sources = servingRules(rules, format);
+  const shared = sources.find(({ backends }) => isShared(rejoin(backends, format), format));
+  if (shared) {
+    return `${shared.place} has other backends too, so ${step} would reach their requests, ${limit}; give the Service a rule of its own, or remove the step`;
+  }
+  const all = userRules(rules, format);
+  const isSource = ({ place }: UserRule<R, B>): boolean => sources.some((source) => source.place === place);
+  for (const [index, source] of all.entries()) {
+    if (!isSource(source)) continue;
+    const rival = all.find(
+      (other, at) => !isSource(other) && overtakes(source.rule, other.rule, at < index, format, headerTests(matches)),
+    );
+    if (!rival) continue;
+    return `a header route for ${source.place} would outrank ${rival.place} and take its requests, ${limit}; give the two rules different paths, or remove the step`;
+  }
+  return undefined;
+}
+
+/** Whether one more header would win `source` requests that `rival` gets now. An added rule loses every tie. */
+function overtakes<R, M, B extends Weighted>(
+  source: R,
+  rival: R,
+  rivalIsEarlier: boolean,
+  format: RuleFormat<R, M, B>,
+  tests: readonly HeaderTest[],
+): boolean {
+  return format.matchesOf(source).some((ours) =>
+    format.matchesOf(rival).some((theirs) => {
+      const now = format.precedence?.(ours, theirs) ?? 1;
+      const loses = now < 0 || (now === 0 && rivalIsEarlier);
+      return loses && tests.some((test) => (format.precedence?.(format.narrowed(ours, test), theirs) ?? 0) > 0);
+    }),
+  );
+}
+
+/** The split without the matches or the mirror that a claim would now refuse: the route's owner may have edited it since. */
+function confined<R, M, B extends Weighted>(rules: readonly R[], format: RuleFormat<R, M, B>, split: Split): Split {
+  if (!format.foreign) return split;
+  const unmatched = trespassProblem(rules, format, { ...split, mirror: 0 }) ?? matchProblem(rules, format, split);
+  const unmirrored = trespassProblem(rules, format, { ...split, matches: [] });
+  return { ...split, matches: unmatched ? [] : split.matches, mirror: unmirrored ? 0 : split.mirror };
+}
+
+function isShared<B extends Weighted>(backends: readonly B[], dialect: Dialect<B>): boolean {
+  return backends.some((backend) => dialect.serviceOf(backend) !== dialect.stable);
+}
+
+function canaryRule<R, M, B extends Weighted>(
+  source: R,
+  key: string,
+  format: RuleFormat<R, M, B>,
+  split: Split,
+): R | undefined {
+  const backends = format.backendsOf(source);
+  const canaries = serving(backends, format).map((backend) => format.pointedAt(backend, format.canary));
+  const matches = headerTests(split.matches).flatMap((test) =>
+    format.matchesOf(source).flatMap((match) => (clashes(match, test, format) ? [] : [format.narrowed(match, test)])),
+  );
+  if (canaries.length === 0 || matches.length === 0) return undefined;
+  // On a shared rule a mirror may be another Release's, which would keep taking it off the copy.
+  const plain = isShared(backends, format) ? format.withoutAnyMirror(source) : format.withMirror(source, undefined);
+  const name = `${ADDED_RULE_PREFIX}${format.canary}-${digest([format.namespace, key])}`;
+  return format.withBackends(format.copyOf(plain, name, matches), canaries);
+}
+
+function mirrorFor<B extends Weighted>(
+  backends: readonly B[],
+  dialect: Dialect<B>,
+  split: Split | undefined,
+): Mirror<B> | undefined {
+  const [stable] = serving(backends, dialect);
+  return stable && split?.mirror ? { to: dialect.pointedAt(stable, dialect.canary), percent: split.mirror } : undefined;
+}
+
+function clashes<R, M, B extends Weighted>(match: M, test: HeaderTest, format: RuleFormat<R, M, B>): boolean {
+  return format.headersOf(match).some((name) => name.toLowerCase() === test.name);
+}
+
+/** Hands out memo keys. Rules that are alike are told apart by their order. */
+function ruleKeys<R, M, B extends Weighted>(format: RuleFormat<R, M, B>): (rule: R) => string {
+  const seen = new Map<string, number>();
+  return (rule) => {
+    const key = digest([format.path, format.identityOf(rule)]);
+    const earlier = seen.get(key) ?? 0;
+    seen.set(key, earlier + 1);
+    return earlier === 0 ? key : `${key}.${earlier}`;
+  };
+}

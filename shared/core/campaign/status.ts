@@ -1,0 +1,107 @@
+import { MINUTE } from "../../contract/duration.ts";
+import type { BatonEvent, EventType } from "../../contract/events.ts";
+import { clip } from "../../contract/problems.ts";
+import type { Phase } from "../../contract/release-status.ts";
+import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import { same } from "../kubernetes/values.ts";
+import { originOf } from "../model/origin.ts";
+import { isFinal, revise } from "../model/release.ts";
+import { leavesAbortAlone, passBaton } from "../release/status/baton.ts";
+import { conditionsOf } from "../release/status/conditions.ts";
+import { isNewlyPaused, OUTCOMES, queued } from "../release/status/events.ts";
+import { bakeEnd, openMetrics } from "./bake.ts";
+import { type Campaign, currentSites, mapSites } from "./campaign.ts";
+import { noticeHolds } from "./holds.ts";
+import { progressOf } from "./messages.ts";
+import { needsVisit } from "./visits.ts";
+
+const MAX_MESSAGE = 2000;
+const STALLED_AFTER = 10 * MINUTE;
+
+/**
+ * Completes a change with all that follows from it: phase, message, conditions, events and the next baton.
+ * `eager` says that something was done whose result is worth a look at once.
+ */
+export function sealCampaign(before: Campaign, changed: Campaign, eager: boolean, now: Instant): Campaign {
+  const campaign = mapSites(noticeHolds(changed, now), (site) =>
+    site.trouble && !needsVisit(changed, site) ? { ...site, trouble: undefined } : site,
+  );
+  const { status } = campaign;
+  const moved = !same(position(before), position(campaign));
+  const movedAt = moved ? iso(now) : status.movedAt;
+  const phase = phaseOf(campaign);
+  const message = clip(isFinal(campaign) ? status.message : progressOf(campaign, now), MAX_MESSAGE);
+  const stalled = status.clusters.some(({ trouble }) => trouble && now - instant(trouble.since) >= STALLED_AFTER);
+  const pace = {
+    next: moved || eager || status.round ? ("now" as const) : { by: nextDeadline(campaign, now) },
+    moved: moved || status.round !== undefined,
+    since: instant(movedAt),
+  };
+  const sealed = revise(campaign, {
+    phase,
+    message,
+    movedAt,
+    stalled: stalled || undefined,
+    conditions: conditionsOf({ ...status, phase, message }, stalled, now),
+    baton: passBaton(before.status.baton, isFinal(campaign) ? undefined : "advance-campaign", pace, now),
+    observedGeneration: before.metadata.generation,
+  });
+  const events = eventsOf(before, sealed, now);
+  return events.length > 0 ? revise(sealed, { outbox: queued(status.outbox, events) }) : sealed;
+}
+
+/** As `sealCampaign`, for a command. A command is no hot loop, so its baton is due at once. */
+export function sealCampaignCommand(before: Campaign, changed: Campaign, now: Instant): Campaign {
+  const { baton } = before.status;
+  const sealed = sealCampaign(revise(before, { baton: { ...baton, burst: undefined } }), changed, true, now);
+  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
+}
+
+/** A hop that changes none of this has got nowhere. */
+function position({ status: { stage, step, clusters, pauseConditions } }: Campaign): unknown {
+  const sites = clusters.map(({ checked, baked, cells }) => [checked, baked, cells.map(({ state }) => state).join()]);
+  return [stage, step, pauseConditions.length, sites];
+}
+
+function nextDeadline(campaign: Campaign, now: Instant): Instant {
+  if (campaign.status.stage !== "bake") return Number.POSITIVE_INFINITY;
+  const due = currentSites(campaign).flatMap((site) =>
+    openMetrics(campaign, site).map(({ run }) => instant(run.dueAt)),
+  );
+  return Math.min(...due, ...[bakeEnd(campaign)].filter((end) => end > now));
+}
+
+function phaseOf({ status: { stage, ending, pauseConditions } }: Campaign): Phase {
+  if (ending) return stage === "done" ? ending.phase : "Aborting";
+  if (pauseConditions.length > 0) return "Paused";
+  return stage === "check" ? "Pending" : "Progressing";
+}
+
+function eventsOf({ status: was }: Campaign, after: Campaign, now: Instant): BatonEvent[] {
+  const { metadata, status: is } = after;
+  const { phase, step, message, baton } = is;
+  const happened: [EventType, boolean][] = [
+    ["started", was.stage === "check" && is.stage === "approve"],
+    ["step", is.stage === "release" && was.stage !== "release"],
+    ["paused", isNewlyPaused(was, is)],
+    ["stalled", is.stalled === true && !was.stalled],
+  ];
+  const news = happened.filter(([, so]) => so).map(([type]) => ({ type, phase, message }));
+  // Read from the history, since an abort that is retried at once never shows as the phase.
+  const last = is.history.at(-1);
+  const ended = last?.type === "outcome" && !same(last, was.history.at(-1));
+  return [...news, ...(ended ? [{ type: OUTCOMES[last.phase], phase: last.phase, message: last.message }] : [])].map(
+    (told) => ({
+      version: 1,
+      id: `${metadata.uid}-${baton.seq}-${told.type}`,
+      time: iso(now),
+      requestId: originOf(after).id,
+      namespace: metadata.namespace,
+      kind: "Campaign",
+      name: metadata.name,
+      seq: baton.seq,
+      step,
+      ...told,
+    }),
+  );
+}

@@ -1,0 +1,76 @@
+import { clip } from "../../contract/problems.ts";
+import type { ReleaseStatus, Stage, Watched } from "../../contract/release-status.ts";
+import type { KubeObject } from "../kubernetes/objects.ts";
+import { type Instant, iso } from "../kubernetes/time.ts";
+import { same } from "../kubernetes/values.ts";
+import type { NewRelease } from "./origin.ts";
+import type { Release } from "./release.ts";
+
+/** One write. Updates and deletes carry the resourceVersion that was observed. */
+export type Effect =
+  | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject }
+  /** Deletes if it can. A right that an earlier `baton install` did not give holds nothing up. */
+  | { readonly verb: "discard"; readonly object: KubeObject }
+  /** Creates another Release, unless it exists, and sends its first baton. */
+  | { readonly verb: "start"; readonly object: NewRelease }
+  /** Writes another Release's status and sends its baton. */
+  | { readonly verb: "interrupt"; readonly object: Release };
+
+/**
+ * The caller applies the effects in order and stops at the first that fails. It writes the status only if all have
+ * been applied, so the status may count on them.
+ */
+export interface Decision {
+  readonly status: ReleaseStatus;
+  readonly effects: readonly Effect[];
+  /** When to look again. A wait is polled or watched, and `by` is the time that it must not overrun. */
+  readonly next: "now" | { readonly by: Instant; readonly on?: Watched };
+}
+
+/** Something that ought to happen and has not yet. */
+export interface Lag {
+  readonly why: string;
+  /** The objects in which its end will show, if it will show in any. */
+  readonly on?: Watched;
+}
+
+export type Decide<Observed> = (release: Release, observed: Observed, now: Instant) => Decision;
+
+const MAX_MESSAGE = 2000;
+
+function saying(status: ReleaseStatus, message: string): ReleaseStatus {
+  return { ...status, message: clip(message, MAX_MESSAGE) };
+}
+
+export function enter(release: Release, stage: Stage, message: string, now: Instant): Decision {
+  const status = { ...saying(release.status, message), stage, stageSince: iso(now), stuck: undefined };
+  return { status, effects: [], next: "now" };
+}
+
+/** Makes the writes, and looks again to see what came of them. */
+export function act(release: Release, effects: readonly Effect[]): Decision {
+  return { status: release.status, effects, next: "now" };
+}
+
+/** The decision, once these writes have been made. */
+export function after(effects: readonly Effect[], decision: Decision): Decision {
+  return { ...decision, effects: [...effects, ...decision.effects] };
+}
+
+export function wait(
+  release: Release,
+  message: string,
+  by: Instant = Number.POSITIVE_INFINITY,
+  on?: Watched,
+): Decision {
+  return { status: { ...saying(release.status, message), stuck: undefined }, effects: [], next: { by, on } };
+}
+
+/** Whether the decision changes nothing in the cluster, and takes the Release nowhere. */
+export function onlyWaits({ effects, next }: Decision): boolean {
+  return effects.length === 0 && next !== "now";
+}
+
+export function update(before: KubeObject, desired: KubeObject): Effect[] {
+  return same(before, desired) ? [] : [{ verb: "update", object: desired }];
+}

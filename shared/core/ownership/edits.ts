@@ -1,0 +1,34 @@
+import type { KubeObject } from "../kubernetes/objects.ts";
+import { same } from "../kubernetes/values.ts";
+import type { Effect } from "../model/decision.ts";
+import type { Release } from "../model/release.ts";
+import { type Hold, isHeldByOther, type Mark, marked, markOn } from "./marks.ts";
+
+/** An object that is not as the Release wants it. */
+export interface Edit {
+  readonly before?: KubeObject;
+  readonly after: KubeObject;
+}
+
+export function markOf({ metadata, status }: Release, hold: Hold, detail?: string): Mark {
+  return { owner: metadata.uid, epoch: status.epoch, hold, detail };
+}
+
+export function edit(before: KubeObject | undefined, after: KubeObject): Edit[] {
+  return same(before, after) ? [] : [{ before, after }];
+}
+
+/** An edit to one of the user's objects. What another Release holds is never touched. */
+export function heldEdit<T extends KubeObject>(before: T, after: T, mark: Mark): Edit[] {
+  return isHeldByOther(before, mark.owner) ? [] : edit(before, marked(after, mark));
+}
+
+/** Baton changes an object and its mark in one write, so any other difference is someone else's doing. */
+export function isDrift({ before, after }: Edit, owner: string): boolean {
+  const found = before && markOn(before, owner);
+  return before !== undefined && (found === undefined || found === markOn(after, owner));
+}
+
+export function effectsOf(edits: readonly Edit[]): Effect[] {
+  return edits.map(({ before, after }) => ({ verb: before ? "update" : "create", object: after }));
+}

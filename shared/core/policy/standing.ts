@@ -1,0 +1,144 @@
+import { MINUTE } from "../../contract/duration.ts";
+import { type Deployment, isDeployment, type ReplicaSet, type Service } from "../kubernetes/objects.ts";
+import { instant } from "../kubernetes/time.ts";
+import { same } from "../kubernetes/values.ts";
+import { isObserved, replicaSetsOf } from "../model/observed.ts";
+import { byAge } from "../model/origin.ts";
+import { isFinal, type StoredRelease } from "../model/release.ts";
+import { armingOf, isRolledOut, templateDigest } from "../ownership/trigger-labels.ts";
+import { currentRelease } from "../release/commands/addressee.ts";
+import { heldVersion, holdsEdit, type LiveTarget, lastReleased, sameVersion } from "../release/versions.ts";
+import type { Policy } from "./policy.ts";
+import { isTaken } from "./trigger.ts";
+
+/** Where a target stands, for someone who has just changed it and wants the verdict. */
+export type Standing =
+  /** This Release has the verdict, or will have. */
+  | { readonly kind: "release"; readonly release: StoredRelease }
+  /** The target holds a change that no Release has taken up yet. */
+  | { readonly kind: "awaiting" }
+  /** There is no Release, and no sign that one will come. */
+  | { readonly kind: "unreleased"; readonly exists: boolean }
+  /** The target runs what it holds, and no Release has anything to say about it. */
+  | { readonly kind: "settled"; readonly note?: string }
+  /** The target was rolled to a template that passed no Release. `release` is the succeeded one that it replaced. */
+  | { readonly kind: "unguarded"; readonly release?: StoredRelease };
+
+/** Digests by which a wait tells a change that shipped from one that was taken back. */
+export interface Movement {
+  readonly serving?: string;
+  /** The version that a change, held or in flight, is to replace. */
+  readonly leaving?: string;
+}
+
+const REVISION = "deployment.kubernetes.io/revision";
+
+/** One apply may write a Deployment this long before the policy that it brings along. */
+const SAME_APPLY = MINUTE;
+
+export function standing(
+  target: Deployment | Service | undefined,
+  releases: readonly StoredRelease[],
+  policy?: Policy,
+  replicaSets: readonly ReplicaSet[] = [],
+): Standing {
+  const unfinished = releases
+    .filter((each) => !isFinal(each))
+    .sort(byAge)
+    .at(-1);
+  if (unfinished) return { kind: "release", release: unfinished };
+  const latest = currentRelease(releases);
+  if (!target || !isDeployment(target)) {
+    const { phase, templates, replaced } = latest?.status ?? {};
+    const holds =
+      latest &&
+      target &&
+      templates &&
+      phase === "Succeeded" &&
+      !replaced &&
+      !sameVersion(latest, target.spec, templates.next);
+    return latest && !holds ? spokenFor(latest) : { kind: "unreleased", exists: target !== undefined };
+  }
+  if (holdsEdit(target)) {
+    return spokenFor(isObserved(target) ? judgeOfHeld(target, releases, policy) : undefined);
+  }
+  if (!latest && !policy) return { kind: "unreleased", exists: true };
+  const aside = latest && policy?.spec.trigger && isAside(latest) ? latest : undefined;
+  if (latest && !aside && speaksFor(latest, target)) return spokenFor(latest);
+  if (isObserved(target) && shippedUnguarded(target, releases, policy, replicaSets)) {
+    return { kind: "unguarded", release: latest?.status?.replaced && latest };
+  }
+  // A first install is over when its pods are there.
+  if (!isRolledOut(target) || !serves(target)) return { kind: "awaiting" };
+  const note = aside && `Release ${aside.metadata.name}, which brought a change of its own, is ${aside.status?.phase}.`;
+  return { kind: "settled", note };
+}
+
+export function movement({ target, serving }: LiveTarget, releases: readonly StoredRelease[]): Movement {
+  if (!target || !serving || !isDeployment(target)) return {};
+  const noted = holdsEdit(target) && !target.status?.replicas ? armingOf(target).stable : undefined;
+  const runs = noted ?? templateDigest(serving);
+  const moving = releases.toSorted(byAge).findLast((each) => !isFinal(each) && each.status?.templates);
+  const { stable, next } = moving?.status?.templates ?? {};
+  const from = stable ? templateDigest(stable) : runs;
+  const to = templateDigest(moving?.spec.change ? next : heldVersion(target));
+  return { serving: runs, leaving: from === to ? undefined : from };
+}
+
+/** Under a trigger the template says what is wanted, and a Release that failed to change it is no verdict on it. */
+function isAside({ spec, status }: StoredRelease): boolean {
+  return spec.change !== undefined && status?.phase !== "Succeeded" && !status?.templates?.held;
+}
+
+/** Whether the target has rolled since its last Release or, before its first, since it got its policy. */
+function shippedUnguarded(
+  target: Deployment,
+  releases: readonly StoredRelease[],
+  policy: Policy | undefined,
+  replicaSets: readonly ReplicaSet[],
+): boolean {
+  const revision = target.metadata.annotations?.[REVISION] ?? "1";
+  if (revision === "1") return false;
+  const released = lastReleased(releases);
+  if (released)
+    return !sameVersion({ spec: { target: { name: target.metadata.name } } }, released, target.spec.template);
+  const since = instant(policy?.metadata.creationTimestamp) - SAME_APPLY;
+  const isNew = ({ metadata: { creationTimestamp, annotations } }: ReplicaSet): boolean => {
+    // A return to an earlier template takes up its old ReplicaSet, which does not say when.
+    const takenUp = annotations?.[REVISION] === revision && annotations[`${REVISION}-history`] !== undefined;
+    return instant(creationTimestamp) >= since || (takenUp && !armingOf(target).way);
+  };
+  return !isRolledOut(target) || replicaSetsOf({ replicaSets }, target).some(isNew);
+}
+
+function spokenFor(release: StoredRelease | undefined): Standing {
+  return release ? { kind: "release", release } : { kind: "awaiting" };
+}
+
+/** The finished Release that turned down the template that the target holds. */
+function judgeOfHeld(
+  target: Deployment,
+  releases: readonly StoredRelease[],
+  policy: Policy | undefined,
+): StoredRelease | undefined {
+  const newest = releases.toSorted(byAge).at(-1);
+  if (newest?.status?.phase === "Succeeded") return undefined;
+  if (policy?.spec.trigger) return isTaken(target, policy, releases) ? newest : undefined;
+  const latest = currentRelease(releases);
+  const { held, next } = latest?.status?.templates ?? {};
+  if (same(held, target.spec.template) || same(next, target.spec.template)) return latest;
+  return newest?.status?.phase === "Failed" && newest.spec.change === undefined ? newest : undefined;
+}
+
+function serves({ spec, status }: Deployment): boolean {
+  return spec.replicas === 0 || (status?.availableReplicas ?? 0) > 0;
+}
+
+/** A verdict stands only while the target has the template that the Release left it with. */
+function speaksFor({ spec, status }: StoredRelease, target: Deployment): boolean {
+  // One that ended before its claim has recorded no templates.
+  if (!status?.templates)
+    return spec.change !== undefined || armingOf(target).way === undefined || !isRolledOut(target);
+  const { stable, next, held } = status.templates;
+  return sameVersion({ spec }, target.spec.template, status.phase === "Succeeded" ? next : (held ?? stable));
+}

@@ -1,0 +1,33 @@
+import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
+import { instant } from "../../kubernetes/time.ts";
+import { byAge, issuedAt, latestOf, originOf, track } from "../../model/origin.ts";
+import { holdsClaim, isAborting, type StoredRelease } from "../../model/release.ts";
+import { hasSeen } from "./control.ts";
+import { CLOCK_SKEW, neverExpires } from "./timing.ts";
+
+/** The Release that is moving the target, or else the one that last did or is about to. */
+export function currentRelease(releases: readonly StoredRelease[]): StoredRelease | undefined {
+  const holder = releases.find((each) => holdsClaim(each) && !isAborting(track(each)));
+  return holder ?? latestOf(releases) ?? releases.toSorted(byAge).at(-1);
+}
+
+/** Which of a target's Releases a command was meant for. A late or repeated one must not hit a later Release. */
+export function addressee(
+  command: Received<ReleaseCommand>,
+  releases: readonly StoredRelease[],
+): StoredRelease | undefined {
+  const handled = releases.find((each) => hasSeen(track(each), command.id));
+  if (handled) return handled;
+  const known = releases.filter((each) => issuedAt(each) <= instant(command.issuedAt) + CLOCK_SKEW);
+  if (command.action === "ROLLBACK")
+    return addresseeOfRollback(known.filter((each) => originOf(each).id !== command.id));
+  return currentRelease(known) ?? (neverExpires(command.action) ? currentRelease(releases) : undefined);
+}
+
+/** The Release that is at work on the target, or else the last that changed what it runs. */
+export function addresseeOfRollback(releases: readonly StoredRelease[]): StoredRelease | undefined {
+  const current = currentRelease(releases);
+  if (current && holdsClaim(current)) return current;
+  const shipped = releases.filter(({ status }) => status?.phase === "Succeeded" && status.claim);
+  return latestOf(shipped.filter(({ status }) => !status?.claim?.skipSteps)) ?? latestOf(shipped) ?? current;
+}

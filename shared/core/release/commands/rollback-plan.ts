@@ -1,0 +1,155 @@
+// What a ROLLBACK would bring back and what it would discard, judged against the live target.
+
+import type { ReleaseSpec } from "../../../contract/release-spec.ts";
+import { type Difference, differences } from "../../kubernetes/differences.ts";
+import type { PodTemplate, ServiceSpec } from "../../kubernetes/objects.ts";
+import { digest, pick, same } from "../../kubernetes/values.ts";
+import { byAge, originOf, track } from "../../model/origin.ts";
+import {
+  asWritten,
+  describeTarget,
+  isAborting,
+  isFinal,
+  type Release,
+  type StoredRelease,
+  targetKind,
+} from "../../model/release.ts";
+import { essence, heldVersion, type LiveTarget, sameVersion, type Version } from "../versions.ts";
+import { rollbackSpec } from "./rollback-spec.ts";
+
+export interface RollbackTerms {
+  readonly force?: boolean;
+  /** The command named the target, and not one of its Releases. */
+  readonly byTarget?: boolean;
+}
+
+/** A rollback that is `ignored` is needless: its version is back, or on its way. */
+export interface RollbackPreview {
+  readonly result: "applied" | "ignored" | "refused";
+  readonly detail: string;
+}
+
+export type RollbackPlan =
+  | (RollbackPreview & { readonly result: "ignored" | "refused" })
+  | (RollbackPreview & { readonly result: "applied"; readonly spec: ReleaseSpec; readonly base: readonly string[] });
+
+const MAX_LISTED = 6;
+const INSIST = 'give --force ("force": true in a request)';
+
+export function isRollback(release: StoredRelease): boolean {
+  return originOf(release).action === "ROLLBACK";
+}
+
+export function planRollback(
+  release: Release,
+  { force, byTarget }: RollbackTerms,
+  releases: readonly StoredRelease[],
+  { target, serving }: LiveTarget,
+): RollbackPlan {
+  const { metadata, status } = release;
+  const { templates } = status;
+  const refuse = (detail: string): RollbackPlan => ({ result: "refused", detail });
+  const underWay = ({ metadata }: Release): RollbackPlan => ({
+    result: "ignored",
+    detail: `Release ${metadata.name} is rolling ${describeTarget(release)} back already`,
+  });
+  // A second ROLLBACK for a target asks for what the first brought back, and not for the first to be undone.
+  const repeats = byTarget && isRollback(release);
+  if (!isFinal(release)) {
+    if (repeats && !isAborting(release)) return underWay(release);
+    return refuse(`Release ${metadata.name} is ${status.phase}; to stop it, send ABORT`);
+  }
+  if (status.phase !== "Succeeded" || !templates || !status.claim || (!repeats && changedNothing(release))) {
+    return refuse(`Release ${metadata.name} (${status.phase}) replaced nothing, so there is nothing to go back to`);
+  }
+  if (!target) return refuse(`${describeTarget(release)} no longer exists, so there is nothing to roll back`);
+  const wanted = repeats ? templates.next : templates.stable;
+  const spec = repeats ? { ...asWritten(release).spec, paused: undefined } : rollbackSpec(release.spec, templates);
+  const version = describeVersion(release, wanted, templates.next);
+  const held = heldVersion(target);
+  const inFlight = releases.map(track).filter((each) => !isFinal(each) && !isAborting(each));
+  const twin = inFlight.find((each) => isRollback(each) && same(each.spec.change, spec.change));
+  if (twin) return underWay(twin);
+  const onlyExposure = !repeats && sameVersion(release, wanted, templates.next);
+  const atRest = inFlight.length === 0 && sameVersion(release, held, wanted);
+  if (sameVersion(release, serving, wanted) && !onlyExposure && (atRest || !force)) {
+    return {
+      result: "ignored",
+      detail: `${describeTarget(release)} has been rolled back already, and runs ${version}`,
+    };
+  }
+  if (isRollback(release) && !repeats && !force) {
+    const cause = `Release ${metadata.name} is a rollback, and undoing it would ship ${version} again with no steps`;
+    return refuse(`${cause}; start a new Release, or ${INSIST}`);
+  }
+  const edited = [held, serving ?? held].filter((each) => onlyExposure || !sameVersion(release, each, wanted));
+  const lost = listed(lossesOf(release, edited, releases, inFlight));
+  if (lost && !force) {
+    const cause = `going back to ${version} would discard what came after Release ${metadata.name}: ${lost}`;
+    return refuse(`${cause}; to go back all the same, ${INSIST}`);
+  }
+  // A Release that is still at work may yet leave the target with either of its versions.
+  const moving = releases.flatMap((each) => (isFinal(each) ? [] : Object.values(each.status?.templates ?? {})));
+  const base = [held, serving, wanted, ...moving].flatMap((each) => (each ? contentDigest(release, each) : []));
+  const detail = `brings back ${version}${lost && ` and discards ${lost}`}`;
+  return { result: "applied", detail, spec, base: [...new Set(base)] };
+}
+
+function changedNothing({ spec, status }: Release): boolean {
+  return targetKind(spec) === "Deployment" && same(status.templates?.stable, status.templates?.next);
+}
+
+/** All of a version that a rollback overwrites and that somebody chose. */
+function content(release: Pick<StoredRelease, "spec">, version: Version): Version {
+  if (targetKind(release.spec) !== "Service") return essence(release, version);
+  const spec = version as ServiceSpec;
+  const chosen = pick(spec, (key) => !/^(clusterIPs?|healthCheckNodePort)$/.test(key));
+  return { ...chosen, ports: spec.ports?.map(({ nodePort: _, ...port }) => port) };
+}
+
+export function contentDigest(release: Pick<StoredRelease, "spec">, version: Version): string {
+  return digest(content(release, version), 16);
+}
+
+function lossesOf(
+  release: Release,
+  versions: readonly Version[],
+  releases: readonly StoredRelease[],
+  inFlight: readonly Release[],
+): string[] {
+  const released = content(release, release.status.templates?.next ?? {});
+  const edits = versions.flatMap((each) => differences(released, content(release, each))).map(describeEdit);
+  const newer = releases.filter(
+    (each) => edits.length > 0 && byAge(each, release) > 0 && each.status?.phase === "Succeeded" && each.status.claim,
+  );
+  return [
+    ...inFlight.map(({ metadata, status }) => `Release ${metadata.name} (${status.phase})`),
+    ...newer.toSorted(byAge).map(({ metadata }) => `Release ${metadata.name}`),
+    ...new Set(edits),
+  ];
+}
+
+/** Any field but an image may hold a secret, as env and args often do, so it is only named. */
+function describeEdit({ path, from, to }: Difference): string {
+  if (/ontainers\[[^\]]+\]\.image$/.test(path)) return `image ${to}`;
+  const items = to ?? from;
+  const names = Array.isArray(items) ? items.flatMap((item) => item?.name ?? []) : [];
+  return names.length > 0 ? `${path}[${listed(names)}]` : path;
+}
+
+/** A version by its images or its selector. Where `other` has the same, the fields that set it apart are named. */
+function describeVersion(release: Release, version: Version, other: Version): string {
+  const label = (each: Version): string => {
+    if (targetKind(release.spec) !== "Service")
+      return listed((each as PodTemplate).spec.containers.map(({ image }) => String(image)));
+    const { selector, externalName } = each as ServiceSpec;
+    return selector ? `selector ${Object.entries(selector).map((pair) => pair.join("="))}` : String(externalName);
+  };
+  const fields = label(version) === label(other) ? listed(differences(other, version).map(describeEdit)) : "";
+  return `${label(version)}${fields && ` with the earlier ${fields}`}`;
+}
+
+function listed(items: readonly string[]): string {
+  const more = items.length - MAX_LISTED;
+  return items.slice(0, MAX_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

@@ -1,0 +1,22 @@
+import type { SenderRule } from "../../../contract/config/senders.ts";
+import { BadInput } from "../../../contract/problems.ts";
+import type { Action } from "../../../contract/requests.ts";
+
+export interface Deed {
+  readonly action: Action;
+  readonly cluster: string;
+  readonly namespace: string;
+}
+
+/** `sender` is SQS's own word for who sent the message. Without rules, whoever may send may do anything. */
+export function checkSender(rules: readonly SenderRule[] | undefined, sender: string | undefined, deed: Deed): void {
+  const { action, cluster, namespace } = deed;
+  const permits = ({ id, actions, clusters, namespaces }: SenderRule): boolean =>
+    (sender === id || sender?.split(":")[0] === id) &&
+    (actions?.includes(action) ?? true) &&
+    (clusters?.includes(cluster) ?? true) &&
+    (namespaces?.includes(namespace) ?? true);
+  if (!rules || rules.some(permits)) return;
+  const refusal = `sender ${sender} may not ${action} in namespace ${namespace} of cluster ${cluster}`;
+  throw new BadInput(`${refusal}; allow it under senders in baton.config.yaml`);
+}

@@ -1,0 +1,61 @@
+import type { Ending } from "../../contract/release-status.ts";
+import { derivedReleaseName } from "../kubernetes/names.ts";
+import { isDeployment } from "../kubernetes/objects.ts";
+import { same } from "../kubernetes/values.ts";
+import { targetDeployment, type World } from "../model/observed.ts";
+import { CAMPAIGN_LABEL, type NewRelease, newRelease, originOf } from "../model/origin.ts";
+import { asWritten, describeTarget, type Release, templatesOf } from "../model/release.ts";
+import { conflictingField } from "../targets/deployment/change.ts";
+
+/** Why the Release's own change cannot go out together with the outside edit that superseded it. */
+function whyDropped(release: Release, { target }: World): string | undefined {
+  const { change } = release.spec;
+  if (!change || !target) return undefined;
+  if (release.metadata.labels?.[CAMPAIGN_LABEL]) return "only its Campaign may release it";
+  const { stable, next, held = stable } = templatesOf(release);
+  const field = isDeployment(target)
+    ? conflictingField(change, { base: held, next, edited: target.spec.template })
+    : conflictingField(change, { base: { spec: held }, next: { spec: next }, edited: { spec: target.spec } });
+  return field && `the edit conflicts with it at ${field}`;
+}
+
+/** Releases an outside edit with the same settings, so that it passes the same gates, and with the same change if it can. */
+export function successorOf(release: Release, world: World, ending: Ending): NewRelease {
+  const { metadata, spec, status } = release;
+  const name = derivedReleaseName(spec.target.name, "edit", [metadata.uid, status.attempt]);
+  const onConflict = spec.onConflict === "reject" ? "queue" : spec.onConflict;
+  const origin = { id: originOf(release).id, action: "START", issuedAt: ending.at, reason: ending.reason };
+  const carried = spec.change && !whyDropped(release, world);
+  const dropped = carried ? {} : { change: undefined, holdBeforePromotion: undefined };
+  return newRelease(
+    { namespace: metadata.namespace, name },
+    { ...asWritten(release).spec, ...dropped, onConflict },
+    origin,
+  );
+}
+
+function succession(release: Release, world: World, { metadata, spec }: NewRelease): string {
+  const carries = `Release ${metadata.name} carries that edit`;
+  if (spec.change) return `${carries} and this Release's change.`;
+  const why = whyDropped(release, world);
+  return why
+    ? `${carries}. This Release's own change is not released, as ${why}; start it anew if you still want it.`
+    : `${carries}.`;
+}
+
+/** The final message: what happened, and what to do about what is left. */
+export function outcomeMessage(release: Release, world: World, ending: Ending, successor?: NewRelease): string {
+  const { claim, templates } = release.status;
+  if (successor) return `${ending.reason} ${succession(release, world, successor)}`;
+  if (ending.phase !== "Aborted") return ending.reason;
+  const target = targetDeployment(world);
+  const holding = target?.spec.paused && !same(target.spec.template, templates?.stable);
+  return [
+    /[.!?]$/.test(ending.reason) ? ending.reason : `${ending.reason}.`,
+    holding &&
+      `${describeTarget(release)} stays paused on its old pods and still holds the rejected template, which unpausing would ship. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`,
+    claim?.keptPod && `Pod ${claim.keptPod} is kept, out of traffic, until this Release is deleted.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,141 @@
+import type { Metric } from "../../../contract/analysis.ts";
+import { formatDuration } from "../../../contract/duration.ts";
+import type { FieldPath } from "../../../contract/problems.ts";
+import { describeLimit, type Sample } from "../../analysis/metric.ts";
+import { type Difference, differences } from "../../kubernetes/differences.ts";
+import { type Deployment, nameOf, type PodTemplate } from "../../kubernetes/objects.ts";
+import type { Instant } from "../../kubernetes/time.ts";
+import { stableSize, targetDeployment } from "../../model/observed.ts";
+import type { Proposal, Survey } from "../../model/preflight.ts";
+import { describeTarget, isFinal, targetKind } from "../../model/release.ts";
+import type { Backends } from "../../model/router.ts";
+import { drainTime } from "../../model/settings.ts";
+import { canarySize, percentOf } from "../../model/sizing.ts";
+import { type Exposure, exposureAt, splitOf, stepsOf } from "../../model/steps.ts";
+import { closure } from "../../model/windows.ts";
+import { portable } from "../../ownership/copies.ts";
+import { sharedConfigWarnings } from "../../targets/deployment/shared-config.ts";
+import { isStuck, unsettled } from "../../targets/deployment/stable.ts";
+import { rivalsOf } from "../preflight/conflicts.ts";
+import { assess } from "../preflight/validate.ts";
+
+export interface PlannedStep {
+  readonly description: string;
+  /** Left out for a Service target, which has no pods of its own. */
+  readonly canaryPods?: number;
+  readonly weight: { readonly requested: number; readonly actual: number };
+}
+
+/** One run of a metric's queries. Stable stands in for a canary. */
+export interface Trial {
+  readonly metric: string;
+  readonly path: FieldPath;
+  readonly result: "value" | "noData" | "error";
+  readonly detail: string;
+}
+
+export function trialOf(metric: Metric, path: FieldPath, sample: Sample): Trial {
+  const about = { metric: metric.name, path };
+  if (sample.kind === "noData" || sample.kind === "error") return { ...about, result: sample.kind, detail: sample.why };
+  const seen = sample.kind === "value" ? sample.value : sample.look.stable;
+  const figures = typeof seen === "number" ? [seen] : [seen.bad, seen.total];
+  const figure = figures.map((each) => Number(each.toPrecision(6))).join(" of ");
+  return { ...about, result: "value", detail: `${figure} (${describeLimit(metric)})` };
+}
+
+/** What a Release would do, if it were started now. */
+export interface Plan {
+  readonly release: string;
+  readonly target: string;
+  readonly policy?: string;
+  readonly stablePods?: number;
+  readonly service?: string;
+  readonly changes: readonly Difference[];
+  readonly steps: readonly PlannedStep[];
+  readonly trials: readonly Trial[];
+  readonly finish: string;
+  readonly warnings: readonly string[];
+}
+
+/** Throws BadInput for a Release that would be refused. */
+export function plan(proposal: Proposal, survey: Survey, now: Instant): Omit<Plan, "policy" | "trials"> {
+  const { spec, metadata } = proposal;
+  const { claim, templates, warnings, identical } = assess(proposal, survey);
+  const hasPods = targetKind(spec) === "Deployment";
+  const stable = stableSize(survey);
+  const program = identical ? [] : stepsOf(spec);
+  const steps = program.map(({ description }, index): PlannedStep => {
+    const exposure = exposureAt(program, index);
+    const pods = canarySize(spec, exposure, stable);
+    const pinned = claim.services.length > 0 && (exposure.weight === 100 || spec.strategy?.blueGreen);
+    const unrouted = pinned ? exposure.weight : percentOf(pods, pods + stable);
+    const actual = claim.backends ? routedShare(survey, claim.backends, spec.target.name, exposure) : unrouted;
+    return { description, canaryPods: hasPods ? pods : undefined, weight: { requested: exposure.weight, actual } };
+  });
+  return {
+    release: `${metadata.namespace}/${metadata.name}`,
+    target: describeTarget(proposal),
+    stablePods: hasPods ? stable : undefined,
+    service: claim.services[0],
+    changes: differences(templates.stable, hasPods ? templates.next : portable(templates.next)),
+    steps,
+    finish: identical
+      ? "This version runs already, so the Release succeeds at once, with no canary."
+      : `Promote ${describeTarget(proposal)}, drain for up to ${formatDuration(drainTime(spec))}, and remove the canary.`,
+    warnings: [
+      ...warnings,
+      ...(hasPods ? sharedConfigWarnings(templates.stable as PodTemplate, templates.next as PodTemplate) : []),
+      ...coarseWeights(proposal, steps, stable),
+      ...obstacles(proposal, survey, now),
+    ],
+  };
+}
+
+function routedShare({ route }: Survey, backends: Backends, target: string, exposure: Exposure): number {
+  if (!route) return 0;
+  const renaming =
+    backends.stable === target || route.router.share(route.object, backends) !== undefined ? {} : { replaces: target };
+  const routed = route.router.set({ route: route.object, memo: {} }, { ...backends, ...renaming }, splitOf(exposure));
+  return percentOf(route.router.share(routed.route, backends) ?? 0, 100);
+}
+
+function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable: number): string[] {
+  const off = steps.find(({ weight }) => Math.abs(weight.actual - weight.requested) > 5);
+  if (off && !spec.router && stable > 0) {
+    const { requested, actual } = off.weight;
+    return [
+      `Without a router a weight is a pod count: ${requested}% comes out as ${actual}%. Set spec.router for exact weights.`,
+    ];
+  }
+  const thin = steps.find(
+    ({ canaryPods, weight }) => canaryPods !== undefined && canaryPods < (stable * weight.actual) / 100,
+  );
+  return thin
+    ? [`At ${thin.weight.actual}% the canary has only ${thin.canaryPods} pods, each under more load than stable's.`]
+    : [];
+}
+
+function rolloutNote(survey: Survey, target: Deployment): string | undefined {
+  const rolling = unsettled(survey, target);
+  if (!rolling || !isStuck(survey, target)) return rolling;
+  return `The last rollout of ${nameOf(target)} is stuck. The Release ends it, and takes the pods that serve as stable.`;
+}
+
+function obstacles(proposal: Proposal, survey: Survey, now: Instant): string[] {
+  const target = targetDeployment(survey);
+  const outcome = { supersede: "be superseded", queue: "go first", reject: "make this one fail" };
+  const rivals = rivalsOf(proposal, survey.releases).filter(
+    (each) => !isFinal(each) && each.metadata.name !== proposal.metadata.name,
+  );
+  const idle = target?.spec.replicas === 0 && proposal.spec.minCanaryReplicas === undefined;
+  return [
+    ...rivals.map(
+      ({ metadata }) =>
+        `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
+    ),
+    ...(idle ? ["The target has 0 replicas, so the Release will wait. Scale it up, or set minCanaryReplicas."] : []),
+    ...[target && rolloutNote(survey, target), closure(proposal.spec.windows, now)?.why].filter(
+      (each) => each !== undefined,
+    ),
+  ];
+}

@@ -1,0 +1,63 @@
+import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
+import { byAge, isRepeat, latestOf, originOf } from "../model/origin.ts";
+import { fingerprint, type OwnRecord } from "../model/record.ts";
+import { asWritten, isFinal, type StoredRelease } from "../model/release.ts";
+import { versionDigest } from "./copies.ts";
+
+const HISTORY_LIMIT = 10;
+
+/** On a target's newest Release: `<fingerprint>.<phase>[.<version>]` for each one that was pruned, oldest first. */
+const PRUNED_ANNOTATION = "baton.dev/pruned";
+const MAX_REMEMBERED = 1000;
+
+/** What Baton names itself is in nobody's Git. */
+const DERIVED_NAME = /-(release|edit|rollback|campaign)-[0-9a-f]{8}$/;
+
+export interface Pruning {
+  readonly doomed: readonly StoredRelease[];
+  /** To be written before they are deleted. The same object if it has nothing new to remember. */
+  readonly heir?: StoredRelease;
+}
+
+/** Of one target's Releases, the finished ones that are too old to keep. The latest is never among them. */
+export function prunable(releases: readonly StoredRelease[], limit: number = HISTORY_LIMIT): StoredRelease[] {
+  // Whatever applied a pruned Release again would do so after every pruning.
+  const isReapplied = (each: StoredRelease): boolean => isRepeat(each) && originOf(each).id === each.metadata.uid;
+  const finished = releases
+    .filter((each) => isFinal(each) && !isReapplied(each))
+    .sort((a, b) => Number(isRepeat(b)) - Number(isRepeat(a)) || byAge(a, b));
+  const latest = latestOf(releases);
+  return finished.slice(0, Math.max(0, finished.length - limit)).filter((release) => release !== latest);
+}
+
+/** Which Releases go, and the one that remembers them. One that has events to tell stays until it has. */
+export function prune(releases: readonly StoredRelease[], limit?: number): Pruning {
+  const doomed = prunable(releases, limit).filter(({ status }) => !status?.outbox);
+  const kept = releases.filter((each) => !doomed.includes(each) && !each.metadata.deletionTimestamp);
+  const heir = latestOf(kept) ?? kept.toSorted(byAge).at(-1);
+  if (!heir) return { doomed: [] };
+  const own = doomed.filter((each) => !DERIVED_NAME.test(each.metadata.name) && !isRepeat(each)).map(entryOf);
+  const entries = [...new Set([...releases.toSorted(byAge).flatMap(entriesOn), ...own])].slice(-MAX_REMEMBERED);
+  const known = new Set(entriesOn(heir));
+  if (doomed.length === 0 || entries.every((entry) => known.has(entry))) return { doomed, heir };
+  const annotations = { ...heir.metadata.annotations, [PRUNED_ANNOTATION]: entries.join(" ") };
+  return { doomed, heir: withMetadata(heir, { annotations }) };
+}
+
+/** What the target's other Releases remember of one with this name and spec that was pruned. */
+export function prunedOriginal(release: StoredRelease, releases: readonly StoredRelease[]): OwnRecord | undefined {
+  const entries = releases.flatMap(entriesOn);
+  const of = entries.length > 0 && fingerprint(asWritten(release));
+  const [found, phase, shipped] = entries.findLast((entry) => entry.startsWith(`${of}.`))?.split(".") ?? [];
+  return found ? { of: found, phase: phase as OwnRecord["phase"], shipped, repeat: true } : undefined;
+}
+
+function entriesOn({ metadata }: KubeObject): string[] {
+  return metadata.annotations?.[PRUNED_ANNOTATION]?.split(" ") ?? [];
+}
+
+function entryOf(release: StoredRelease): string {
+  const { phase, templates } = release.status ?? {};
+  const shipped = phase === "Succeeded" && templates ? [versionDigest(templates.next)] : [];
+  return [fingerprint(release), phase, ...shipped].join(".");
+}

@@ -1,0 +1,78 @@
+import { MINUTE, SECOND } from "../../../contract/duration.ts";
+import type { Baton } from "../../../contract/release-status.ts";
+import { type Instant, instant, iso } from "../../kubernetes/time.ts";
+import { same } from "../../kubernetes/values.ts";
+import type { Decision } from "../../model/decision.ts";
+import { type Carried, isAborting } from "../../model/release.ts";
+
+const LONGEST_POLL = 30 * SECOND;
+const LONGEST_DELAY = MINUTE;
+
+/** A watch keeps a function running, so a wait that drags on goes back to polls. */
+const WATCHED_FOR = 2 * MINUTE;
+/** The status is brought up to date only between watches, so the first is short. */
+const FIRST_WATCH = 5 * SECOND;
+const LONGEST_WATCH = 10 * SECOND;
+
+/** Lambda's own loop detection has to be off for Baton to work at all, so Baton brakes by itself. */
+const FREE_HOPS = 10;
+
+export interface Pace {
+  readonly next: Decision["next"];
+  /** Whether this hop got anywhere. */
+  readonly moved: boolean;
+  /** When the present wait began: polls thin out as it grows. */
+  readonly since: Instant;
+  readonly longestPoll?: number;
+}
+
+export function passBaton(previous: Baton, holder: Baton["holder"], pace: Pace, now: Instant): Baton {
+  const seq = previous.seq + 1;
+  if (!holder) return { seq };
+  const { next, moved, since, longestPoll = LONGEST_POLL } = pace;
+  const poll = Math.max(SECOND, wholeSeconds(Math.min((now - since) / 5, longestPoll, LONGEST_POLL)));
+  const due = next === "now" ? now : Math.min(next.by, now + poll);
+  if (moved || due > now) return { seq, holder, dueAt: iso(Math.max(due, now)) };
+  const burst = (previous.burst ?? 0) + 1;
+  const brake = burst <= FREE_HOPS ? 0 : Math.min(LONGEST_DELAY, 2 ** (burst - FREE_HOPS - 1) * SECOND);
+  return { seq, holder, dueAt: iso(now + brake), burst };
+}
+
+/** Has the holder watch what it waits on, in place of the next poll. That poll stays, for when it cannot. */
+export function withWatch(baton: Baton, pace: Pace, now: Instant): Baton {
+  const { next, since, longestPoll = LONGEST_WATCH } = pace;
+  if (next === "now" || !next.on || now - since >= WATCHED_FOR) return baton;
+  const length = Math.min(now - since < SECOND ? FIRST_WATCH : LONGEST_WATCH, longestPoll, next.by - now);
+  return length < SECOND ? baton : { ...baton, watch: { on: next.on, until: iso(now + wholeSeconds(length)) } };
+}
+
+function wholeSeconds(milliseconds: number): number {
+  return Math.floor(milliseconds / SECOND) * SECOND;
+}
+
+/** Rounded up, so that a message never comes before its time. */
+export function delaySeconds({ dueAt }: Baton, now: Instant): number {
+  return Math.ceil(Math.min(LONGEST_DELAY, Math.max(0, instant(dueAt) - now)) / SECOND);
+}
+
+/** Whether the sweep should take the baton for lost. One that was never sent is lost from the start. */
+export function isBatonLost({ seq, holder, dueAt, watch, unsent }: Baton, now: Instant): boolean {
+  const late = now - Math.max(instant(dueAt), instant(watch?.until));
+  return holder !== undefined && (seq === 0 || unsent === true || late >= 5 * SECOND);
+}
+
+/** The same baton, noted as sent again. It is not due for longer each time. */
+export function resentBaton(baton: Baton, now: Instant): Baton {
+  const resent = baton.resent ?? 0;
+  return {
+    ...baton,
+    unsent: undefined,
+    resent: resent + 1,
+    dueAt: iso(now + Math.min(5 * MINUTE, 15 * SECOND * 2 ** resent)),
+  };
+}
+
+/** Such a command must not take the baton: the abort's own hop, and the message that carries it, stay current. */
+export function leavesAbortAlone(before: Carried, { status }: Carried): boolean {
+  return isAborting(before) && status.stage === before.status.stage && same(status.ending, before.status.ending);
+}

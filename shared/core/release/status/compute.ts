@@ -1,0 +1,50 @@
+import type { Phase } from "../../../contract/release-status.ts";
+import { type Instant, iso } from "../../kubernetes/time.ts";
+import type { Decision } from "../../model/decision.ts";
+import type { World } from "../../model/observed.ts";
+import { asWritten, isAborting, type Release, revise, withSettings } from "../../model/release.ts";
+import { leavesAbortAlone } from "./baton.ts";
+import { conditionsOf } from "./conditions.ts";
+import { withEvents } from "./events.ts";
+import { recordSteps } from "./history.ts";
+import { nextBaton } from "./next-baton.ts";
+import { measure, requestedWeight } from "./weight.ts";
+
+/**
+ * Completes a decision with all that follows from it: phase, weights, history, conditions and the next baton.
+ * Without a world the writer saw nothing, as with a command, and what was last observed stands.
+ */
+export function seal(before: Release, decision: Decision, now: Instant, world?: World): Release {
+  const decided = withSettings({ ...asWritten(before), status: decision.status });
+  const { actual, pods } = world
+    ? measure(decided, world)
+    : { actual: decided.status.weight.actual, pods: decided.status.pods };
+  const measured = revise(decided, { weight: { requested: requestedWeight(decided), actual }, pods });
+  const release = recordSteps(before, measured, world?.canaryPods, now);
+  const { status } = release;
+  const phase = phaseOf(release);
+  const sealed = revise(release, {
+    phase,
+    conditions: conditionsOf({ ...status, phase }, status.stuck?.overdue === true, now),
+    baton: nextBaton(before, release, decision.next, now),
+    lastObservedAt: world ? iso(now) : status.lastObservedAt,
+    observedGeneration: before.metadata.generation,
+  });
+  return withEvents(before, sealed, now);
+}
+
+/** As `seal`, for a command. A command is no hot loop, so its baton is due at once. */
+export function sealCommand(before: Release, decision: Decision, now: Instant): Release {
+  const { baton } = before.status;
+  const sealed = seal(revise(before, { baton: { ...baton, burst: undefined } }), decision, now);
+  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
+}
+
+function phaseOf(release: Release): Phase {
+  const { stage, ending, pauseConditions } = release.status;
+  if (stage === "done" && ending) return ending.phase;
+  if (isAborting(release)) return "Aborting";
+  if (pauseConditions.length > 0) return "Paused";
+  if (stage === "promote" || ending) return "Promoting";
+  return stage === "claim" || stage === "mark" ? "Pending" : "Progressing";
+}

@@ -1,0 +1,32 @@
+import type { Condition, Phase, ReleaseStatus } from "../../../contract/release-status.ts";
+import { type Instant, iso } from "../../kubernetes/time.ts";
+import { FINAL_PHASES } from "../../model/release.ts";
+
+interface Summary {
+  readonly phase: Phase;
+  readonly message: string;
+  readonly conditions: readonly Condition[];
+  readonly replaced?: ReleaseStatus["replaced"];
+}
+
+/** Standard conditions, for `kubectl wait` and for GitOps health checks, which read Ready and Stalled. */
+export function conditionsOf(summary: Summary, overdue: boolean, now: Instant): Condition[] {
+  const { phase, message, conditions, replaced } = summary;
+  const reason = replaced ? (replaced.rolledBack ? "RolledBack" : "Replaced") : phase;
+  const finished = FINAL_PHASES.includes(phase);
+  const truths = {
+    // An old Release that is kept in Git stays healthy once a newer version has followed it.
+    Ready: replaced ? !replaced.rolledBack : phase === "Succeeded",
+    Succeeded: phase === "Succeeded" && !replaced,
+    Finished: finished,
+    Progressing: !finished && phase !== "Paused",
+    Paused: phase === "Paused",
+    Stalled: overdue || phase === "Aborted" || phase === "Failed",
+  };
+  return Object.entries(truths).map(([type, truth]) => {
+    const status = truth ? "True" : "False";
+    const since = conditions.find((each) => each.type === type && each.status === status)?.lastTransitionTime;
+    const told = type === "Ready" || (type === "Stalled" && truth);
+    return { type, status, reason, message: told ? message : "", lastTransitionTime: since ?? iso(now) };
+  });
+}

@@ -1,0 +1,39 @@
+import { isReady } from "../../kubernetes/diagnosis.ts";
+import { isDeleting, withMetadata } from "../../kubernetes/objects.ts";
+import { selectorKeys } from "../../kubernetes/selectors.ts";
+import { pick } from "../../kubernetes/values.ts";
+import { act, type Decision } from "../../model/decision.ts";
+import type { World } from "../../model/observed.ts";
+import { claimOf, type Release, revise } from "../../model/release.ts";
+
+/**
+ * `keepCanary`: takes one pod, an unready one if there is any, out of every selector and hands it to the Release.
+ * It loses every label of the template, since a Service that is made later may select by any of them.
+ * A whole canary could be kept out of traffic only by keeping the user's Service pinned and the target paused.
+ */
+export function keepOnePod(
+  release: Release,
+  { canary, canaryPods = [], allServices = [] }: World,
+): Decision | undefined {
+  const claim = claimOf(release);
+  const wanted = release.spec.keepCanary && release.status.ending?.phase === "Aborted" && !isDeleting(release);
+  if (!wanted || !canary) return undefined;
+  const running = canaryPods.filter((pod) => !isDeleting(pod));
+  if (claim.keptPod === undefined) {
+    // Chosen a hop before it is taken, so that a repeated hop cannot take a second.
+    const choice = running.find((pod) => !isReady(pod)) ?? running[0];
+    return choice && act(revise(release, { claim: { ...claim, keptPod: choice.metadata.name } }), []);
+  }
+  const pod = running.find(({ metadata }) => metadata.name === claim.keptPod);
+  if (!pod) return undefined;
+  const selecting = [
+    ...selectorKeys(canary.spec.selector),
+    ...allServices.flatMap(({ spec }) => Object.keys(spec.selector ?? {})),
+  ];
+  const { apiVersion, kind, metadata } = release;
+  const kept = withMetadata(pod, {
+    labels: pick(release.spec.canaryMetadata?.labels, (key) => !selecting.includes(key)),
+    ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
+  });
+  return act(release, [{ verb: "update", object: kept }]);
+}

@@ -1,0 +1,113 @@
+import { badField } from "../../../contract/problems.ts";
+import { canaryName, serviceCopyName } from "../../kubernetes/names.ts";
+import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } from "../../kubernetes/objects.ts";
+import { serviceCutOff } from "../../kubernetes/reachability.ts";
+import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
+import { digest, same } from "../../kubernetes/values.ts";
+import { hashOf, isObserved } from "../../model/observed.ts";
+import type { Proposal, Survey } from "../../model/preflight.ts";
+import { stepsOf } from "../../model/steps.ts";
+import { type Assessment, asFound, checkRoute, foundTraffic } from "../../traffic/preflight.ts";
+import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
+import { rollingReplicaSets, stableReplicaSet, templateOf, unsettled } from "./stable.ts";
+
+export function assessDeployment(proposal: Proposal, target: Deployment, survey: Survey, attempt: number): Assessment {
+  const { spec, metadata } = proposal;
+  const replicaSet = stableReplicaSet(survey, target);
+  if (!replicaSet && target.spec.paused && isObserved(target)) {
+    throw badField("spec.target.name", `${nameOf(target)} has never run, so there is no stable version; unpause it`);
+  }
+  const stable = replicaSet ? templateOf(replicaSet) : target.spec.template;
+  const next = ((survey.changed as Deployment | undefined) ?? target).spec.template;
+  const held = same(target.spec.template, stable) ? undefined : target.spec.template;
+  const identical = same(next, stable);
+  const cutOff = serviceCutOff(survey.services, stable, next);
+  if (cutOff) throw badField(spec.change ? "spec.change" : "spec.target.name", cutOff);
+  const chosen = chooseServices(proposal, target, survey);
+  checkLabels(proposal, target, next, chosen);
+  const plain: Assessment = {
+    claim: {
+      targetUid: target.metadata.uid ?? "",
+      unpauseOn: target.spec.paused ? undefined : digest(stable),
+      selector: selectorQuery(target.spec.selector),
+      stableHash: replicaSet && hashOf(replicaSet),
+      stuckHashes: unsettled(survey, target)
+        ? rollingReplicaSets(survey, target).flatMap((each) => hashOf(each) ?? [])
+        : undefined,
+      services: [],
+    },
+    templates: { stable, next, held },
+    warnings: [],
+    found: {
+      workload: asFound(target, { replicas: target.spec.replicas, replicaSet: replicaSet?.metadata.name }),
+      ...foundTraffic(chosen.main, survey),
+    },
+    identical,
+    nothingToDo: identical && !held && !unsettled(survey, target) && (spec.change !== undefined || !target.spec.paused),
+  };
+  if (stepsOf(spec).length === 0) return plain;
+  if (target.spec.strategy?.type === "Recreate" && !spec.allowOverlap && !identical) {
+    const cause = `${nameOf(target)} uses the Recreate strategy, so two versions must not run at once`;
+    throw badField("spec.target.name", `${cause}; if they may, set spec.allowOverlap: true`);
+  }
+  const { services, warnings } = pinnable(proposal, target, survey, chosen);
+  const main = chosen.main?.metadata.name ?? "";
+  const backends = spec.router && {
+    namespace: metadata.namespace,
+    stable: main,
+    canary: serviceCopyName(main, "canary"),
+  };
+  if (backends) checkRoute(proposal, survey, backends);
+  if (identical) return plain;
+  const claim = {
+    ...plain.claim,
+    canary: canaryName(target.metadata.name, metadata.uid, attempt),
+    guardCanary: survey.clusterWide,
+    services,
+    previewService: chosen.preview?.metadata.name,
+    backends,
+  };
+  return { ...plain, claim, warnings };
+}
+
+/** New pods must stay behind the Services that the old ones are behind. */
+function checkLabels({ spec }: Proposal, target: Deployment, next: PodTemplate, chosen: Chosen): void {
+  const services = [chosen.main, chosen.preview, ...chosen.also, ...chosen.others].filter((each) => each !== undefined);
+  const dropped = services.find(
+    (service) => !chosen.others.includes(service) && !selects(service, next.metadata?.labels),
+  );
+  if (dropped) {
+    throw badField("spec.change", `${nameOf(dropped)} would not select the new pods; keep the labels that it selects`);
+  }
+  const selecting = [HASH_LABEL, ...selectorKeys(target.spec.selector), ...services.flatMap(selectorOf)];
+  const clash = Object.entries(spec.canaryMetadata?.labels ?? {}).find(
+    ([key, value]) => selecting.includes(key) && next.metadata?.labels?.[key] !== value,
+  );
+  if (clash) throw badField(["spec", "canaryMetadata", "labels", clash[0]], "is part of a selector; use another label");
+}
+
+function selectorOf({ spec }: Service): string[] {
+  return Object.keys(spec.selector ?? {});
+}
+
+function pinnable(
+  proposal: Proposal,
+  target: Deployment,
+  survey: Survey,
+  chosen: Chosen,
+): { services: string[]; warnings: string[] } {
+  const { main, also, preview, others } = chosen;
+  const warnings = others.map(
+    (service) =>
+      `${nameOf(service)} also selects the pods, and will reach the canary by pod count. To keep it with the main Service, list it in spec.alsoPin.`,
+  );
+  const services: string[] = [];
+  for (const service of [main, ...also, preview]) {
+    if (!service) continue;
+    const hazard = pinHazard(service, target, survey);
+    if (hazard && (service !== main || needsPin(proposal))) throw badField("spec.service", hazard);
+    if (hazard) warnings.push(`An abort will take effect only as the canary's pods stop: ${hazard}.`);
+    else if (service !== preview) services.push(service.metadata.name);
+  }
+  return { services, warnings };
+}

@@ -1,0 +1,69 @@
+import { badField } from "../../../contract/problems.ts";
+import { serviceCopyName } from "../../kubernetes/names.ts";
+import { nameOf, type Service, type ServiceSpec } from "../../kubernetes/objects.ts";
+import { same } from "../../kubernetes/values.ts";
+import { serviceNamed } from "../../model/observed.ts";
+import type { Proposal, Survey } from "../../model/preflight.ts";
+import { portable } from "../../ownership/copies.ts";
+import { type Assessment, asFound, checkRoute, foundTraffic } from "../../traffic/preflight.ts";
+import { PRIMARY_LABEL } from "./primary.ts";
+
+export function assessService(proposal: Proposal, target: Service, survey: Survey): Assessment {
+  const { name } = target.metadata;
+  const { namespace } = proposal.metadata;
+  const backends = { namespace, stable: serviceCopyName(name, "primary"), canary: serviceCopyName(name, "canary") };
+  const primary = serviceNamed(survey, backends.stable);
+  if (primary && primary.metadata.labels?.[PRIMARY_LABEL] !== name) {
+    throw badField("spec.target.name", `${nameOf(primary)} exists and is not Baton's, and the primary needs that name`);
+  }
+  const pointsAt = (stable: string): boolean =>
+    survey.route?.router.share(survey.route.object, { ...backends, stable }) !== undefined;
+  const direct = pointsAt(name);
+  // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
+  const stable = portable((direct ? target : (primary ?? target)).spec);
+  if (primary && direct && pointsAt(backends.stable) && !same(portable(primary.spec), stable)) {
+    const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
+    throw badField("spec.router", `${cause}; point all of its rules at one of them`);
+  }
+  const next = withoutDryRunAllocations(proposal, target, ((survey.changed as Service | undefined) ?? target).spec);
+  checkCopyable(target, stable, next);
+  checkRoute(proposal, survey, { ...backends, replaces: name });
+  const identical = same(portable(next), stable);
+  return {
+    claim: { targetUid: target.metadata.uid ?? "", services: [], backends },
+    templates: { stable, next, held: target.spec },
+    warnings: [],
+    found: { workload: asFound(target, { spec: target.spec }), ...foundTraffic(primary, survey) },
+    identical,
+    nothingToDo: identical && primary !== undefined && !direct && same(next, target.spec),
+  };
+}
+
+function checkCopyable(target: Service, stable: ServiceSpec, next: ServiceSpec): void {
+  const refuse = (message: string): never => {
+    throw badField("spec.target.name", `${nameOf(target)} ${message}`);
+  };
+  const specs = [stable, next].filter(({ type }) => type !== "ExternalName");
+  if (specs.some(({ selector }) => !selector)) refuse("has no selector, so a copy of it would have no endpoints");
+  if (new Set(specs.map(({ clusterIP }) => clusterIP === "None")).size > 1) {
+    refuse(
+      "and its primary differ in being headless, which cannot be changed; point the route at it and delete the primary",
+    );
+  }
+  const lost = stable.ports?.find(({ port }) => !next.ports?.some((each) => each.port === port));
+  if (lost) refuse(`would lose port ${lost.port}, which the route may use; keep it, and change targetPort instead`);
+}
+
+/** A dry run makes up the addresses and node ports that a real write would be given. */
+function withoutDryRunAllocations({ spec }: Proposal, target: Service, next: ServiceSpec): ServiceSpec {
+  const asked = (spec.change?.patch?.spec ?? {}) as ServiceSpec;
+  const known = [...(target.spec.ports ?? []), ...(asked.ports ?? [])];
+  const ports = next.ports?.map((port) =>
+    known.some((each) => each.nodePort === port.nodePort && (each.port === port.port || each.name === port.name))
+      ? port
+      : { ...port, nodePort: undefined },
+  );
+  const madeUp = (field: string): boolean => target.spec[field] === undefined && asked[field] === undefined;
+  const dropped = ["clusterIP", "clusterIPs", "healthCheckNodePort"].filter(madeUp).map((field) => [field, undefined]);
+  return { ...next, ports, ...Object.fromEntries(dropped) };
+}

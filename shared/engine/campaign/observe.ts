@@ -1,0 +1,134 @@
+import { orAfter } from "../../adapters/clusters/or-after.ts";
+import { hasStatus, isRefusal, isUnauthorized } from "../../adapters/kube/errors.ts";
+import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
+import type { Site } from "../../contract/campaign-status.ts";
+import { SECOND } from "../../contract/duration.ts";
+import { BadInput, messageOf } from "../../contract/problems.ts";
+import { windowOf } from "../../core/analysis/metric.ts";
+import { membersToConfirm, openMetrics } from "../../core/campaign/bake.ts";
+import type { Campaign } from "../../core/campaign/campaign.ts";
+import { childName, overtaking } from "../../core/campaign/children.ts";
+import { membersInFlight } from "../../core/campaign/group.ts";
+import { type Member, membersIn } from "../../core/campaign/members.ts";
+import { membersUndoing } from "../../core/campaign/stop.ts";
+import {
+  cellOf,
+  isChecked,
+  type Measured,
+  type Past,
+  type Sighting,
+  SURVEYS_PER_VISIT,
+} from "../../core/campaign/visits.ts";
+import { instant } from "../../core/kubernetes/time.ts";
+import { track } from "../../core/model/origin.ts";
+import { readTarget, withServing } from "../observe/live-target.ts";
+import { preflight } from "../observe/resolution.ts";
+import { sampleBake } from "../observe/sampling.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { MissingRight } from "../requests/receipt.ts";
+import { lookingAgain } from "../retry-on-conflict.ts";
+import { reach } from "./reach.ts";
+
+const PATIENCE = 6 * SECOND;
+
+export const NO_ANSWER = "it did not answer in time";
+
+type Found = Omit<Sighting, "cluster">;
+
+/** Reads what a hop needs of one cluster. It never rejects and never takes long, so one cluster holds up no other. */
+export async function sight(ports: Ports, home: Cluster, campaign: Campaign, site: Site): Promise<Sighting> {
+  try {
+    const cluster = reach(ports, { home, campaign }, site.cluster);
+    const looking = look(ports, cluster, campaign, site).catch((error): Found => ({ trouble: messageOf(error) }));
+    const [found, measured] = await Promise.all([
+      (ports.orAfter ?? orAfter)(PATIENCE, looking, { trouble: NO_ANSWER }),
+      measure(ports, cluster, campaign, site),
+    ]);
+    return { ...found, measured, cluster: site.cluster };
+  } catch (error) {
+    return { cluster: site.cluster, trouble: messageOf(error) };
+  }
+}
+
+async function look(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Found> {
+  const { stage } = campaign.status;
+  if (stage !== "stop" && !isChecked(site)) return check(ports, cluster, campaign, site);
+  const child = async (member: Member) => {
+    const stored = await getRelease(cluster.kube, member.namespace, cellOf(site, member).release ?? member.name);
+    return stored && track(stored);
+  };
+  // Until its end, a bake needs only to know that the cluster answers.
+  const members = stage === "bake" ? membersIn(campaign, site.cluster).slice(0, 1) : membersInFlight(campaign, site);
+  const [children, pasts] = await Promise.all([
+    byIndex(members, child),
+    byIndex([...membersUndoing(campaign, site), ...membersToConfirm(campaign, site, ports.now())], (member) =>
+      pastOf(cluster, member),
+    ),
+  ]);
+  return { children, pasts };
+}
+
+async function byIndex<T>(members: readonly Member[], read: (member: Member) => Promise<T>): Promise<Map<number, T>> {
+  return new Map(await Promise.all(members.map(async (member) => [member.index, await read(member)] as const)));
+}
+
+/** The target first: if a rollback has changed it, the list will then show that rollback. */
+async function pastOf({ kube }: Cluster, { namespace, spec }: Member): Promise<Past> {
+  const target = await readTarget(kube, namespace, spec);
+  const releases = await releasesOf(kube, namespace, spec.target);
+  return { ...(await withServing(kube, target, releases)), releases };
+}
+
+async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Found> {
+  const open = membersIn(campaign, site.cluster).filter(
+    (member) => member.index >= site.checked && cellOf(site, member).state === "waiting",
+  );
+  const refusals = await Promise.all(
+    open.slice(0, SURVEYS_PER_VISIT).map(async (member) => {
+      try {
+        await lookingAgain(() =>
+          preflight(ports, cluster, member.namespace, childName(campaign, site.cluster, member), member.spec),
+        );
+        return await checkNotReleasedSince(ports, cluster, campaign, member);
+      } catch (error) {
+        if (isLasting(error)) return `${member.name}: ${messageOf(error)}`;
+        throw error;
+      }
+    }),
+  );
+  const refusal = refusals.find((each) => typeof each === "string");
+  return refusal ? { refusal } : { checked: open[SURVEYS_PER_VISIT]?.index ?? site.cells.length };
+}
+
+/** Trying again would come to the same. A missing right only holds the wave, as a restarting API server has none. */
+export function isLasting(error: unknown): boolean {
+  if (error instanceof MissingRight || isUnauthorized(error)) return false;
+  return error instanceof BadInput || isRefusal(error) || hasStatus(error, 404);
+}
+
+/** Somebody who has released this very version ahead of the Campaign is not in its way. */
+export async function checkNotReleasedSince(
+  ports: Ports,
+  cluster: Cluster,
+  campaign: Campaign,
+  member: Member,
+): Promise<void> {
+  const { namespace, name, spec } = member;
+  const refusal = overtaking(campaign, await releasesOf(cluster.kube, namespace, spec.target));
+  if (refusal && !(await preflight(ports, cluster, namespace, name, spec)).assessment.nothingToDo) throw refusal;
+}
+
+function measure(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Measured[]> {
+  const at = ports.now();
+  const due = openMetrics(campaign, site).filter(({ run }) => instant(run.dueAt) <= at);
+  return Promise.all(
+    due.map(async ({ index, rules: { metric }, run }) => {
+      const window = windowOf(run, at);
+      return {
+        metric: index,
+        window,
+        sample: await sampleBake(ports, cluster, campaign.metadata.name, metric, window),
+      };
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import { getCampaign } from "../../adapters/kube/campaigns.ts";
+import type { Site } from "../../contract/campaign-status.ts";
+import { BadInput, messageOf } from "../../contract/problems.ts";
+import { clustersOf, type Draft, layOut, membersIn } from "../../core/campaign/members.ts";
+import { closure } from "../../core/model/windows.ts";
+import { type Plan, plan, type Trial } from "../../core/release/plan/plan.ts";
+import { tryBake } from "../inspect/trials.ts";
+import { preflight } from "../observe/resolution.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { lookingAgain } from "../retry-on-conflict.ts";
+import { isLasting } from "./observe.ts";
+import { aboutMember, reach, vetCampaign } from "./reach.ts";
+import { checkSameCampaign } from "./requests.ts";
+
+/** What a Campaign would do, if it were started now. */
+export interface CampaignPlan {
+  readonly clusters: readonly (Pick<Site, "cluster" | "wave"> & Findings)[];
+  readonly warnings: readonly string[];
+}
+
+interface Findings {
+  /** By the release's name. One that is skipped has none. */
+  readonly releases: Readonly<Record<string, Pick<Plan, "changes" | "steps" | "warnings">>>;
+  /** Why the cluster could not be checked. */
+  readonly trouble?: string;
+  /** Of its wave's bake. */
+  readonly trials?: readonly Trial[];
+}
+
+/** Throws BadInput if the name is another Campaign's. */
+export async function isStarted({ kube }: Cluster, draft: Draft): Promise<boolean> {
+  const existing = await getCampaign(kube, draft.metadata.namespace, draft.metadata.name);
+  if (existing) checkSameCampaign(draft, existing);
+  return existing !== undefined;
+}
+
+/** Throws BadInput for a Campaign that would be refused. */
+export async function planCampaign(ports: Ports, home: Cluster, draft: Draft): Promise<CampaignPlan> {
+  const homed = { home, campaign: { ...draft, status: { requested: true } } };
+  vetCampaign(ports, homed);
+  const found = await Promise.all(
+    clustersOf(draft.spec).map((name) => planIn(ports, reach(ports, homed, name), draft)),
+  );
+  const closed = closure(draft.spec.windows, ports.now());
+  return {
+    clusters: layOut(draft).map(({ cluster, wave }, index) => ({ cluster, wave, releases: {}, ...found[index] })),
+    warnings: closed ? [closed.why] : [],
+  };
+}
+
+/** Apart from the plan itself, since a provider that is down today is no reason to refuse a Campaign. */
+export async function withBakeTrials(ports: Ports, draft: Draft, planned: CampaignPlan): Promise<CampaignPlan> {
+  const clusters: CampaignPlan["clusters"][number][] = [];
+  // A wave at a time, which asks no more of a provider than the bake itself will.
+  for (const wave of draft.spec.waves.keys()) {
+    const sites = planned.clusters
+      .filter((site) => site.wave === wave)
+      .map(async (site) =>
+        site.trouble ? site : { ...site, trials: await tryBake(ports, ports.clusters.get(site.cluster), draft) },
+      );
+    clusters.push(...(await Promise.all(sites)));
+  }
+  return { ...planned, clusters };
+}
+
+async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Findings> {
+  const releases: Record<string, Findings["releases"][string]> = {};
+  for (const member of membersIn(draft, cluster.name)) {
+    const { namespace, name, spec } = member;
+    try {
+      const { proposal, survey } = await lookingAgain(() => preflight(ports, cluster, namespace, name, spec));
+      const { changes, steps, warnings } = plan(proposal, survey, ports.now());
+      // The last step is the barrier, which is the Campaign's own.
+      releases[name] = { changes, steps: steps.slice(0, -1), warnings };
+    } catch (error) {
+      if (!isLasting(error)) return { releases, trouble: messageOf(error) };
+      throw aboutMember(error instanceof BadInput ? error : new BadInput(messageOf(error)), cluster.name, member);
+    }
+  }
+  return { releases };
+}

@@ -1,0 +1,48 @@
+import { orAfter } from "../../adapters/clusters/or-after.ts";
+import { releasesOf } from "../../adapters/kube/releases.ts";
+import type { Cell, Site } from "../../contract/campaign-status.ts";
+import { SECOND } from "../../contract/duration.ts";
+import { messageOf } from "../../contract/problems.ts";
+import { type Campaign, SHIPPED, type StoredCampaign } from "../../core/campaign/campaign.ts";
+import { overtaking } from "../../core/campaign/children.ts";
+import { type Member, membersIn } from "../../core/campaign/members.ts";
+import { withReplacedCells } from "../../core/campaign/replaced.ts";
+import { cellOf, troubled, withCells } from "../../core/campaign/visits.ts";
+import { whyUnreadable } from "../../core/release/status/readability.ts";
+import { checkedReleases } from "../inspect/replacements.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { NO_ANSWER } from "./observe.ts";
+import { reach } from "./reach.ts";
+
+const PATIENCE = 10 * SECOND;
+
+/** A succeeded Campaign, saying which of its targets no longer run its versions, and which could not be read. */
+export async function checkedCampaign<C extends StoredCampaign>(ports: Ports, home: Cluster, stored: C): Promise<C> {
+  if (stored.status?.phase !== "Succeeded" || whyUnreadable(stored)) return stored;
+  const campaign = stored as Campaign;
+  const sites = campaign.status.clusters.map((site) => {
+    const unread = (why: string): Site => troubled(site, why, ports.now());
+    const checking = checkSite(ports, home, campaign, site).catch((error) => unread(messageOf(error)));
+    return orAfter(PATIENCE, checking, unread(NO_ANSWER));
+  });
+  return withReplacedCells(campaign, await Promise.all(sites), ports.now()) as C;
+}
+
+async function checkSite(ports: Ports, home: Cluster, campaign: Campaign, site: Site): Promise<Site> {
+  const { kube } = reach(ports, { home, campaign }, site.cluster);
+  const members = membersIn(campaign, site.cluster).filter((member) => SHIPPED.includes(cellOf(site, member).state));
+  const check = async (member: Member): Promise<[Member, Partial<Cell>]> => {
+    const releases = await checkedReleases(
+      kube,
+      await releasesOf(kube, member.namespace, member.spec.target),
+      ports.now(),
+    );
+    const own = releases.find(({ metadata }) => metadata.name === cellOf(site, member).release);
+    if (own?.status?.replaced?.rolledBack) return [member, { state: "undone" }];
+    // Once its Release has been pruned, only a later Release can show that a version has gone.
+    const replaced = own ? own.status?.replaced : overtaking(campaign, releases);
+    return [member, replaced ? { state: "left", why: "releasedAgain" } : {}];
+  };
+  const cells = new Map(await Promise.all(members.map(check)));
+  return withCells(site, members, (member) => cells.get(member) ?? {});
+}

@@ -1,0 +1,93 @@
+import { getCampaign } from "../../adapters/kube/campaigns.ts";
+import { BadInput, badField } from "../../contract/problems.ts";
+import type { CampaignCommand, CampaignStart, Received } from "../../contract/requests.ts";
+import { type StoredCampaign, trackCampaign } from "../../core/campaign/campaign.ts";
+import { controlCampaign } from "../../core/campaign/control.ts";
+import { clustersOf, type Draft, type Place, placesIn } from "../../core/campaign/members.ts";
+import { sealCampaign, sealCampaignCommand } from "../../core/campaign/status.ts";
+import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { same } from "../../core/kubernetes/values.ts";
+import { checkEngineVersion } from "../../core/model/engine-version.ts";
+import { originOf, withOrigin } from "../../core/model/origin.ts";
+import { revise } from "../../core/model/release.ts";
+import { hasSeen } from "../../core/release/commands/control.ts";
+import { checkTiming } from "../../core/release/commands/timing.ts";
+import { handOff, sendBaton } from "../hop/batons.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { NotThereYet, type Receipt } from "../requests/receipt.ts";
+import { vetCampaign } from "./reach.ts";
+
+/** Throws BadInput if whoever sent the request may not do this there. */
+export type Permit = (place: Place) => void;
+
+export async function requestCampaign(
+  ports: Ports,
+  home: Cluster,
+  request: Received<CampaignStart | CampaignCommand>,
+  permit: Permit,
+): Promise<Receipt> {
+  const { namespace, name } = request;
+  const existing = await getCampaign(home.kube, namespace, name);
+  const draft = request.action === "START" ? { metadata: { namespace, name }, spec: request.spec } : existing;
+  if (draft) for (const place of clustersOf(draft.spec).flatMap((cluster) => placesIn(draft, cluster))) permit(place);
+  if (request.action === "START") return start(ports, home, request, existing);
+  if (existing) return command(ports, home, request, existing);
+  checkTiming(request, ports.now());
+  throw new NotThereYet(`there is no Campaign ${namespace}/${name}`);
+}
+
+/** A repeat of a START is welcome; another Campaign under the same name is not. */
+export function checkSameCampaign({ spec }: Pick<Draft, "spec">, { metadata, spec: theirs }: StoredCampaign): void {
+  if (same({ ...spec, paused: undefined }, { ...theirs, paused: undefined })) return;
+  throw badField(
+    "name",
+    `Campaign ${metadata.namespace}/${metadata.name} exists with another spec; give this one a new name`,
+  );
+}
+
+async function start(
+  ports: Ports,
+  home: Cluster,
+  request: Received<CampaignStart>,
+  existing?: StoredCampaign,
+): Promise<Receipt> {
+  const { name } = request;
+  if (existing) checkSameCampaign(request, existing);
+  const stored = existing ?? (await create(ports, home, request));
+  const campaign = trackCampaign(stored);
+  // A create cannot write a status, so a START that was cut short there is finished by its repeat.
+  if (stored.status) await sendBaton(ports, home, campaign, "now");
+  else await handOff(ports, home, sealCampaign(campaign, revise(campaign, { requested: true }), true, ports.now()));
+  const repeat = existing && (stored.status || originOf(stored).id !== request.id);
+  return repeat ? { result: "ignored", detail: "the Campaign exists already", name } : { result: "applied", name };
+}
+
+async function create(ports: Ports, home: Cluster, request: Received<CampaignStart>): Promise<StoredCampaign> {
+  const { namespace, name, labels, annotations, spec } = request;
+  checkTiming(request, ports.now());
+  vetCampaign(ports, { home, campaign: { metadata: { namespace, name }, spec, status: { requested: true } } });
+  const { apiVersion, kind } = KINDS.Campaign;
+  const metadata = withOrigin({ namespace, name, labels, annotations }, request);
+  return (await home.kube.create({ apiVersion, kind, metadata, spec })) as StoredCampaign;
+}
+
+async function command(
+  ports: Ports,
+  home: Cluster,
+  request: Received<CampaignCommand>,
+  found: StoredCampaign,
+): Promise<Receipt> {
+  checkEngineVersion(found);
+  const before = trackCampaign(found);
+  const { name } = request;
+  if (hasSeen(before, request.id)) {
+    await sendBaton(ports, home, before);
+    return { result: "ignored", detail: "it was carried out before", name };
+  }
+  const now = ports.now();
+  const { result, detail, campaign } = controlCampaign(before, request, now);
+  if (result === "applied") await handOff(ports, home, sealCampaignCommand(before, campaign, now));
+  else await home.kube.update(campaign, { subresource: "status" });
+  if (result === "refused") throw new BadInput(detail ?? "refused");
+  return { result, detail, name };
+}

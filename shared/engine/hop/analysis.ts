@@ -1,0 +1,34 @@
+import { dueGateCall } from "../../core/analysis/gate.ts";
+import { windowOf } from "../../core/analysis/metric.ts";
+import { nextMetric } from "../../core/analysis/runs.ts";
+import { isDeleting } from "../../core/kubernetes/objects.ts";
+import { instant } from "../../core/kubernetes/time.ts";
+import { claimOf, type Release } from "../../core/model/release.ts";
+import { type Finding, runAnalysis } from "../../core/release/stages/analyze.ts";
+import { observe } from "../observe/observe.ts";
+import { sample } from "../observe/sampling.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import type { Step } from "./release-reconciler.ts";
+
+export const analysisStep: Step = async ({ ports, cluster, view }, release) => {
+  const finding = isDeleting(release) ? undefined : await ask(ports, cluster, release);
+  const world = await observe(cluster, release, view);
+  const now = ports.now();
+  return { decision: runAnalysis(release, world, now, finding), now, world };
+};
+
+/** One measurement or one gate call, whichever has been due for longer, or nothing if neither is due. */
+async function ask(ports: Ports, cluster: Cluster, release: Release): Promise<Finding | undefined> {
+  const now = ports.now();
+  const call = dueGateCall(release, cluster.name, now);
+  const metric = nextMetric(release);
+  const dueAt = metric ? instant(metric.run.dueAt) : Number.POSITIVE_INFINITY;
+  if (call && instant(release.status.gate?.dueAt) <= dueAt) {
+    const answer = (await ports.probes?.gate(call)) ?? { kind: "fail", why: "this engine has no hooks" };
+    return { kind: "answer", answer };
+  }
+  if (!metric || now < dueAt) return undefined;
+  const window = windowOf(metric.run, now);
+  const subject = { cluster, release, claim: claimOf(release) };
+  return { kind: "sample", of: metric, window, sample: await sample(ports, subject, metric.rules.metric, window) };
+}

@@ -1,0 +1,50 @@
+import type { StepMessage } from "../../contract/step-message.ts";
+import { type Carried, revise } from "../../core/model/release.ts";
+import { delaySeconds } from "../../core/release/status/baton.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { tell, withoutUnwanted } from "./outbox.ts";
+
+export function stepMessage(cluster: Cluster, { metadata, status }: Carried): StepMessage {
+  return {
+    cluster: cluster.name,
+    namespace: metadata.namespace,
+    name: metadata.name,
+    uid: metadata.uid,
+    seq: status.baton.seq,
+  };
+}
+
+/** Sends the baton to its holder. Sending it twice is harmless: one of the two dies in a hop. */
+export async function sendBaton(
+  ports: Ports,
+  cluster: Cluster,
+  release: Carried,
+  when: "due" | "now" = "due",
+): Promise<void> {
+  const { baton } = release.status;
+  if (!baton.holder) return;
+  const delay = when === "now" ? 0 : delaySeconds(baton, ports.now());
+  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, release)), {
+    delaySeconds: delay,
+  });
+}
+
+/**
+ * Writes the status, conditional on the object's resourceVersion, and tells its events. Gives the object as it is
+ * stored, unless someone has taken the baton since.
+ */
+export async function writeStatus<T extends Carried>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
+  const passed = ports.queues
+    ? withoutUnwanted(ports, release)
+    : revise(release, { baton: { ...release.status.baton, unsent: true } });
+  const written = await cluster.kube.update(passed, { subresource: "status" });
+  const told = await tell(ports, cluster, written);
+  return told.status.baton.seq === written.status.baton.seq ? told : written;
+}
+
+/** Writes, and only then sends: the loser of a race sends nothing. */
+export async function handOff<T extends Carried>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
+  const written = await writeStatus(ports, cluster, release);
+  await sendBaton(ports, cluster, written);
+  return written;
+}

@@ -1,0 +1,77 @@
+import type { KubeClient } from "../../adapters/kube/client.ts";
+import { hasStatus, isRefusal } from "../../adapters/kube/errors.ts";
+import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
+import type { Effect } from "../../core/model/decision.ts";
+import { type NewRelease, track } from "../../core/model/origin.ts";
+import type { StoredRelease } from "../../core/model/release.ts";
+import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
+import { unmanaged } from "../../core/ownership/marks.ts";
+import { managesHistoryLimit } from "../../core/targets/deployment/revision-history.ts";
+import type { View } from "../observe/read-cache.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { lookingAgain } from "../retry-on-conflict.ts";
+import { handOff, sendBaton } from "./batons.ts";
+
+/** In order, stopping at the first that fails: decisions rely on that. */
+export async function applyEffects(
+  ports: Ports,
+  cluster: Cluster,
+  effects: readonly Effect[],
+  view?: View,
+): Promise<void> {
+  for (const effect of effects) {
+    const reply = await apply(ports, cluster, effect);
+    view?.wrote(effect.object, reply);
+  }
+}
+
+function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObject | undefined> {
+  switch (effect.verb) {
+    case "create":
+      return cluster.kube.create(effect.object);
+    case "update":
+      return cluster.kube.update(effect.object).then((written) => disown(cluster.kube, written));
+    case "delete":
+      return remove(cluster.kube, effect.object);
+    case "discard":
+      return discard(ports, cluster, effect.object);
+    case "start":
+      return start(ports, cluster, effect.object);
+    case "interrupt":
+      return handOff(ports, cluster, effect.object);
+  }
+}
+
+async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> {
+  const { finalizers = [] } = object.metadata;
+  const others = finalizers.filter((name) => name !== CANARY_FINALIZER);
+  const freed =
+    others.length < finalizers.length ? await kube.update(withMetadata(object, { finalizers: others })) : object;
+  if (!isDeleting(freed)) await kube.delete(freed);
+}
+
+/** Gives the object as it was written, or undefined if it had to be read again. */
+async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
+  if (!managesHistoryLimit(written)) return written;
+  await lookingAgain(async () => {
+    const current = await kube.get(KINDS.Deployment, written.metadata.namespace, written.metadata.name);
+    if (current && managesHistoryLimit(current)) await kube.update(unmanaged(current));
+  });
+  return undefined;
+}
+
+async function discard({ log }: Ports, { kube, name }: Cluster, object: KubeObject): Promise<undefined> {
+  await kube.delete(object).catch((error) => {
+    if (!isRefusal(error)) throw error;
+    log("warn", `${nameOf(object)} was not deleted; run baton install`, { cluster: name, reason: error.message });
+  });
+}
+
+async function start(ports: Ports, cluster: Cluster, release: NewRelease): Promise<undefined> {
+  try {
+    await sendBaton(ports, cluster, track((await cluster.kube.create(release)) as StoredRelease));
+  } catch (error) {
+    if (!hasStatus(error, 409)) throw error;
+  }
+}

@@ -1,0 +1,102 @@
+// Holds succeeded Releases against their live targets, so that no reader depends on an engine to notice a replacement.
+
+import type { KubeClient } from "../../adapters/kube/client.ts";
+import { hasStatus } from "../../adapters/kube/errors.ts";
+import { releasesOf } from "../../adapters/kube/releases.ts";
+import { KINDS } from "../../core/kubernetes/kinds.ts";
+import type { Instant } from "../../core/kubernetes/time.ts";
+import { describeTarget, type Release, type StoredRelease, targetKind } from "../../core/model/release.ts";
+import { whyUnreadable } from "../../core/release/status/readability.ts";
+import { replacementOf, withReplacement } from "../../core/release/status/replaced.ts";
+import { type LiveTarget, lastReleased, type Target } from "../../core/release/versions.ts";
+import { readTarget, withServing } from "../observe/live-target.ts";
+
+/** For more targets than this, one list of a namespace costs less than a read of each. */
+const MAX_READS = 5;
+const NAMESPACES_AT_ONCE = 10;
+
+export function isReadable(release: StoredRelease): boolean {
+  return whyUnreadable(release) === undefined;
+}
+
+function hasSucceeded(release: StoredRelease): boolean {
+  return release.status?.phase === "Succeeded" && release.status.templates !== undefined && isReadable(release);
+}
+
+/** The Release as it stands beside this target. `releases` are the target's. */
+export function against<R extends StoredRelease>(
+  release: R,
+  { target, serving }: LiveTarget,
+  releases: readonly StoredRelease[],
+  now: Instant,
+): R {
+  if (!hasSucceeded(release)) return release;
+  return withReplacement(release as Release, replacementOf(release, target, releases, serving), now) as R;
+}
+
+/** Someone who may read Releases and not their targets still learns what the Releases themselves tell. */
+async function readLive(
+  kube: KubeClient,
+  reading: Promise<Target | undefined>,
+  releases: readonly StoredRelease[],
+): Promise<LiveTarget> {
+  try {
+    return await withServing(kube, await reading, releases);
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return { serving: lastReleased(releases) };
+  }
+}
+
+/** One Release, saying so if its target no longer runs its version. */
+export async function checkedRelease<R extends StoredRelease>(kube: KubeClient, release: R, now: Instant): Promise<R> {
+  if (!hasSucceeded(release)) return release;
+  const { metadata, spec } = release;
+  const releases = (await releasesOf(kube, metadata.namespace, spec.target)).filter(isReadable);
+  return against(release, await readLive(kube, readTarget(kube, metadata.namespace, spec), releases), releases, now);
+}
+
+/** The same for a list, in its order. */
+export async function checkedReleases(
+  kube: KubeClient,
+  releases: readonly StoredRelease[],
+  now: Instant,
+): Promise<StoredRelease[]> {
+  const checked = new Map<StoredRelease, StoredRelease>();
+  const namespaces = [...groupBy(releases.filter(isReadable), ({ metadata }) => metadata.namespace)];
+  for (let start = 0; start < namespaces.length; start += NAMESPACES_AT_ONCE) {
+    const batch = namespaces.slice(start, start + NAMESPACES_AT_ONCE).map(async ([namespace, within]) => {
+      const groups = [...groupBy(within, describeTarget).values()].filter((group) => group.some(hasSucceeded));
+      const read = targetReader(kube, namespace, groups.length > MAX_READS);
+      for (const group of groups) {
+        const live = await readLive(kube, read(group[0]), group);
+        for (const release of group) checked.set(release, against(release, live, group, now));
+      }
+    });
+    await Promise.all(batch);
+  }
+  return releases.map((release) => checked.get(release) ?? release);
+}
+
+function targetReader(
+  kube: KubeClient,
+  namespace: string,
+  many: boolean,
+): (release: StoredRelease) => Promise<Target | undefined> {
+  let deployments: Promise<Target[]> | undefined;
+  return async ({ spec }) => {
+    if (!many || targetKind(spec) !== "Deployment") return readTarget(kube, namespace, spec);
+    deployments ??= kube.list<Target>(KINDS.Deployment, { namespace });
+    return (await deployments).find(({ metadata }) => metadata.name === spec.target.name);
+  };
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,34 @@
+import type { Cluster, Clusters } from "../adapters/clusters/cluster.ts";
+import type { Queues } from "../adapters/queue/queues.ts";
+import type { Sinks } from "../adapters/sinks/sinks.ts";
+import type { SenderRule } from "../contract/config/senders.ts";
+import type { Instant } from "../core/kubernetes/time.ts";
+import type { Carried } from "../core/model/release.ts";
+import type { Log } from "./log.ts";
+import type { Probes } from "./observe/providers.ts";
+
+export type { Cluster, Clusters };
+
+/** The outside world, as the functions see it: the same in Lambda, on a laptop and in the simulator. */
+export interface Ports {
+  readonly clusters: Clusters;
+  /** Without queues, as under `--direct`, a baton is only written, for the caller or an engine to pick up. */
+  readonly queues?: Queues;
+  readonly now: () => Instant;
+  /** Gives up waiting by the same clock as `now`. Real time without it. */
+  readonly orAfter?: <T>(milliseconds: number, work: Promise<T>, fallback: T) => Promise<T>;
+  /** Cuts watches short, for an engine that is stopping. */
+  readonly stopping?: AbortSignal;
+  /** Runs each watch, for an engine that wants to know which of its handlers only wait. */
+  readonly whileWatching?: <T>(watch: () => Promise<T>) => Promise<T>;
+  readonly log: Log;
+  /** Without them, only the built-in pods provider is there. */
+  readonly probes?: Probes;
+  /** Without them, events stay in their outbox for an engine that has them. */
+  readonly sinks?: Sinks;
+  readonly senders?: readonly SenderRule[];
+  /** Which Releases and Campaigns this engine carries. All of them without it. */
+  readonly carries?: (object: Carried) => boolean;
+}
+
+export type QueuedPorts = Ports & { readonly queues: Queues };

@@ -1,0 +1,113 @@
+import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
+import { SECOND } from "../../contract/duration.ts";
+import { BadInput } from "../../contract/problems.ts";
+import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
+import { instant } from "../../core/kubernetes/time.ts";
+import { checkEngineVersion } from "../../core/model/engine-version.ts";
+import { byAge, newRelease, track } from "../../core/model/origin.ts";
+import { isFinal, type StoredRelease } from "../../core/model/release.ts";
+import { addressee } from "../../core/release/commands/addressee.ts";
+import { control, hasSeen } from "../../core/release/commands/control.ts";
+import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
+import { checkTiming } from "../../core/release/commands/timing.ts";
+import { rivalsOf } from "../../core/release/preflight/conflicts.ts";
+import { sealCommand } from "../../core/release/status/compute.ts";
+import { whyUnreadable } from "../../core/release/status/readability.ts";
+import { type Permit, requestCampaign } from "../campaign/requests.ts";
+import { handOff, sendBaton } from "../hop/batons.ts";
+import { applyEffects } from "../hop/effects.ts";
+import { checkNamespace } from "../namespaces.ts";
+import { readTarget, withServing } from "../observe/live-target.ts";
+import { preflight } from "../observe/resolution.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { lookingAgain } from "../retry-on-conflict.ts";
+import { NotThereYet, type Receipt } from "./receipt.ts";
+import { commandRollout } from "./rollouts.ts";
+
+/** How long a command for a target waits for a START that it may have overtaken. */
+const OVERTAKING = 10 * SECOND;
+
+/**
+ * Records a request on its object and passes the baton. Throws BadInput for one that is refused.
+ * `permit` is asked about every place that a Campaign touches.
+ */
+export async function carryOut(ports: Ports, request: Received, permit: Permit = () => {}): Promise<Receipt> {
+  const cluster = ports.clusters.get(request.cluster);
+  checkNamespace(cluster, request.namespace, "namespace");
+  return lookingAgain(() => {
+    if (request.kind === "Campaign") return requestCampaign(ports, cluster, request, permit);
+    if (request.kind === "Rollout") return commandRollout(ports, cluster, request);
+    return request.action === "START" ? start(ports, cluster, request) : command(ports, cluster, request);
+  });
+}
+
+async function start(ports: Ports, cluster: Cluster, request: Received<StartRequest>): Promise<Receipt> {
+  const { namespace, labels, annotations, spec } = request;
+  const name = releaseName(request);
+  const existing = await getRelease(cluster.kube, namespace, name);
+  if (existing) {
+    checkRepeat(spec, existing);
+    await sendBaton(ports, cluster, track(existing), "now");
+    return { result: "ignored", detail: "the Release exists already", name };
+  }
+  checkTiming(request, ports.now());
+  // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
+  const { proposal, survey } = await preflight(ports, cluster, namespace, name, spec);
+  checkNotOvertaken(request, rivalsOf(proposal, survey.releases));
+  const created = await cluster.kube.create(newRelease({ namespace, name, labels, annotations }, spec, request));
+  await sendBaton(ports, cluster, track(created as StoredRelease));
+  return { result: "applied", name };
+}
+
+async function command(ports: Ports, cluster: Cluster, request: Received<ReleaseCommand>): Promise<Receipt> {
+  const { found, releases } = await findAddressee(cluster, request);
+  if (!found) {
+    checkTiming(request, ports.now());
+    const subject = request.name
+      ? `Release ${request.namespace}/${request.name}`
+      : `Release of ${request.namespace}/${request.target?.name}`;
+    throw new NotThereYet(`there is no ${subject}`);
+  }
+  checkEngineVersion(found);
+  const release = track(found);
+  const { name } = release.metadata;
+  if (hasSeen(release, request.id)) {
+    await sendBaton(ports, cluster, release);
+    return { result: "ignored", detail: "it was carried out before", name };
+  }
+  const rollsBack = request.action === "ROLLBACK";
+  const live = rollsBack
+    ? await withServing(cluster.kube, await readTarget(cluster.kube, request.namespace, release.spec), releases)
+    : undefined;
+  const now = ports.now();
+  const { result, detail, decision } = control(release, request, releases, now, live);
+  const young = now - instant(request.issuedAt) < OVERTAKING;
+  if (ports.queues && request.target && !rollsBack && result !== "applied" && isFinal(release) && young) {
+    throw new NotThereYet(`the target's latest Release, ${name}, has finished`);
+  }
+  await applyEffects(ports, cluster, decision.effects);
+  // Taking the baton is what lets an abort overtake a timer.
+  if (result === "applied") await handOff(ports, cluster, sealCommand(release, decision, now));
+  else await cluster.kube.update({ ...release, status: decision.status }, { subresource: "status" });
+  if (result === "refused") throw new BadInput(detail ?? "refused");
+  return { result, detail, name };
+}
+
+async function findAddressee(
+  { kube }: Cluster,
+  request: Received<ReleaseCommand>,
+): Promise<{ found?: StoredRelease; releases: StoredRelease[] }> {
+  const { namespace, name = "", target, action } = request;
+  if (target) {
+    const all = await releasesOf(kube, namespace, target);
+    const releases = all.filter((each) => !whyUnreadable(each));
+    const found = addressee(request, releases);
+    // A Release that cannot be read takes no command from one that is at work. It may be the one meant all the same.
+    const newest = all.toSorted(byAge).at(-1);
+    const meant = newest && !releases.includes(newest) && (!found || isFinal(found)) ? newest : found;
+    return { found: meant, releases };
+  }
+  const found = await getRelease(kube, namespace, name);
+  const needsRivals = found && (action === "RESUME" || action === "ROLLBACK");
+  return { found, releases: needsRivals ? await releasesOf(kube, namespace, found.spec.target) : [] };
+}

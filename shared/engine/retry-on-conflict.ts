@@ -1,0 +1,20 @@
+import { hasStatus, isStale, KubeError } from "../adapters/kube/errors.ts";
+
+const MAX_LOOKS = 5;
+
+/** Runs `work` again while what it observed turns out to be out of date. */
+export async function lookingAgain<T>(work: () => Promise<T>): Promise<T> {
+  for (let look = 1; ; look++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isStale(error)) throw error;
+      if (look === MAX_LOOKS) throw hasStatus(error, 404) ? notServed(error) : error;
+    }
+  }
+}
+
+/** A fresh look finds out that an object or its namespace has gone, so a 404 that lasts is about the kind. */
+function notServed({ status, message }: KubeError): KubeError {
+  return new KubeError({ status, body: `${message}; if Baton is not installed in this cluster, run: baton install` });
+}

@@ -1,0 +1,167 @@
+import middy from "@middy/core";
+import type { Context } from "aws-lambda";
+import { listCampaigns } from "../../adapters/kube/campaigns.ts";
+import { isStale } from "../../adapters/kube/errors.ts";
+import { policiesOf } from "../../adapters/kube/policies.ts";
+import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
+import { messageOf } from "../../contract/problems.ts";
+import type { Stage } from "../../contract/release-status.ts";
+import { type Campaign, type StoredCampaign, trackCampaign } from "../../core/campaign/campaign.ts";
+import { isDeleting, type KubeObject } from "../../core/kubernetes/objects.ts";
+import { iso } from "../../core/kubernetes/time.ts";
+import { whyUnsweepable } from "../../core/model/engine-version.ts";
+import { track } from "../../core/model/origin.ts";
+import { recordOn } from "../../core/model/record.ts";
+import { isAborting, isFinal, type Release, revise, type StoredRelease } from "../../core/model/release.ts";
+import { HOLD_LABEL, markLabel } from "../../core/ownership/marks.ts";
+import { withOwnRecord } from "../../core/release/copies.ts";
+import { cleanUp, deadOwners, type Marked } from "../../core/release/leftovers.ts";
+import { prune } from "../../core/release/pruning.ts";
+import { isBatonLost, resentBaton } from "../../core/release/status/baton.ts";
+import { HOLDERS } from "../../core/release/status/next-baton.ts";
+import { handOff, sendBaton } from "../hop/batons.ts";
+import { applyEffects } from "../hop/effects.ts";
+import { emptyOutbox, publish, withoutUnwanted } from "../hop/outbox.ts";
+import { everywhere } from "../namespaces.ts";
+import { listMarked } from "../observe/marked.ts";
+import type { Cluster, Ports } from "../ports.ts";
+import { triggerChores } from "./triggers.ts";
+
+export interface SweepReport {
+  readonly cluster: string;
+  readonly reachable: boolean;
+  readonly active: number;
+  readonly stalled: number;
+  /** Chores that failed. The next sweep tries them again. */
+  readonly failures: number;
+}
+
+export type SweepHandler = (event: unknown, context: Context) => Promise<SweepReport[]>;
+
+const CONCURRENCY = 8;
+const MAX_ARCHIVED = 200;
+const MAX_PASSES = 6;
+
+export function sweepHandler(ports: Ports): SweepHandler {
+  return middy(() => Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name)))));
+}
+
+/** Never rejects, so that one cluster's trouble is not another's. */
+async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
+  let failures = 0;
+  const failed = (error: unknown): undefined => {
+    failures++;
+    ports.log("error", "The sweep could not do a chore", { cluster: cluster.name, reason: messageOf(error) });
+  };
+  // Releases come from the cache, so that history costs little. One that is out of date can only repeat an event.
+  const [marked, stored] = await Promise.all([
+    listMarked(cluster, HOLD_LABEL).catch(failed),
+    listReleases(cluster, true).catch(failed),
+  ]);
+  if (!stored) return { cluster: cluster.name, reachable: false, active: 0, stalled: 0, failures };
+  const isReadable = (object: StoredRelease | StoredCampaign): boolean => {
+    const why = whyUnsweepable(object);
+    if (why) failed(why);
+    return why === undefined;
+  };
+  const releases = stored.filter(isReadable);
+  const active = releases.filter((release) => !isFinal(release)).map(track);
+  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? []).filter(isReadable).map(trackCampaign);
+  const chores = [
+    ...campaigns.map((each) => () => (isFinal(each) ? archiveCampaign : revive)(ports, cluster, each)),
+    ...active.map((release) => () => revive(ports, cluster, release)),
+    ...((await triggerChores(ports, cluster).catch(failed)) ?? []),
+    ...(marked ? deadOwners(objectsOf(marked), stored) : []).map((owner) => () => clearAway(ports, cluster, owner)),
+    ...releases
+      .filter(isFinal)
+      .slice(0, MAX_ARCHIVED)
+      .map((release) => () => archive(ports, cluster, track(release))),
+  ].values();
+  const work = async (): Promise<void> => {
+    for (const chore of chores) await chore().catch((error) => isStale(error) || failed(error));
+  };
+  await Promise.all(Array.from({ length: CONCURRENCY }, work));
+  const stalled =
+    active.filter(({ status }) => status.stuck?.overdue).length +
+    campaigns.filter(({ status }) => status.stalled).length;
+  return { cluster: cluster.name, reachable: true, active: active.length, stalled, failures };
+}
+
+function listReleases(cluster: Cluster, cached = false): Promise<StoredRelease[]> {
+  return everywhere(cluster, (namespace) => unarchivedReleases(cluster.kube, namespace, cached));
+}
+
+function unarchivedCampaigns(cluster: Cluster): Promise<StoredCampaign[]> {
+  return everywhere(cluster, (namespace) => listCampaigns(cluster.kube, namespace, "status.archived!=true"));
+}
+
+async function archiveCampaign(ports: Ports, cluster: Cluster, finished: Campaign): Promise<void> {
+  const campaign = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
+  if (isFinal(campaign)) await cluster.kube.update(revise(campaign, { archived: true }), { subresource: "status" });
+}
+
+function objectsOf({ objects, routes }: Marked): KubeObject[] {
+  return [...objects, ...routes.map(({ object }) => object)];
+}
+
+/** Sends the baton of a Release or Campaign that is new, overdue, or deleted and not yet turning back. */
+async function revive(ports: Ports, cluster: Cluster, release: Release | Campaign): Promise<void> {
+  const { baton, stage } = release.status;
+  // A format 1 command line wrote no holder for a stage that it did not know.
+  if (!baton.holder) {
+    const holder = release.kind === "Campaign" ? "advance-campaign" : HOLDERS[stage as Stage];
+    return void (await handOff(
+      ports,
+      cluster,
+      revise(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } }),
+    ));
+  }
+  const lost = isBatonLost(baton, ports.now());
+  if (!lost && !(isDeleting(release) && !isAborting(release))) return;
+  await sendBaton(ports, cluster, release, "now");
+  if (!lost || baton.seq === 0) return;
+  ports.log("warn", "Sent a baton again", {
+    cluster: cluster.name,
+    namespace: release.metadata.namespace,
+    release: release.metadata.name,
+  });
+  await cluster.kube.update(revise(release, { baton: resentBaton(baton, ports.now()) }), { subresource: "status" });
+}
+
+/** Every pass reads the marks and then the Releases, since a dead owner comes back to life when it is resumed. */
+async function clearAway(ports: Ports, cluster: Cluster, owner: string): Promise<void> {
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const marked = await listMarked(cluster, markLabel(owner));
+    if (!deadOwners(objectsOf(marked), await listReleases(cluster)).includes(owner)) return;
+    const { effects, again } = cleanUp(owner, marked, ports.now());
+    await applyEffects(ports, cluster, effects);
+    if (!again) return;
+  }
+}
+
+/** Prunes the target's history, and takes the Release off the sweep's list. */
+async function archive(ports: Ports, cluster: Cluster, finished: Release): Promise<void> {
+  const { kube } = cluster;
+  const release = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
+  // It may have been resumed meanwhile.
+  if (!isFinal(release)) return;
+  const { metadata, spec } = release;
+  const [releases, [policy]] = await Promise.all([
+    releasesOf(kube, metadata.namespace, spec.target),
+    policiesOf(kube, metadata.namespace, spec.target),
+  ]);
+  const { doomed, heir } = prune(
+    releases.filter((each) => !whyUnsweepable(each)),
+    policy?.spec.historyLimit,
+  );
+  const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;
+  for (const old of doomed) await kube.delete(old);
+  // Format 1 kept no record, and a backup needs one.
+  for (const each of releases.filter(
+    (old) => old.status?.archived && old !== heir && !recordOn(old) && !doomed.includes(old),
+  ))
+    await kube.update(withOwnRecord(each as Release));
+  if (doomed.some((each) => each.metadata.uid === metadata.uid)) return;
+  const current = written?.metadata.uid === metadata.uid ? track(written) : release;
+  if (isFinal(current)) await kube.update(revise(current, { archived: true }), { subresource: "status" });
+}

@@ -1,0 +1,73 @@
+// A process whose config lacks a provider, a hook or a cluster must not judge what names it.
+
+import { orAfter } from "../../adapters/clusters/or-after.ts";
+import { SECOND } from "../../contract/duration.ts";
+import { BadInput } from "../../contract/problems.ts";
+import { EMPTY_CATALOG, missingProbes, missingProviders } from "../../core/analysis/checks.ts";
+import { type Campaign, has, isShipped } from "../../core/campaign/campaign.ts";
+import { clustersOf, membersIn } from "../../core/campaign/members.ts";
+import { isChecked } from "../../core/campaign/visits.ts";
+import { isPausedByUser } from "../../core/model/pauses.ts";
+import type { Proposal } from "../../core/model/preflight.ts";
+import { asWritten, isAborting, type Release } from "../../core/model/release.ts";
+import { reach } from "../../engine/campaign/reach.ts";
+import { readResolution } from "../../engine/observe/resolution.ts";
+import type { Cluster, Ports } from "../../engine/ports.ts";
+
+const PATIENCE = 6 * SECOND;
+
+/** What this process lacks of all that a Release names, itself or through its policy. */
+export async function lackedByRelease(ports: Ports, cluster: Cluster, release: Release): Promise<string[]> {
+  if (isAborting(release)) return [];
+  if (release.status.claim) return missingProbes(release.spec, ports.probes?.catalog ?? EMPTY_CATALOG);
+  return lackedByProposal(ports, cluster, asWritten(release));
+}
+
+async function lackedByProposal({ probes }: Ports, cluster: Cluster, proposal: Proposal): Promise<string[]> {
+  // What a policy forbids, it forbids whatever the config.
+  const resolving = proposal.spec.strategy ? undefined : readResolution(cluster, proposal).catch(orNoSettings);
+  return missingProbes({ ...proposal.spec, ...(await resolving)?.settings }, probes?.catalog ?? EMPTY_CATALOG);
+}
+
+function orNoSettings(error: unknown): undefined {
+  if (!(error instanceof BadInput)) throw error;
+}
+
+/** Whether the Release's next hop checks or calls providers and hooks. */
+export function usesProbes({ status: { baton, stage } }: Release): boolean {
+  return stage === "claim" || baton.holder === "run-analysis";
+}
+
+/** What this process lacks of all that a Campaign has yet to use. A cluster that does not answer counts as no lack. */
+export async function lackedByCampaign(ports: Ports, home: Cluster, campaign: Campaign): Promise<string[]> {
+  const { spec, status } = campaign;
+  const open = clustersOf(spec).map(async (name) => {
+    const site = status.clusters.find(({ cluster }) => cluster === name);
+    if (site?.baked) return [];
+    const cluster = await (async () => reach(ports, { home, campaign }, name))().catch(() => undefined);
+    if (!cluster) return [`cluster "${name}"`];
+    const members = (site && isShipped(site) ? [] : membersIn(campaign, name)).map(({ name, namespace, spec }) =>
+      lackedByProposal(ports, cluster, { metadata: { name, namespace, uid: "" }, spec }).catch(() => []),
+    );
+    return (await orAfter(PATIENCE, Promise.all(members), [])).flat();
+  });
+  const bakes = spec.waves.slice(status.step ?? 0).flatMap(({ analysis }) => analysis ?? []);
+  const lacked = [...missingProviders(bakes, ports.probes?.catalog ?? EMPTY_CATALOG), ...(await Promise.all(open))];
+  return [...new Set(lacked.flat())];
+}
+
+/** Whether the Campaign's next hop only stops or holds its Releases, and so checks, starts and measures nothing. */
+export function onlyStops(campaign: Campaign): boolean {
+  const { ending, stage, clusters } = campaign.status;
+  const quiet = clusters.every((site) => isChecked(site) && !has(site, ["starting"]));
+  return ending !== undefined || (isPausedByUser(campaign) && ["approve", "release"].includes(stage) && quiet);
+}
+
+export function leftToEngine(subject: string, lacked: readonly string[]): string {
+  return `The config here has no ${lacked.join(" or ")}, so ${subject} is left to an engine that has.`;
+}
+
+export function cannotRun(subject: string, lacked: readonly string[]): BadInput {
+  const cause = `${subject} needs ${lacked.join(" and ")}, which the config here lacks`;
+  return new BadInput(`${cause}; pass --config, or follow an engine's work with: baton wait`);
+}

@@ -1,0 +1,39 @@
+import type { Context } from "aws-lambda";
+import { orAfter } from "../../adapters/clusters/or-after.ts";
+import { SECOND } from "../../contract/duration.ts";
+import type { Ports } from "../../engine/ports.ts";
+import { type SweepHandler, type SweepReport, sweepHandler } from "../../engine/sweep/sweep.ts";
+import type { Installation } from "./installation.ts";
+import { type Counts, metricLine } from "./metrics.ts";
+
+/** Kept back from the time-out, since a function that Lambda stops reports nothing. */
+const RESERVE = 3 * SECOND;
+
+/** Sweeps each cluster against the deadline by itself, and reports on it as soon as it is done. */
+export function meteredSweep(ports: Ports, { stage, write }: Pick<Installation, "stage" | "write">): SweepHandler {
+  return async (event, context) => {
+    const reports = await Promise.all(
+      ports.clusters.names.map(async (cluster) => {
+        const report = await sweepInTime(ports, cluster, event, context);
+        write(metricLine({ Stage: stage, Cluster: cluster }, countsOf(report), ports.now()));
+        return report;
+      }),
+    );
+    write(metricLine({ Stage: stage }, { Sweeps: 1 }, ports.now()));
+    return reports;
+  };
+}
+
+async function sweepInTime(ports: Ports, cluster: string, event: unknown, context: Context): Promise<SweepReport> {
+  const sweep = sweepHandler({ ...ports, clusters: { ...ports.clusters, names: [cluster] } });
+  const [report] = await orAfter(context.getRemainingTimeInMillis() - RESERVE, sweep(event, context), []);
+  if (report) return report;
+  ports.log("error", "The sweep ran out of time; the next one starts over", { cluster });
+  return { cluster, reachable: false, active: 0, stalled: 0, failures: 1 };
+}
+
+/** Of a cluster that is out of reach nothing else is known, and a zero would clear its other alarms. */
+function countsOf({ reachable, active, stalled, failures }: SweepReport): Counts {
+  if (!reachable) return { Unreachable: 1 };
+  return { Unreachable: 0, ActiveReleases: active, StalledReleases: stalled, FailedChores: failures };
+}

@@ -1,0 +1,99 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sqsQueues } from "../../adapters/queue/sqs.ts";
+import { sqsClientFor } from "../../adapters/queue/sqs-client.ts";
+import { QUEUES, type QueueName } from "../../contract/functions.ts";
+import { messageOf } from "../../contract/problems.ts";
+import { queueHandlers } from "../../engine/handlers.ts";
+import type { Ports, QueuedPorts } from "../../engine/ports.ts";
+import { sweepHandler } from "../../engine/sweep/sweep.ts";
+import { invocationContext, poll } from "./consumer.ts";
+import { startEmbeddedSqs } from "./embedded-sqs.ts";
+import { writeHeartbeat } from "./heartbeat.ts";
+import { createQueues } from "./queues.ts";
+import { Workload } from "./workload.ts";
+
+export interface EngineOptions {
+  readonly env: NodeJS.ProcessEnv;
+  /** An SQS service to use in place of the embedded one. */
+  readonly sqsEndpoint?: string;
+  readonly queuePrefix?: string;
+  readonly port?: number;
+  /** Milliseconds between sweeps. There is no sweep without it. */
+  readonly sweep?: number;
+}
+
+export interface Engine {
+  readonly queueUrl: string;
+  readonly ports: QueuedPorts;
+  stop(): Promise<void>;
+}
+
+const MAX_AT_ONCE = 24;
+
+/** An abort's way stays open when the others are full, and Releases under way come before new ones. */
+const LIMITS: Readonly<Partial<Record<QueueName, number>>> = {
+  requests: 2 * MAX_AT_ONCE,
+  "release-deployment": 2 * MAX_AT_ONCE,
+  "claim-deployment": MAX_AT_ONCE / 2,
+};
+
+/** The same handlers as in Lambda, over the real SQS client, in this process. */
+export async function startEngine(base: Ports, options: EngineOptions): Promise<Engine> {
+  const { sqsEndpoint, queuePrefix = "baton-", port, sweep } = options;
+  const embedded = sqsEndpoint ? undefined : await startEmbeddedSqs(port);
+  const client = sqsClientFor(sqsEndpoint ?? embedded?.endpoint ?? "", embedded ? {} : options.env);
+  const prefix = await createQueues(client, queuePrefix);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const workload = new Workload();
+  const ports: QueuedPorts = {
+    ...base,
+    queues: sqsQueues(client, prefix),
+    stopping: signal,
+    whileWatching: (watch) => workload.watching(watch),
+  };
+  const handlers = queueHandlers(ports);
+  const loops = QUEUES.map((queue) => {
+    const limit = LIMITS[queue] ?? MAX_AT_ONCE;
+    return poll({
+      client,
+      queueUrl: prefix + queue,
+      handler: handlers[queue],
+      log: ports.log,
+      signal,
+      workload,
+      limit,
+    });
+  });
+  const beat = (interval: number): Promise<void> =>
+    writeHeartbeat(client, `${prefix}requests`, { at: ports.now(), interval }).catch((error) =>
+      ports.log("warn", "The sweep's heartbeat was not written", { reason: messageOf(error) }),
+    );
+  if (sweep !== undefined) loops.push(sweepEvery(ports, sweep, signal, beat));
+  return {
+    queueUrl: embedded?.plainUrl(`${prefix}requests`) ?? `${prefix}requests`,
+    ports,
+    async stop() {
+      stopping.abort();
+      await Promise.all(loops);
+      client.destroy();
+      await embedded?.stop();
+    },
+  };
+}
+
+async function sweepEvery(
+  ports: Ports,
+  interval: number,
+  signal: AbortSignal,
+  beat: (interval: number) => Promise<void>,
+): Promise<void> {
+  const handler = sweepHandler(ports);
+  while (!signal.aborted) {
+    await handler({}, invocationContext());
+    await beat(interval);
+    await sleep(interval, undefined, { signal }).catch(() => {});
+  }
+}
