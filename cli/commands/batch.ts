@@ -7,7 +7,7 @@ import { issuedAt } from "../../shared/core/model/origin.ts";
 import { describeTarget, isFinal } from "../../shared/core/model/release.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain, Stop } from "../exit.ts";
-import { type Source, within } from "../input/documents.ts";
+import { type InputDocument, within } from "../input/documents.ts";
 import { readOwnDocuments, startRequestOf } from "../input/release-file.ts";
 import { type Format, printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
@@ -16,7 +16,7 @@ import type { Session } from "../session.ts";
 export interface Item {
   /** Such as `Release shop/web-v2`. */
   readonly title: string;
-  readonly source: Source;
+  readonly source: InputDocument;
   readonly request: StartRequest | CampaignStart;
 }
 

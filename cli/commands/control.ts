@@ -10,7 +10,7 @@ import { rollbackName } from "../../shared/core/release/commands/rollback.ts";
 import { isRollback } from "../../shared/core/release/commands/rollback-plan.ts";
 import { checkedRelease } from "../../shared/engine/inspect/replacements.ts";
 import { NotThereYet } from "../../shared/engine/requests/receipt.ts";
-import { carryOut } from "../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../shared/hosts/direct/direct.ts";
 import { parseInteger, type Register, timeoutOption } from "../command.ts";
 import { EXIT, type ExitCode, notInEffect } from "../exit.ts";
@@ -82,7 +82,7 @@ export async function control(session: Session, action: Action, subject: Subject
   if (options.dryRun) return dryRun(session, request, options);
   if (!options.direct) return sendCommand(session, queueUrlOf(session, options), request, timeout);
   if (request.kind === "Campaign") return commandCampaignHere(session, request, options);
-  const receipt = await carryOut(session.ports, request).catch(async (error) => {
+  const receipt = await handleRequest(session.ports, request).catch(async (error) => {
     // The look says which names there are.
     if (error instanceof NotThereYet) await findRelease(session.inspector(), namespace, subject);
     throw error;
@@ -103,7 +103,7 @@ async function dryRun(session: Session, command: Command, { queueUrl }: Options)
 
 async function commandRolloutHere(session: Session, command: Received<RolloutCommand>): Promise<ExitCode> {
   const { action, namespace } = command;
-  const { result, detail, name } = await carryOut(session.ports, command);
+  const { result, detail, name } = await handleRequest(session.ports, command);
   say(session.terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
   const rollout = result === "applied" ? undefined : await readRollout(session, command);
   if (rollout && !isInEffectOnRollout(command, rollout)) throw notInEffect(action, `Rollout ${name}`);

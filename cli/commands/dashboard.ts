@@ -7,7 +7,7 @@ import { parseDuration, parseInteger, queueOption, type Register } from "../comm
 import { loadAssets } from "../dashboard/assets.ts";
 import { board } from "../dashboard/board.ts";
 import { takeOrder } from "../dashboard/orders.ts";
-import { type Site, serve } from "../dashboard/server.ts";
+import { type Dashboard, serve } from "../dashboard/server.ts";
 import { sourcesOf } from "../dashboard/sources.ts";
 import { watch } from "../dashboard/watch.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
@@ -51,7 +51,7 @@ async function dashboard(session: Session, options: Options): Promise<ExitCode> 
   return EXIT.done;
 }
 
-async function openSite(session: Session, options: Options, queueUrl: string | undefined): Promise<Site> {
+async function openSite(session: Session, options: Options, queueUrl: string | undefined): Promise<Dashboard> {
   const { refresh, allContexts = false } = options;
   const { now } = session.ports;
   const sources = sourcesOf(session, allContexts, queueUrl);

@@ -4,7 +4,7 @@ import { unarchivedReleases } from "../../shared/adapters/kube/releases.ts";
 import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
 import { jsonLog } from "../../shared/engine/log.ts";
 import { everywhere } from "../../shared/engine/namespaces.ts";
-import { type EngineOptions, startEngine } from "../../shared/hosts/worker/worker.ts";
+import { startWorker, type WorkerOptions } from "../../shared/hosts/worker/worker.ts";
 import { parseDuration, parseInteger, type Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { say } from "../output/terminal.ts";
@@ -28,7 +28,7 @@ export const registerDev: Register = (program, act) => {
 
 async function dev(
   { terminal, ports }: Session,
-  options: Omit<EngineOptions, "env"> & { allContexts?: boolean },
+  options: Omit<WorkerOptions, "env"> & { allContexts?: boolean },
 ): Promise<ExitCode> {
   const { env, signal } = terminal;
   const { clusters } = ports;
@@ -39,7 +39,7 @@ async function dev(
     await everywhere(cluster, (namespace) => unarchivedReleases(cluster.kube, namespace));
   }
   const log = jsonLog((line) => terminal.stderr.write(line), env.BATON_LOG_LEVEL);
-  const engine = await startEngine(
+  const engine = await startWorker(
     { ...ports, log },
     { ...options, env, sweep: Math.max(SECOND, options.sweep ?? MINUTE) },
   );

@@ -4,7 +4,7 @@ import { EXIT, type ExitCode } from "../exit.ts";
 import { convertAll } from "../import/convert.ts";
 import { manifestsOf } from "../import/manifests.ts";
 import { gapLines, guideLines, manifestText } from "../import/report.ts";
-import { readDocuments, type Source } from "../input/documents.ts";
+import { type InputDocument, readDocuments } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -25,7 +25,7 @@ export const registerImport: Register = (program, act) => {
 
 async function importFiles({ terminal, options }: Session, { partial, ...flags }: Options): Promise<ExitCode> {
   const { stdout, stderr } = terminal;
-  const sources: Source[][] = [];
+  const sources: InputDocument[][] = [];
   for (const file of filesOf(flags)) sources.push(await readDocuments(file));
   const manifests = sources.flat().flatMap((source) => manifestsOf(source));
   const imported = convertAll(manifests, options.namespace);

@@ -1,9 +1,9 @@
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
-import { type Campaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
-import { byAge, track } from "../../shared/core/model/origin.ts";
+import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
 import { type Release, targetKind } from "../../shared/core/model/release.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
@@ -65,14 +65,14 @@ function itemsOf({ releases, campaigns }: Listing): Item[] {
     ...campaigns.toSorted(byAge).map((each) =>
       viewOr(
         each,
-        () => trackCampaign(each),
+        () => withDefaultCampaignStatus(each),
         () => each as Campaign,
       ),
     ),
     ...releases.toSorted(byAge).map((each) =>
       viewOr(
         each,
-        () => track(each),
+        () => withDefaultStatus(each),
         () => each as Release,
       ),
     ),

@@ -1,4 +1,4 @@
-import { byAge, track } from "../../shared/core/model/origin.ts";
+import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
 import type { Release } from "../../shared/core/model/release.ts";
 import { outputOption, type Register, timeoutOption } from "../command.ts";
 import { EXIT, type ExitCode, exitCodeOf } from "../exit.ts";
@@ -98,7 +98,7 @@ async function history(session: Session, text: string, { output }: Options): Pro
     all.flatMap((stored) =>
       viewOr(
         stored,
-        () => view(track(stored)),
+        () => view(withDefaultStatus(stored)),
         (why) => {
           say(terminal.stderr, why);
           return [];

@@ -1,7 +1,7 @@
-import { type StoredCampaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
+import { type StoredCampaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import { issuedAt, track } from "../../shared/core/model/origin.ts";
+import { issuedAt, withDefaultStatus } from "../../shared/core/model/origin.ts";
 import { isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
 import { viewOr } from "../output/unreadable.ts";
@@ -31,8 +31,10 @@ function summariesOf({ name: cluster, releases, campaigns }: Sighting): Summary[
       return { address, phase: "Unreadable", active: !isFinal(object), since: issuedAt(object), progress: why };
     });
   return [
-    ...campaigns.map((each) => summary(each, "Campaign", () => campaignSummary(cluster, trackCampaign(each)))),
-    ...releases.map((each) => summary(each, "Release", () => releaseSummary(cluster, track(each)))),
+    ...campaigns.map((each) =>
+      summary(each, "Campaign", () => campaignSummary(cluster, withDefaultCampaignStatus(each))),
+    ),
+    ...releases.map((each) => summary(each, "Release", () => releaseSummary(cluster, withDefaultStatus(each)))),
   ];
 }
 
@@ -43,11 +45,19 @@ function detailOf(home: Sighting, { kind, namespace, name }: Partial<Address>, n
     const campaign = home.campaigns.find(isIt);
     return (
       campaign &&
-      viewOr<Detail | undefined>(campaign, () => campaignDetail(home.name, trackCampaign(campaign), now), none)
+      viewOr<Detail | undefined>(
+        campaign,
+        () => campaignDetail(home.name, withDefaultCampaignStatus(campaign), now),
+        none,
+      )
     );
   }
   const release = home.releases.find(isIt);
   if (!release) return undefined;
   const neighbours = home.releases.filter((each) => each.metadata.namespace === namespace && !whyUnreadable(each));
-  return viewOr<Detail | undefined>(release, () => releaseDetail(home.name, track(release), neighbours, now), none);
+  return viewOr<Detail | undefined>(
+    release,
+    () => releaseDetail(home.name, withDefaultStatus(release), neighbours, now),
+    none,
+  );
 }

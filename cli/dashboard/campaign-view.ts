@@ -1,4 +1,4 @@
-import type { CampaignEntry, Site } from "../../shared/contract/campaign-status.ts";
+import type { CampaignEntry, ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { bakeEnd } from "../../shared/core/campaign/bake.ts";
 import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
@@ -44,7 +44,7 @@ function remarkOn(campaign: Campaign, index: number, now: Instant): string {
   return [approval && "with approval", bake && `bake of ${formatDuration(millis(bake))}`].filter(Boolean).join(", ");
 }
 
-function siteView(campaign: Campaign, { cluster, cells, note, trouble, metrics = [] }: Site): SiteView {
+function siteView(campaign: Campaign, { cluster, cells, note, trouble, metrics = [] }: ClusterStatus): SiteView {
   const members = membersIn(campaign, cluster);
   return {
     cluster,

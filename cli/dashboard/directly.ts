@@ -3,11 +3,11 @@ import { BadInput } from "../../shared/contract/problems.ts";
 import type { CampaignCommand, Received, ReleaseCommand } from "../../shared/contract/requests.ts";
 import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
-import { track } from "../../shared/core/model/origin.ts";
+import { withDefaultStatus } from "../../shared/core/model/origin.ts";
 import { isAborting, isFinal } from "../../shared/core/model/release.ts";
 import { rollbackName } from "../../shared/core/release/commands/rollback.ts";
 import type { Receipt } from "../../shared/engine/requests/receipt.ts";
-import { carryOut } from "../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../shared/hosts/direct/direct.ts";
 import { pollUntil } from "../commands/follow/waiting.ts";
 import { runCampaign } from "../commands/run/campaign.ts";
@@ -42,7 +42,7 @@ function goesBack({ action }: Issued): boolean {
 }
 
 const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
-  onReceipt(await carryOut(ports, command));
+  onReceipt(await handleRequest(ports, command));
   const { action, namespace, id } = command;
   const cluster = ports.clusters.get(command.cluster);
   const commanded = await hopDirectly(ports, cluster, namespace, command.name, (why) => say(terminal.stderr, why));
@@ -51,7 +51,7 @@ const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
   const patience = { timeout: LONGEST_CLEAN_UP, meanwhile: "It is recorded, and an engine will go on from here." };
   await pollUntil(terminal, patience, async () => {
     const release = await hopDirectly(ports, cluster, namespace, name);
-    return !release || isFinal(release) || (action === "ABORT" && !isAborting(track(release))) || undefined;
+    return !release || isFinal(release) || (action === "ABORT" && !isAborting(withDefaultStatus(release))) || undefined;
   });
 };
 

@@ -11,7 +11,7 @@ import type { Address, Board, Outcome } from "./api.ts";
 import type { Assets } from "./assets.ts";
 import { checkSite, checkToken, Refusal, SECURITY_HEADERS } from "./guard.ts";
 
-export interface Site {
+export interface Dashboard {
   readonly assets: Assets;
   board(chosen: Partial<Address>): Promise<Board>;
   order(input: unknown): Promise<Outcome>;
@@ -38,7 +38,7 @@ const TYPES: Readonly<Record<string, string>> = {
   ".svg": "image/svg+xml",
 };
 
-export async function serve(site: Site, port = 0): Promise<Serving> {
+export async function serve(site: Dashboard, port = 0): Promise<Serving> {
   const token = randomBytes(24).toString("base64url");
   const server = createServer(async (request, response) => {
     const { status, type, body } = await answer(site, token, request).catch(failure);
@@ -53,7 +53,7 @@ export async function serve(site: Site, port = 0): Promise<Serving> {
   };
 }
 
-async function answer(site: Site, token: string, request: IncomingMessage): Promise<Reply> {
+async function answer(site: Dashboard, token: string, request: IncomingMessage): Promise<Reply> {
   checkSite(request);
   const { pathname, searchParams } = new URL(`http://localhost${request.url}`);
   const name = pathname.slice(1) || "index.html";

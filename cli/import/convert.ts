@@ -3,7 +3,7 @@ import { dnsLabel, objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { type PolicySpec, policySpec } from "../../shared/contract/policy.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import { checkProbes } from "../../shared/core/analysis/checks.ts";
+import { checkAnalyses } from "../../shared/core/analysis/checks.ts";
 import { targetKind } from "../../shared/core/model/release.ts";
 import { checkSpec } from "../../shared/core/release/preflight/rules.ts";
 import { convertArgo } from "./argo/rollout.ts";
@@ -122,5 +122,5 @@ function check(drafted: PolicySpec, { config }: Connections): void {
   // Traits matter only to comparisons, which no other tool's metric becomes.
   const traits = Object.keys(providers).map((name) => [name, { lag: 0, windowInQuery: false }]);
   checkSpec(spec);
-  checkProbes(spec, { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) }, spec.service !== undefined);
+  checkAnalyses(spec, { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) }, spec.service !== undefined);
 }

@@ -1,5 +1,5 @@
 import { badField, type FieldPath } from "../../shared/contract/problems.ts";
-import type { Source } from "../input/documents.ts";
+import type { InputDocument } from "../input/documents.ts";
 
 /** One Kubernetes object of the file. */
 export interface Manifest {
@@ -22,7 +22,7 @@ export function childOf(value: unknown, ...path: FieldPath): unknown {
 }
 
 /** Lists, as `kubectl get` prints them, are opened. */
-export function manifestsOf(source: Source, at: FieldPath = []): Manifest[] {
+export function manifestsOf(source: InputDocument, at: FieldPath = []): Manifest[] {
   const value = childOf(source.value, ...at);
   const word = (...path: string[]): string => String(childOf(value, ...path) ?? "");
   const listed = word("kind").endsWith("List") ? [...at, "items"] : at;

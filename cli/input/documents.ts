@@ -7,14 +7,14 @@ import { KUBECTL_SCHEMA } from "./yaml-schemas.ts";
 import { type Node, parseYaml } from "./yaml-tree.ts";
 
 /** One YAML or JSON document of a file. */
-export interface Source {
+export interface InputDocument {
   readonly value: unknown;
   /** The same error with `file:line:` before each problem. Anything but BadInput is returned as it is. */
   locate(error: unknown): unknown;
 }
 
 /** Reads a file, or standard input for `-`, as kubectl does. A List's items count as documents, and empty ones do not. */
-export async function readDocuments(file: string): Promise<Source[]> {
+export async function readDocuments(file: string): Promise<InputDocument[]> {
   const name = file === "-" ? "stdin" : file;
   const documents = parseYaml(await readText(file), name, { schema: KUBECTL_SCHEMA, json: true });
   return sourcesOf(documents.flatMap(members), name);
@@ -34,7 +34,7 @@ export async function readText(file: string): Promise<string> {
   }
 }
 
-export function sourcesOf(documents: readonly Node[], name: string): Source[] {
+export function sourcesOf(documents: readonly Node[], name: string): InputDocument[] {
   return documents.flatMap((node) => {
     const located = (problem: Problem): string => `${name}:${lineOf(node, problem.path)}: ${describeProblem(problem)}`;
     const locate = (error: unknown): unknown =>
@@ -44,7 +44,7 @@ export function sourcesOf(documents: readonly Node[], name: string): Source[] {
 }
 
 /** Runs `work`, and points any bad input that it finds at the source's lines. */
-export async function within<T>(source: Source, work: () => T | Promise<T>): Promise<T> {
+export async function within<T>(source: InputDocument, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -1,7 +1,7 @@
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { StartRequest } from "../../shared/contract/requests.ts";
-import { track } from "../../shared/core/model/origin.ts";
-import { asWritten, isAborting, isFinal } from "../../shared/core/model/release.ts";
+import { withDefaultStatus } from "../../shared/core/model/origin.ts";
+import { isAborting, isFinal, withoutPolicySettings } from "../../shared/core/model/release.ts";
 import { isSameSpec } from "../../shared/core/release/commands/start.ts";
 import type { Session } from "../session.ts";
 import { parseSubject } from "./subject.ts";
@@ -30,7 +30,7 @@ export function imageRequest(session: Session, text: string, pairs: readonly str
 export async function pickingUp(session: Session, request: StartRequest): Promise<StartRequest> {
   const releases = await session.inspector().releases(request.namespace, request.spec.target);
   const left = releases
-    .map(track)
-    .find((each) => !isFinal(each) && !isAborting(each) && isSameSpec(request.spec, asWritten(each).spec));
+    .map(withDefaultStatus)
+    .find((each) => !isFinal(each) && !isAborting(each) && isSameSpec(request.spec, withoutPolicySettings(each).spec));
   return { ...request, name: left?.metadata.name };
 }

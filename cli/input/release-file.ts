@@ -11,7 +11,7 @@ import { pick } from "../../shared/core/kubernetes/values.ts";
 import { checkWindows } from "../../shared/core/model/windows.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { readDocuments, type Source, within } from "./documents.ts";
+import { type InputDocument, readDocuments, within } from "./documents.ts";
 
 /** What the API server adds, so that the output of `kubectl get` can be read back. */
 const SERVER_FIELDS = [
@@ -48,7 +48,7 @@ const releaseDocument = fields({
 const campaignDocument = fields({ ...releaseDocument.shape, kind: choice(["Campaign"]), spec: campaignSpec });
 
 /** A misspelt kind or apiVersion counts as Baton's, so that it is refused and not passed over. */
-function isOwn({ value }: Source): boolean {
+function isOwn({ value }: InputDocument): boolean {
   const { kind, apiVersion }: Record<string, unknown> = Object(value);
   if (kind === "ReleasePolicy") return false;
   const group = typeof apiVersion === "string" && apiVersion.includes("/") ? apiVersion.split("/")[0] : undefined;
@@ -57,8 +57,8 @@ function isOwn({ value }: Source): boolean {
 }
 
 /** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
-export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<Source[]> {
-  const read: { file: string; sources: Source[] }[] = [];
+export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<InputDocument[]> {
+  const read: { file: string; sources: InputDocument[] }[] = [];
   for (const file of files) read.push({ file, sources: await readDocuments(file) });
   const own = read.flatMap(({ sources }) => sources.filter(isOwn));
   if (own.length === 0) {
@@ -84,7 +84,7 @@ function namespaceFor({ options, namespace }: Session, written: string | undefin
 }
 
 /** The START request that a Release or Campaign document stands for. */
-export function startRequestOf(session: Session, source: Source): Promise<StartRequest | CampaignStart> {
+export function startRequestOf(session: Session, source: InputDocument): Promise<StartRequest | CampaignStart> {
   return within(source, () => {
     const isCampaign = /^campaign$/i.test(String(Object(source.value).kind));
     const document = isCampaign ? parse(campaignDocument, source.value) : parse(releaseDocument, source.value);

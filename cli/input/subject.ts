@@ -3,9 +3,9 @@ import { parse } from "../../shared/contract/parse.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { TargetRef } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
-import { type Campaign, trackCampaign } from "../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
-import { byAge, track } from "../../shared/core/model/origin.ts";
+import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
 import type { Release } from "../../shared/core/model/release.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
@@ -60,17 +60,17 @@ export async function findRelease(inspector: Inspector, namespace: string, subje
     const all = (await inspector.releases(namespace, subject.target)).sort(byAge);
     // An old Release that cannot be read hides nothing, but the newest may be the current one.
     const current = currentRelease(all.filter((each) => each === all.at(-1) || !whyUnreadable(each)));
-    if (current) return track(readable(current));
+    if (current) return withDefaultStatus(readable(current));
     throw new BadInput(`${subject.target.kind} ${namespace}/${subject.name} has no Release`);
   }
   const found = await inspector.release(namespace, subject.name);
-  if (found) return track(readable(found));
+  if (found) return withDefaultStatus(readable(found));
   throw notFound("Release", namespace, subject.name, await inspector.releases(namespace));
 }
 
 export async function findCampaign(inspector: Inspector, namespace: string, name: string): Promise<Campaign> {
   const found = await inspector.campaign(namespace, name);
-  if (found) return trackCampaign(readable(found));
+  if (found) return withDefaultCampaignStatus(readable(found));
   throw notFound("Campaign", namespace, name, await inspector.campaigns(namespace));
 }
 

@@ -1,5 +1,5 @@
 import type { Wave } from "../../shared/contract/campaign-spec.ts";
-import type { CampaignEntry, Cell, CellState, Site } from "../../shared/contract/campaign-status.ts";
+import type { CampaignEntry, Cell, CellState, ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
 import type { Draft } from "../../shared/core/campaign/members.ts";
@@ -64,7 +64,7 @@ export function campaignView(campaign: Campaign, paint: Paint): string[] {
 
 function remarksOn(
   { spec }: Campaign,
-  { cluster, trouble, note, metrics = [], cells }: Site,
+  { cluster, trouble, note, metrics = [], cells }: ClusterStatus,
   paint: Paint,
 ): string[][] {
   const remarks = [
@@ -76,7 +76,7 @@ function remarksOn(
   return remarks.map((remark) => [paint(`  ${cluster}`), remark]);
 }
 
-type Row = Pick<Site, "wave" | "cluster"> & { readonly texts: readonly string[] };
+type Row = Pick<ClusterStatus, "wave" | "cluster"> & { readonly texts: readonly string[] };
 
 function grid({ spec }: Draft, rows: readonly Row[], paint: Paint): string[] {
   const heading = ["WAVE", "CLUSTER", ...spec.releases.map(({ name }) => name), ""].map((text) => paint(text, "dim"));

@@ -86,6 +86,6 @@ export const campaignStatus = z.object({
 export type CampaignStatus = z.infer<typeof campaignStatus>;
 export type CampaignEntry = z.infer<typeof historyEntry>;
 export type CampaignEnding = NonNullable<CampaignStatus["ending"]>;
-export type Site = z.infer<typeof site>;
+export type ClusterStatus = z.infer<typeof site>;
 export type Cell = z.infer<typeof cell>;
 export type CellState = Cell["state"];

@@ -1,7 +1,7 @@
 import type { ReadSecret } from "../adapters/aws/secrets.ts";
 import { configuredSinks } from "../adapters/sinks/sinks.ts";
 import type { Config } from "../contract/config.ts";
-import { configuredProbes } from "./observe/configured-providers.ts";
+import { configuredProviders } from "./observe/configured-providers.ts";
 import type { Ports } from "./ports.ts";
 
 /** The ports that follow from the config alone, the same in Lambda and on the command line. */
@@ -9,9 +9,9 @@ export function configuredPorts(
   config: Config,
   readSecret: ReadSecret,
   now: () => number,
-): Pick<Ports, "probes" | "sinks" | "senders"> {
+): Pick<Ports, "providers" | "sinks" | "senders"> {
   return {
-    probes: configuredProbes(config, readSecret, now),
+    providers: configuredProviders(config, readSecret, now),
     sinks: configuredSinks(config, { readSecret, now }),
     senders: config.senders,
   };

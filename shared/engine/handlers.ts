@@ -5,18 +5,18 @@ import { promoteService } from "../core/release/stages/promote.ts";
 import { scaleCanary } from "../core/release/stages/scale.ts";
 import { shiftTraffic } from "../core/release/stages/shift.ts";
 import type { SqsHandler } from "../hosts/lambda/sqs-handler.ts";
-import { campaignCourse } from "./campaign/reconciler.ts";
+import { campaignReconciler } from "./campaign/reconciler.ts";
 import { analysisStep } from "./hop/analysis.ts";
 import { claimStep } from "./hop/claim.ts";
 import { courseHandler, stepHandler } from "./hop/handler.ts";
-import type { Step } from "./hop/release-reconciler.ts";
+import type { Decider } from "./hop/release-reconciler.ts";
 import { worldStep } from "./hop/stage.ts";
 import { notifyHandler } from "./notify.ts";
 import type { QueuedPorts } from "./ports.ts";
 import { intakeHandler } from "./requests/intake.ts";
 
 /** Every step at once, for whatever runs them all in one process. A Lambda function imports only its own. */
-export const STEPS: Readonly<Record<StepFunction, Step>> = {
+export const STEPS: Readonly<Record<StepFunction, Decider>> = {
   "claim-deployment": claimStep,
   "scale-canary": worldStep(scaleCanary),
   "shift-traffic": worldStep(shiftTraffic),
@@ -31,7 +31,7 @@ export function queueHandlers(ports: QueuedPorts): Readonly<Record<QueueName, Sq
   return {
     requests: intakeHandler(ports),
     notify: notifyHandler(ports),
-    "advance-campaign": courseHandler(ports, "advance-campaign", campaignCourse),
+    "advance-campaign": courseHandler(ports, "advance-campaign", campaignReconciler),
     ...Object.fromEntries(steps),
   };
 }

@@ -3,9 +3,9 @@ import type { Queues } from "../adapters/queue/queues.ts";
 import type { Sinks } from "../adapters/sinks/sinks.ts";
 import type { SenderRule } from "../contract/config/senders.ts";
 import type { Instant } from "../core/kubernetes/time.ts";
-import type { Carried } from "../core/model/release.ts";
+import type { Reconciled } from "../core/model/release.ts";
 import type { Log } from "./log.ts";
-import type { Probes } from "./observe/providers.ts";
+import type { MetricProviders } from "./observe/providers.ts";
 
 export type { Cluster, Clusters };
 
@@ -23,12 +23,12 @@ export interface Ports {
   readonly whileWatching?: <T>(watch: () => Promise<T>) => Promise<T>;
   readonly log: Log;
   /** Without them, only the built-in pods provider is there. */
-  readonly probes?: Probes;
+  readonly providers?: MetricProviders;
   /** Without them, events stay in their outbox for an engine that has them. */
   readonly sinks?: Sinks;
   readonly senders?: readonly SenderRule[];
   /** Which Releases and Campaigns this engine carries. All of them without it. */
-  readonly carries?: (object: Carried) => boolean;
+  readonly carries?: (object: Reconciled) => boolean;
 }
 
 export type QueuedPorts = Ports & { readonly queues: Queues };

@@ -3,7 +3,7 @@ import { hasStatus, isStale, KubeError } from "../adapters/kube/errors.ts";
 const MAX_LOOKS = 5;
 
 /** Runs `work` again while what it observed turns out to be out of date. */
-export async function lookingAgain<T>(work: () => Promise<T>): Promise<T> {
+export async function retryOnConflict<T>(work: () => Promise<T>): Promise<T> {
   for (let look = 1; ; look++) {
     try {
       return await work();

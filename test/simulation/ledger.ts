@@ -1,5 +1,5 @@
 import type { Request } from "../../shared/contract/requests.ts";
-import { FINALIZER, type StoredRelease, withSettings } from "../../shared/core/model/release.ts";
+import { FINALIZER, type StoredRelease, withPolicySettings } from "../../shared/core/model/release.ts";
 import type { Write } from "../model/store.ts";
 import type { KubeObject } from "../sandbox/objects.ts";
 import type { Invocation } from "./engine/instance.ts";
@@ -62,7 +62,7 @@ export class Ledger {
   }
 
   #follow(app: App, write: Write, object: KubeObject): Entry {
-    const release = withSettings(object as StoredRelease);
+    const release = withPolicySettings(object as StoredRelease);
     const entry = this.find(app, release.metadata.uid) ?? { app, release, gone: false, orphaned: false, arrivals: [] };
     this.#entries.set(`${app.site.name}/${release.metadata.uid}`, entry);
     entry.release = release;

@@ -7,13 +7,13 @@ import { messageOf } from "../../../shared/contract/problems.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
 import { explain } from "../../exit.ts";
-import { type Finding, failed, failedUnlessDenied, ok, skipped, type Verdict } from "./finding.ts";
+import { type CheckResult, type Finding, failed, failedUnlessDenied, ok, skipped } from "./finding.ts";
 import { checkRights } from "./rights.ts";
 
 export async function checkCluster({ name, kube, namespaces }: Cluster, group: string): Promise<Finding[]> {
   const reach = await checkReach(kube);
   const guards = installManifests().filter(({ kind }) => kind.startsWith("ValidatingAdmissionPolicy"));
-  const checks: Record<string, () => Promise<Verdict>> = {
+  const checks: Record<string, () => Promise<CheckResult>> = {
     CRDs: () => checkApplied(kube, crds(), ({ metadata }) => metadata.annotations?.[SCHEMA_ANNOTATION]),
     guard: () => checkApplied(kube, guards, ({ spec }) => spec),
     rights: () => checkRights(kube, group, namespaces),
@@ -25,7 +25,7 @@ export async function checkCluster({ name, kube, namespaces }: Cluster, group: s
   return [{ check: `cluster ${name}`, ...reach }, ...(await Promise.all(rest))];
 }
 
-async function checkReach(kube: KubeClient): Promise<Verdict> {
+async function checkReach(kube: KubeClient): Promise<CheckResult> {
   try {
     await kube.get(KINDS.Namespace, undefined, "default");
   } catch (error) {
@@ -35,7 +35,7 @@ async function checkReach(kube: KubeClient): Promise<Verdict> {
   return ok("it answers from this machine");
 }
 
-function unanswered(error: unknown): Verdict {
+function unanswered(error: unknown): CheckResult {
   if (hasStatus(error, 403)) return skipped(`you may not look: ${messageOf(error)}`);
   return failedUnlessDenied(explain(error).message, "check the cluster's entry in the config or the kubeconfig");
 }
@@ -44,7 +44,7 @@ async function checkApplied(
   kube: KubeClient,
   manifests: readonly Manifest[],
   essence: (object: Manifest) => unknown,
-): Promise<Verdict> {
+): Promise<CheckResult> {
   for (const wanted of manifests) {
     const { kind, metadata } = wanted;
     const found = await kube.get<Manifest>(KINDS[kind as KindName], undefined, metadata.name);

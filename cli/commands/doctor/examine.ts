@@ -6,7 +6,7 @@ import { Stop } from "../../exit.ts";
 import { withInstallation } from "../../installation.ts";
 import type { Session } from "../../session.ts";
 import { checkCluster } from "./cluster.ts";
-import { type Finding, skipped, type Verdict } from "./finding.ts";
+import { type CheckResult, type Finding, skipped } from "./finding.ts";
 import { checkProvider, checkUncalled } from "./providers.ts";
 import { checkDeadLetters, checkQueues } from "./queues.ts";
 import { checkSweep } from "./sweep.ts";
@@ -74,6 +74,6 @@ function checkServices({ config }: Session, access: ProviderAccess): Promise<Fin
   ];
 }
 
-async function named(check: string, verdict: Promise<Verdict>): Promise<Finding> {
+async function named(check: string, verdict: Promise<CheckResult>): Promise<Finding> {
   return { check, ...(await verdict) };
 }

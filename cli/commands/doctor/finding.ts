@@ -1,26 +1,26 @@
-export type Verdict =
+export type CheckResult =
   | { readonly result: "ok" | "skipped"; readonly detail: string }
   | { readonly result: "failed"; readonly detail: string; readonly fix: string };
 
-export type Finding = { readonly check: string } & Verdict;
+export type Finding = { readonly check: string } & CheckResult;
 
-export function ok(detail: string): Verdict {
+export function ok(detail: string): CheckResult {
   return { result: "ok", detail };
 }
 
 /** The check could not be made, so nothing is known. */
-export function skipped(why: string): Verdict {
+export function skipped(why: string): CheckResult {
   return { result: "skipped", detail: why };
 }
 
-export function failed(detail: string, fix: string): Verdict {
+export function failed(detail: string, fix: string): CheckResult {
   return { result: "failed", detail, fix };
 }
 
 const DENIED = /AccessDenied|not authorized to perform|CredentialsProviderError|Could not load credentials/;
 
 /** That AWS does not let the caller look says nothing about the engine, which has roles of its own. */
-export function failedUnlessDenied(why: string, fix: string): Verdict {
+export function failedUnlessDenied(why: string, fix: string): CheckResult {
   return DENIED.test(why) ? skipped(`your AWS credentials do not allow this check: ${why}`) : failed(why, fix);
 }
 

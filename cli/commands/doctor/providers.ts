@@ -11,7 +11,7 @@ import { MINUTE } from "../../../shared/contract/duration.ts";
 import { messageOf } from "../../../shared/contract/problems.ts";
 import type { Reading } from "../../../shared/contract/reading.ts";
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
-import { failedUnlessDenied, ok, skipped, type Verdict } from "./finding.ts";
+import { type CheckResult, failedUnlessDenied, ok, skipped } from "./finding.ts";
 
 /** A query that any server of the kind can answer, if only with no data. */
 const PROBES: Readonly<Record<Exclude<keyof ProviderConfig, "web">, string>> = {
@@ -23,7 +23,11 @@ const PROBES: Readonly<Record<Exclude<keyof ProviderConfig, "web">, string>> = {
 
 const NO_SUCH_ALARM = /has no alarm baton-doctor/;
 
-export async function checkProvider(config: ProviderConfig, access: ProviderAccess, now: Instant): Promise<Verdict> {
+export async function checkProvider(
+  config: ProviderConfig,
+  access: ProviderAccess,
+  now: Instant,
+): Promise<CheckResult> {
   const unreadable = await checkSecrets(secretsOf(config), access.readSecret);
   if (unreadable) return unreadable;
   const [, query = ""] = Object.entries(PROBES).find(([kind]) => kind in config) ?? [];
@@ -34,12 +38,12 @@ export async function checkProvider(config: ProviderConfig, access: ProviderAcce
 }
 
 /** Calling a hook or a sink would set something off. */
-export async function checkUncalled(secrets: readonly SecretRef[], readSecret: ReadSecret): Promise<Verdict> {
+export async function checkUncalled(secrets: readonly SecretRef[], readSecret: ReadSecret): Promise<CheckResult> {
   const unreadable = await checkSecrets(secrets, readSecret);
   return unreadable ?? skipped(`${secrets.length > 0 ? "its secrets can be read, but " : ""}a call would have effects`);
 }
 
-async function checkSecrets(secrets: readonly SecretRef[], readSecret: ReadSecret): Promise<Verdict | undefined> {
+async function checkSecrets(secrets: readonly SecretRef[], readSecret: ReadSecret): Promise<CheckResult | undefined> {
   try {
     await Promise.all(secrets.map(readSecret));
     return undefined;

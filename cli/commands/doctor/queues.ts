@@ -1,9 +1,9 @@
 import { GetQueueAttributesCommand } from "@aws-sdk/client-sqs";
 import { deadLetterQueue, QUEUES } from "../../../shared/contract/functions.ts";
 import type { Installation } from "../../installation.ts";
-import { describeError, failed, failedUnlessDenied, ok, type Verdict } from "./finding.ts";
+import { type CheckResult, describeError, failed, failedUnlessDenied, ok } from "./finding.ts";
 
-export function checkQueues(installation: Installation): Promise<Verdict> {
+export function checkQueues(installation: Installation): Promise<CheckResult> {
   return readQueues(installation, QUEUES, (queues) => {
     const loose = QUEUES.filter((queue, index) => !queues[index]?.RedrivePolicy?.includes(deadLetterQueue(queue)));
     if (loose.length > 0) return failed(`no dead-letter queue is set on ${loose.join(", ")}`, remake(installation));
@@ -11,7 +11,7 @@ export function checkQueues(installation: Installation): Promise<Verdict> {
   });
 }
 
-export function checkDeadLetters(installation: Installation): Promise<Verdict> {
+export function checkDeadLetters(installation: Installation): Promise<CheckResult> {
   return readQueues(installation, QUEUES.map(deadLetterQueue), (queues) => {
     const piles = queues.flatMap((queue, index) => {
       const count = Number(queue.ApproximateNumberOfMessages) + Number(queue.ApproximateNumberOfMessagesNotVisible);
@@ -24,8 +24,8 @@ export function checkDeadLetters(installation: Installation): Promise<Verdict> {
 async function readQueues(
   installation: Installation,
   names: readonly string[],
-  judge: (attributes: readonly Partial<Record<string, string>>[]) => Verdict,
-): Promise<Verdict> {
+  judge: (attributes: readonly Partial<Record<string, string>>[]) => CheckResult,
+): Promise<CheckResult> {
   const { sqs, queueUrlPrefix } = installation;
   const replies = await Promise.allSettled(
     names.map((name) =>

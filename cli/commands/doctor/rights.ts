@@ -2,7 +2,7 @@ import { RELEASE_RULES, type Rule, WORKLOAD_RULES } from "../../../infra/kuberne
 import type { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { hasStatus } from "../../../shared/adapters/kube/errors.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { failed, ok, type Verdict } from "./finding.ts";
+import { type CheckResult, failed, ok } from "./finding.ts";
 
 /** The resourceAttributes of an access review. Without a namespace it asks about all of them. */
 interface Right {
@@ -16,7 +16,11 @@ interface Right {
 const MOST_NAMED = 4;
 
 /** Asks about the engine's group where the caller may, and else about the caller. */
-export async function checkRights(kube: KubeClient, group: string, namespaces?: readonly string[]): Promise<Verdict> {
+export async function checkRights(
+  kube: KubeClient,
+  group: string,
+  namespaces?: readonly string[],
+): Promise<CheckResult> {
   const scopes = namespaces ?? [undefined];
   const batches = [rightsOf(RELEASE_RULES), ...scopes.map((namespace) => rightsOf(WORKLOAD_RULES, namespace))];
   const { who, missing } = await lacking(kube, batches, group).then(

@@ -5,14 +5,14 @@ import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import { METRIC_NAMESPACE } from "../../../shared/hosts/lambda/metrics.ts";
 import { type Heartbeat, readHeartbeat } from "../../../shared/hosts/worker/heartbeat.ts";
 import type { Installation, Stack } from "../../installation.ts";
-import { describeError, failed, failedUnlessDenied, ok, type Verdict } from "./finding.ts";
+import { type CheckResult, describeError, failed, failedUnlessDenied, ok } from "./finding.ts";
 
 /** As long as the alarm on a silent sweep waits. */
 const WINDOW = 5 * MINUTE;
 
 const RESTART = "see the log of baton dev, or start it again";
 
-export function checkSweep(installation: Installation, access: ProviderAccess, now: Instant): Promise<Verdict> {
+export function checkSweep(installation: Installation, access: ProviderAccess, now: Instant): Promise<CheckResult> {
   const { sqs, queueUrlPrefix, stack } = installation;
   if (stack) return checkMetric(stack, access, now);
   return readHeartbeat(sqs, `${queueUrlPrefix}requests`).then(
@@ -21,14 +21,14 @@ export function checkSweep(installation: Installation, access: ProviderAccess, n
   );
 }
 
-function judgeHeartbeat(heartbeat: Heartbeat | undefined, now: Instant): Verdict {
+function judgeHeartbeat(heartbeat: Heartbeat | undefined, now: Instant): CheckResult {
   if (!heartbeat) return failed("no sweep has finished", RESTART);
   const age = now - heartbeat.at;
   const detail = `the last one ended ${formatDuration(age)} ago, and one is due every ${formatDuration(heartbeat.interval)}`;
   return age <= heartbeat.interval + MINUTE ? ok(detail) : failed(detail, RESTART);
 }
 
-async function checkMetric({ name, stage, region }: Stack, access: ProviderAccess, now: Instant): Promise<Verdict> {
+async function checkMetric({ name, stage, region }: Stack, access: ProviderAccess, now: Instant): Promise<CheckResult> {
   const cloudWatch = await openProvider({ cloudwatch: { region, offset: 0 } }, access);
   const query = `METRIC(${METRIC_NAMESPACE}, Sweeps, Sum, Stage=${stage})`;
   const reading = await cloudWatch.read(query, { from: now - WINDOW, to: now });

@@ -1,8 +1,12 @@
 import { MINUTE } from "../../../shared/contract/duration.ts";
-import { type Campaign, type StoredCampaign, trackCampaign } from "../../../shared/core/campaign/campaign.ts";
+import {
+  type Campaign,
+  type StoredCampaign,
+  withDefaultCampaignStatus,
+} from "../../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import { track } from "../../../shared/core/model/origin.ts";
-import { type Carried, isFinal, type Release, type StoredRelease } from "../../../shared/core/model/release.ts";
+import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
+import { isFinal, type Reconciled, type Release, type StoredRelease } from "../../../shared/core/model/release.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
 import { campaignLine, campaignView } from "../../output/campaign.ts";
 import { type Format, printData } from "../../output/data.ts";
@@ -28,7 +32,7 @@ export const APPEARING = MINUTE;
 /** How one kind of object is shown. */
 interface Telling<Stored, T> {
   readonly kind: string;
-  readonly track: (stored: Stored) => T;
+  readonly withDefaultStatus: (stored: Stored) => T;
   readonly view: (object: T, paint: Paint) => string[];
   readonly line: (object: T) => string;
 }
@@ -36,22 +40,22 @@ interface Telling<Stored, T> {
 /** Shows a Release's progress until it gets where it should. */
 export function follow(terminal: Terminal, following: Following<StoredRelease, Release>): Promise<Release> {
   const view = (release: Release, paint: Paint): string[] => releaseView(release, Date.now(), paint);
-  return followAs(terminal, following, { kind: "Release", track, view, line: releaseLine });
+  return followAs(terminal, following, { kind: "Release", withDefaultStatus, view, line: releaseLine });
 }
 
 export function followCampaign(terminal: Terminal, following: Following<StoredCampaign, Campaign>): Promise<Campaign> {
   return followAs(terminal, following, {
     kind: "Campaign",
-    track: trackCampaign,
+    withDefaultStatus: withDefaultCampaignStatus,
     view: campaignView,
     line: campaignLine,
   });
 }
 
-async function followAs<Stored extends KubeObject, T extends Carried>(
+async function followAs<Stored extends KubeObject, T extends Reconciled>(
   terminal: Terminal,
   following: Following<Stored, T>,
-  { kind, track, view, line }: Telling<Stored, T>,
+  { kind, withDefaultStatus, view, line }: Telling<Stored, T>,
 ): Promise<T> {
   const { read, name, until = isFinal, stream = terminal.stderr, timeout } = following;
   const progress = openProgress(stream, terminal.env);
@@ -70,7 +74,7 @@ async function followAs<Stored extends KubeObject, T extends Carried>(
       }
       if (!stored) return undefined;
       uid = stored.metadata.uid;
-      const object = track(stored);
+      const object = withDefaultStatus(stored);
       try {
         progress.show((paint) => view(object, paint), line(object));
       } catch (error) {

@@ -1,6 +1,6 @@
 import { BadInput } from "../../../shared/contract/problems.ts";
 import type { TargetRef } from "../../../shared/contract/release-spec.ts";
-import { byAge, track } from "../../../shared/core/model/origin.ts";
+import { byAge, withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isFinal, type Release } from "../../../shared/core/model/release.ts";
 import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
@@ -35,7 +35,7 @@ export async function waitForTarget(
   const { terminal, namespace } = session;
   const subject = `${target.kind} ${namespace}/${target.name}`;
   const { last, followed, leaving } = await watchTarget(session, target, subject, timeout);
-  const verdict = "release" in last && last.release ? track(last.release) : undefined;
+  const verdict = "release" in last && last.release ? withDefaultStatus(last.release) : undefined;
   if (last.kind === "unguarded") {
     if (verdict) report(terminal, verdict, output);
     const cause = `${subject} was rolled to its template with no Release, so that edit passed no steps`;
@@ -48,7 +48,7 @@ export async function waitForTarget(
   if (followed?.spec.change && !(verdict && byAge(verdict, followed) >= 0)) {
     const ended = await session.inspector().release(namespace, followed.metadata.name);
     if (!ended) throw new Stop(EXIT.aborted, `Release ${followed.metadata.name} was deleted, which aborts it`);
-    return report(terminal, track(ended), output);
+    return report(terminal, withDefaultStatus(ended), output);
   }
   if (leaving !== undefined && leaving === last.serving) {
     throw new Stop(
@@ -81,7 +81,7 @@ function watchTarget(session: Session, target: TargetRef, subject: string, timeo
       }
     }
     if (last.kind !== "release") return void progress.note(`Waiting for a Release of ${subject}.`);
-    const release = track(last.release);
+    const release = withDefaultStatus(last.release);
     progress.show((paint) => releaseView(release, Date.now(), paint), releaseLine(release));
     if (isFinal(release)) return { last, followed, leaving };
     followed = release;

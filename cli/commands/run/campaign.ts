@@ -7,19 +7,19 @@ import {
   has,
   IN_FLIGHT,
   type StoredCampaign,
-  trackCampaign,
+  withDefaultCampaignStatus,
 } from "../../../shared/core/campaign/campaign.ts";
 import { isChild } from "../../../shared/core/campaign/children.ts";
 import { membersIn } from "../../../shared/core/campaign/members.ts";
-import { track } from "../../../shared/core/model/origin.ts";
-import { type Carried, isAborting, isFinal, type Release } from "../../../shared/core/model/release.ts";
+import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
+import { isAborting, isFinal, type Reconciled, type Release } from "../../../shared/core/model/release.ts";
 import { isRollback } from "../../../shared/core/release/commands/rollback-plan.ts";
 import { rivalsOf } from "../../../shared/core/release/preflight/conflicts.ts";
 import { reach } from "../../../shared/engine/campaign/reach.ts";
 import { checkedCampaign } from "../../../shared/engine/campaign/replacements.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
 import type { Receipt } from "../../../shared/engine/requests/receipt.ts";
-import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../../shared/engine/requests/requests.ts";
 import {
   cannotRun,
   lackedByCampaign,
@@ -27,11 +27,11 @@ import {
   onlyStops,
   usesProbes,
 } from "../../../shared/hosts/direct/missing-config.ts";
-import { startEngine } from "../../../shared/hosts/worker/worker.ts";
+import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { followCampaign } from "../follow/following.ts";
-import { directTeller } from "./events.ts";
+import { directNotifier } from "./events.ts";
 import { reviver, warningsOnly } from "./release.ts";
 
 const BETWEEN_ROUNDS = 3 * SECOND;
@@ -57,7 +57,7 @@ export async function runCampaign(
   let equipped = false;
   const isLeft = (campaign: Campaign): boolean => !equipped && !onlyStops(campaign);
   // Only this Campaign's hops send to this engine. What they push aside may have no other engine to see it off.
-  const carries = (object: Carried): boolean => {
+  const carries = (object: Reconciled): boolean => {
     if (object.kind === "Campaign") return !isLeft(object as Campaign);
     if (isAborting(object)) return true;
     const release = object as Release;
@@ -65,19 +65,19 @@ export async function runCampaign(
   };
   let known: StoredCampaign | undefined;
   const ports = { ...session.ports, log: warningsOnly(session), carries, sinks: undefined };
-  const receipt = await carryOut({ ...ports, queues: undefined }, request);
+  const receipt = await handleRequest({ ...ports, queues: undefined }, request);
   await onReceipt?.(receipt);
   const lacked = await lackedFor(session, home, request);
   equipped = lacked?.length === 0;
   if (lacked?.length) say(terminal.stderr, leftToEngine(`the way forward of Campaign ${name}`, lacked));
-  const engine = await startEngine(ports, { env: terminal.env });
+  const engine = await startWorker(ports, { env: terminal.env });
   const revive = reviver(engine);
-  const teller = directTeller(session, home);
+  const teller = directNotifier(session, home);
   const children = childKeeper(session, home, revive);
   const read = async (): Promise<StoredCampaign | undefined> => {
     known = await getCampaign(home.kube, namespace, name);
     if (!known) return undefined;
-    const campaign = trackCampaign(known);
+    const campaign = withDefaultCampaignStatus(known);
     if (!isLeft(campaign)) await revive(home, campaign);
     teller.offer(campaign);
     children.tend(campaign);
@@ -103,7 +103,7 @@ async function lackedFor(
   if (action === "ABORT" || action === "ROLLBACK") return undefined;
   const stored = await getCampaign(home.kube, namespace, name);
   if (!stored || isFinal(stored)) return [];
-  const lacked = await lackedByCampaign(ports, home, trackCampaign(stored));
+  const lacked = await lackedByCampaign(ports, home, withDefaultCampaignStatus(stored));
   if (action === "START" && lacked.length > 0) throw cannotRun(`Campaign ${name}`, lacked);
   return lacked;
 }
@@ -119,7 +119,7 @@ function childKeeper(
     const cluster = reach(session.ports, { home, campaign }, name);
     for (const release of await releasesIn(cluster, campaign)) {
       await revive(cluster, release);
-      if (isChild(campaign, release)) await directTeller(session, cluster).finish(release);
+      if (isChild(campaign, release)) await directNotifier(session, cluster).finish(release);
     }
   };
   // A cluster that does not answer is named in the Campaign's status.
@@ -145,7 +145,9 @@ function childKeeper(
 export async function releasesIn({ kube, name }: Cluster, campaign: Campaign): Promise<Release[]> {
   const members = membersIn(campaign, name);
   const namespaces = [...new Set(members.map(({ namespace }) => namespace))];
-  const all = (await Promise.all(namespaces.map((namespace) => unarchivedReleases(kube, namespace)))).flat().map(track);
+  const all = (await Promise.all(namespaces.map((namespace) => unarchivedReleases(kube, namespace))))
+    .flat()
+    .map(withDefaultStatus);
   const inTheWay = (release: Release): boolean =>
     members.some(({ name, namespace, spec }) => {
       return (

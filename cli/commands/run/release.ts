@@ -1,10 +1,10 @@
 import { getRelease, releasesOf } from "../../../shared/adapters/kube/releases.ts";
 import type { Received, StartRequest } from "../../../shared/contract/requests.ts";
-import { track } from "../../../shared/core/model/origin.ts";
+import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import {
-  type Carried,
   isAborting,
   isFinal,
+  type Reconciled,
   type Release,
   type StoredRelease,
 } from "../../../shared/core/model/release.ts";
@@ -15,13 +15,13 @@ import { sendBaton } from "../../../shared/engine/hop/batons.ts";
 import { checkedRelease } from "../../../shared/engine/inspect/replacements.ts";
 import type { Log } from "../../../shared/engine/log.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
-import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../../shared/engine/requests/requests.ts";
 import { cannotRun, lackedByRelease } from "../../../shared/hosts/direct/missing-config.ts";
-import { type Engine, startEngine } from "../../../shared/hosts/worker/worker.ts";
+import { startWorker, type Worker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { follow } from "../follow/following.ts";
-import { directTeller } from "./events.ts";
+import { directNotifier } from "./events.ts";
 
 /** Carries out one Release with an engine of its own, from its start or from wherever an earlier run left it. */
 export async function runRelease(
@@ -35,17 +35,18 @@ export async function runRelease(
   const cluster = session.ports.clusters.get(request.cluster);
   const own = { metadata: { namespace, name, uid: "" }, spec };
   // A Release that is in the way and on its way out may have no other engine to see it off.
-  const carries = (release: Carried): boolean =>
+  const carries = (release: Reconciled): boolean =>
     release.metadata.namespace === namespace &&
     (release.metadata.name === name || (isAborting(release) && rivalsOf(own, [release as Release]).length > 0));
   const existing = await getRelease(cluster.kube, namespace, name);
-  const lacked = existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, track(existing)) : [];
+  const lacked =
+    existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, withDefaultStatus(existing)) : [];
   if (lacked.length > 0) throw cannotRun(`Release ${name}`, lacked);
-  const engine = await startEngine(
+  const engine = await startWorker(
     { ...session.ports, log: warningsOnly(session), carries, sinks: undefined },
     { env: terminal.env },
   );
-  const teller = directTeller(session, cluster);
+  const teller = directNotifier(session, cluster);
   const revive = reviver(engine);
   let last: StoredRelease | undefined;
   const read = async (): Promise<StoredRelease | undefined> => {
@@ -54,7 +55,7 @@ export async function runRelease(
     const all = waiting ? await releasesOf(cluster.kube, namespace, spec.target) : stored ? [stored] : [];
     await Promise.all(
       all
-        .map(track)
+        .map(withDefaultStatus)
         .filter(carries)
         .map((release) => revive(cluster, release)),
     );
@@ -63,7 +64,7 @@ export async function runRelease(
     return stored && checkedRelease(cluster.kube, stored, Date.now());
   };
   try {
-    await carryOut(engine.ports, request);
+    await handleRequest(engine.ports, request);
     const meanwhile = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
     const release = await follow(terminal, { read, name, timeout, meanwhile, interval: 250 });
     if (last) await teller.finish(last);
@@ -74,7 +75,7 @@ export async function runRelease(
 }
 
 /** In place of the sweep, which would touch other Releases. */
-export function reviver({ ports }: Engine): (cluster: Cluster, object: Carried) => Promise<void> {
+export function reviver({ ports }: Worker): (cluster: Cluster, object: Reconciled) => Promise<void> {
   const sent = new Map<string, number>();
   return async (cluster, release) => {
     const { baton } = release.status;

@@ -4,9 +4,9 @@ import { orAfter } from "../../../shared/adapters/clusters/or-after.ts";
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { CommandEntry } from "../../../shared/contract/history.ts";
 import type { CampaignCommand, Received, ReleaseCommand } from "../../../shared/contract/requests.ts";
-import { type Campaign, trackCampaign } from "../../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { instant } from "../../../shared/core/kubernetes/time.ts";
-import { originOf, track } from "../../../shared/core/model/origin.ts";
+import { originOf, withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isAborting, isFinal, type Release } from "../../../shared/core/model/release.ts";
 import { currentRelease } from "../../../shared/core/release/commands/addressee.ts";
 import { isInEffect } from "../../../shared/core/release/commands/effect.ts";
@@ -33,15 +33,15 @@ export async function lookFor(inspector: Inspector, command: Command): Promise<S
   const { namespace, name = "" } = command;
   if (command.kind === "Campaign") {
     const campaign = await inspector.campaign(namespace, name);
-    return campaign ? sightOf(trackCampaign(campaign), command) : {};
+    return campaign ? sightOf(withDefaultCampaignStatus(campaign), command) : {};
   }
   const found = command.target
     ? await inspector.releases(namespace, command.target)
     : await inspector.release(namespace, name);
   const releases = [found ?? []].flat();
   const current = currentRelease(releases) ?? releases[0];
-  const reached = releases.map((each) => sightOf(track(each), command)).find(({ entry }) => entry);
-  return reached ?? { object: current && track(current) };
+  const reached = releases.map((each) => sightOf(withDefaultStatus(each), command)).find(({ entry }) => entry);
+  return reached ?? { object: current && withDefaultStatus(current) };
 }
 
 /** A refusal does not use up an id, so an earlier one says nothing of this delivery. */
@@ -92,7 +92,8 @@ export async function checkInEffect(
   if (!isInEffect(command, result, object) || (goesOn && (object.status.replaced || wentBack))) fail(object);
   if (command.action !== "ROLLBACK" || command.kind === "Campaign") return;
   const rollback = await inspector.release(namespace, rollbackName(object as Release, command.id));
-  if (rollback && (isAborting(track(rollback)) || rollback.status?.replaced)) fail(track(rollback));
+  if (rollback && (isAborting(withDefaultStatus(rollback)) || rollback.status?.replaced))
+    fail(withDefaultStatus(rollback));
   if (!rollback && result === "applied")
     throw new Stop(EXIT.couldNotAct, `the rollback that this id started for ${name} is gone; give a new --id, or none`);
 }

@@ -7,17 +7,17 @@ import { isDeleting } from "../../../shared/core/kubernetes/objects.ts";
 import { instant } from "../../../shared/core/kubernetes/time.ts";
 import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
 import { reach } from "../../../shared/engine/campaign/reach.ts";
-import { campaignCourse } from "../../../shared/engine/campaign/reconciler.ts";
+import { campaignReconciler } from "../../../shared/engine/campaign/reconciler.ts";
 import { stepMessage } from "../../../shared/engine/hop/batons.ts";
 import { hop } from "../../../shared/engine/hop/hop.ts";
 import type { Cluster, Ports } from "../../../shared/engine/ports.ts";
-import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../../shared/hosts/direct/direct.ts";
 import { EXIT, explain, Stop } from "../../exit.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { releasesIn } from "../run/campaign.ts";
-import { directTeller } from "../run/events.ts";
+import { directNotifier } from "../run/events.ts";
 import { issue } from "../send/sending.ts";
 import { inFlight } from "./in-flight.ts";
 
@@ -52,7 +52,7 @@ export function aborter(session: Session, home: Cluster): () => Promise<boolean>
     const kind = object.kind === "Campaign" ? "Campaign" : "Release";
     const request = issue(session, { action: "ABORT", kind, namespace, name }, { reason: "baton uninstall" });
     // One that is past turning back is carried to its end instead.
-    await carryOut(ports, request).catch((error) => error instanceof BadInput || Promise.reject(error));
+    await handleRequest(ports, request).catch((error) => error instanceof BadInput || Promise.reject(error));
     aborted.add(uid);
   };
   return async () => {
@@ -81,10 +81,10 @@ async function carryCampaign(
   warn: (text: string) => void,
 ): Promise<void> {
   const ports = portsFor(session, home);
-  const before = await campaignCourse.read(home, namespace, name);
+  const before = await campaignReconciler.read(home, namespace, name);
   if (before && !isFinal(before) && instant(before.status.baton.dueAt) <= ports.now())
-    await hop(ports, campaignCourse, stepMessage(home, before));
-  const campaign = await campaignCourse.read(home, namespace, name);
+    await hop(ports, campaignReconciler, stepMessage(home, before));
+  const campaign = await campaignReconciler.read(home, namespace, name);
   if (!campaign) return;
   const visit = async (there: string): Promise<void> => {
     const cluster = reach(ports, { home, campaign }, there);
@@ -108,6 +108,6 @@ async function carryRelease(session: Session, cluster: Cluster, { metadata }: St
 
 async function tellEnd(session: Session, cluster: Cluster, object: Campaign | StoredRelease): Promise<void> {
   if (!isFinal(object)) return;
-  await directTeller(session, cluster).finish(object);
+  await directNotifier(session, cluster).finish(object);
   say(session.terminal.stdout, `${describeObject(object)} ${object.status?.phase}`);
 }

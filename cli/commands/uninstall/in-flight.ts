@@ -1,7 +1,7 @@
 import { listIfServed } from "../../../infra/kubernetes/installed.ts";
 import { listCampaigns } from "../../../shared/adapters/kube/campaigns.ts";
 import type { KubeClient } from "../../../shared/adapters/kube/client.ts";
-import { type Campaign, trackCampaign } from "../../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
 
@@ -16,7 +16,7 @@ export async function inFlight(kube: KubeClient): Promise<InFlight> {
     listIfServed<StoredRelease>(kube, KINDS.Release),
   ]);
   return {
-    campaigns: campaigns.map(trackCampaign).filter((each) => !isFinal(each)),
+    campaigns: campaigns.map(withDefaultCampaignStatus).filter((each) => !isFinal(each)),
     releases: releases.filter((each) => !isFinal(each)),
   };
 }

@@ -45,7 +45,7 @@ async function uninstall(session: Session, options: Options): Promise<ExitCode> 
   const cluster = { ...session.ports.clusters.get(), namespaces: undefined };
   const installed = await findInstalled(cluster.kube, installManifests({ mutatingApi: "v1" }));
   const history = await listIfServed<StoredRelease>(cluster.kube, KINDS.Release);
-  const armed = await cluster.kube.list(KINDS.Deployment, { labels: TRIGGER_LABELS.way });
+  const armed = await cluster.kube.list(KINDS.Deployment, { labels: TRIGGER_LABELS.mode });
   const marked = await markedObjects(cluster);
   const { campaigns, releases } = await inFlight(cluster.kube);
   const active = [...campaigns, ...releases];

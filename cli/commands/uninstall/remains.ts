@@ -4,7 +4,7 @@ import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
 import { digest } from "../../../shared/core/kubernetes/values.ts";
 import { UNPAUSE_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { armingOf, isRolledOut } from "../../../shared/core/ownership/trigger-labels.ts";
+import { isRolledOut, triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
 import { PRIMARY_LABEL } from "../../../shared/core/targets/service/primary.ts";
 import type { Stack } from "../../installation.ts";
 
@@ -27,7 +27,7 @@ export async function remains(kube: KubeClient, touched: ReadonlySet<string>, st
 function staysPaused(target: Deployment): boolean {
   const { metadata, spec } = target;
   const byRelease = metadata.labels?.[UNPAUSE_LABEL] === digest(spec.template);
-  const byTrigger = armingOf(target).pausedBy !== undefined && isRolledOut(target);
+  const byTrigger = triggerStateOf(target).pausedBy !== undefined && isRolledOut(target);
   return spec.paused === true && !byRelease && !byTrigger;
 }
 

@@ -14,7 +14,7 @@ export const MUTATING_VERSIONS = ["v1", "v1beta1"] as const;
 export type MutatingVersion = (typeof MUTATING_VERSIONS)[number];
 
 const ARMED_DEPLOYMENTS = {
-  objectSelector: { matchExpressions: [{ key: TRIGGER_LABELS.way, operator: "Exists" }] },
+  objectSelector: { matchExpressions: [{ key: TRIGGER_LABELS.mode, operator: "Exists" }] },
   resourceRules: [{ apiGroups: ["apps"], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["deployments"] }],
 };
 
@@ -59,7 +59,7 @@ export function holdEdits(version: MutatingVersion): Manifest[] {
     `has(object.metadata.labels) ? [] : [${add("/metadata/labels", "{}")}]`,
     `${rolls} ? [${add("/spec/paused", "true")}, ${addLabel(TRIGGER_LABELS.pausedBy, "'trigger'")}] : []`,
     `${losesStable} ? [${add("/spec/revisionHistoryLimit", "1")}, ${addLabel(HISTORY_LABEL, "'true'")}] : []`,
-    `[${addLabel(TRIGGER_LABELS.way, label("oldObject", TRIGGER_LABELS.way, "'admission'"))}]`,
+    `[${addLabel(TRIGGER_LABELS.mode, label("oldObject", TRIGGER_LABELS.mode, "'admission'"))}]`,
     // A replaced object has lost its labels, and with these a rejected template would be released again.
     keepLabel(TRIGGER_LABELS.taken),
     keepLabel(TRIGGER_LABELS.stable),
@@ -89,7 +89,7 @@ export function holdEdits(version: MutatingVersion): Manifest[] {
 export function finishRollout(): Manifest[] {
   const count = (field: string): string => `oldObject.?status.?${field}.orValue(0)`;
   const rolling = `${count("observedGeneration")} < oldObject.metadata.generation || ${count("replicas")} != ${count("updatedReplicas")}`;
-  const unheld = `${label("oldObject", TRIGGER_LABELS.way)} == 'pause' || ${rolling}`;
+  const unheld = `${label("oldObject", TRIGGER_LABELS.mode)} == 'pause' || ${rolling}`;
   const promoting = `${label("oldObject", HOLD_LABEL)} in ['promoted', 'reverting'] && !${paused("oldObject")}`;
   const spec = {
     failurePolicy: "Fail",

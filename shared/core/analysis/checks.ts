@@ -44,7 +44,7 @@ export function missingProviders(analyses: readonly Analysis[], { providers }: C
 }
 
 /** The providers and hooks of a Release that the catalog lacks. */
-export function missingProbes(spec: ReleaseSpec, catalog: Catalog): string[] {
+export function missingProvidersAndHooks(spec: ReleaseSpec, catalog: Catalog): string[] {
   const hooks = (spec.strategy?.canary?.steps ?? []).flatMap(({ gate }) => gate?.hook ?? []);
   const missing = hooks.filter((hook) => !catalog.hooks.includes(hook)).map((hook) => `hook "${hook}"`);
   const analyses = analysesOf(spec).map(([, analysis]) => analysis);
@@ -52,7 +52,7 @@ export function missingProbes(spec: ReleaseSpec, catalog: Catalog): string[] {
 }
 
 /** Refuses an analysis or a gate that could never be carried out. */
-export function checkProbes(spec: ReleaseSpec, catalog: Catalog, hasService: boolean): void {
+export function checkAnalyses(spec: ReleaseSpec, catalog: Catalog, hasService: boolean): void {
   for (const [path, analysis] of analysesOf(spec)) {
     checkAnalysis(analysis, path, catalog, (comparing) => variableNames(spec, hasService, comparing));
     for (const [index, metric] of analysis.metrics.entries()) checkPlace(spec, metric, [...path, "metrics", index]);

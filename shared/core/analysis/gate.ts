@@ -4,8 +4,8 @@ import { formatDuration, HOUR, millis, SECOND } from "../../contract/duration.ts
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Decision, wait } from "../model/decision.ts";
 import { originOf } from "../model/origin.ts";
-import { holdReason } from "../model/pauses.ts";
-import { type Release, revise, targetKind } from "../model/release.ts";
+import { pauseMessage } from "../model/pauses.ts";
+import { type Release, targetKind, withStatus } from "../model/release.ts";
 import { stepsOf } from "../model/steps.ts";
 import { abort } from "../release/transitions.ts";
 
@@ -51,7 +51,7 @@ export function dueGateCall(release: Release, cluster: string, now: Instant): Ga
 export function answered(release: Release, gate: Gate, answer: GateAnswer, now: Instant): Release {
   const interval = millis(gate.interval ?? "10s");
   const run = (pause: number, rest: Omit<GateRun, "dueAt">): Release =>
-    revise(release, { gate: { dueAt: iso(now + pause), ...rest } });
+    withStatus(release, { gate: { dueAt: iso(now + pause), ...rest } });
   switch (answer.kind) {
     case "pass":
       return run(0, { failures: 0, passed: true });
@@ -74,5 +74,5 @@ export function awaitGate(release: Release, gate: Gate, now: Instant): Decision 
   if (now >= deadline)
     return abort(release, `Gate ${gate.hook} did not say yes within ${formatDuration(timeout)}.`, now);
   const waiting = `Waiting for gate ${gate.hook}${detail ? `: ${detail}` : "."}`;
-  return wait(release, holdReason(release) ?? waiting, Math.min(deadline, instant(dueAt)));
+  return wait(release, pauseMessage(release) ?? waiting, Math.min(deadline, instant(dueAt)));
 }

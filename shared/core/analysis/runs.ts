@@ -1,7 +1,7 @@
 import type { AnalysisRun, MetricRun } from "../../contract/analysis-status.ts";
 import { type Instant, instant } from "../kubernetes/time.ts";
 import { addPause, removePause } from "../model/pauses.ts";
-import { isStepping, type Release, revise } from "../model/release.ts";
+import { isStepping, type Release, withStatus } from "../model/release.ts";
 import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
 import { isBlocking, isSatisfied, type Rules, reopened, restarted, rulesOf, startMetric } from "./metric.ts";
 
@@ -41,7 +41,7 @@ function runningMetrics(release: Release): Running[] {
 export function withRun(release: Release, { scope, index }: Running, run: MetricRun): Release {
   const analysis = release.status[scope] as AnalysisRun;
   if (analysis.metrics[index] === run) return release;
-  return revise(release, { [scope]: { ...analysis, metrics: analysis.metrics.with(index, run) } });
+  return withStatus(release, { [scope]: { ...analysis, metrics: analysis.metrics.with(index, run) } });
 }
 
 function mapRuns(release: Release, change: (running: Running) => MetricRun): Release {
@@ -50,7 +50,7 @@ function mapRuns(release: Release, change: (running: Running) => MetricRun): Rel
 
 export function startAnalysis(release: Release, scope: Scope, now: Instant): Release {
   const metrics = rulesIn(release, scope).map((rules) => startMetric(rules, lagOf(release, rules), now));
-  return revise(release, { [scope]: { step: scope === "analysis" ? release.status.step : undefined, metrics } });
+  return withStatus(release, { [scope]: { step: scope === "analysis" ? release.status.step : undefined, metrics } });
 }
 
 function hasTraffic({ spec, status }: Release): boolean {

@@ -1,14 +1,14 @@
 import type { MetricRun } from "../../contract/analysis-status.ts";
-import type { Site } from "../../contract/campaign-status.ts";
+import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { millis } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Catalog } from "../analysis/checks.ts";
 import { isBlocking, isSatisfied, judged, type Rules, reopened, rulesOf, startMetric } from "../analysis/metric.ts";
 import { type Instant, instant } from "../kubernetes/time.ts";
-import { type Campaign, currentSites, currentWave, mapSites } from "./campaign.ts";
+import { type Campaign, currentClusters, currentWave, mapClusters } from "./campaign.ts";
 import { overtaking } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
-import { cellOf, type Progress, type Sighting } from "./visits.ts";
+import { type ClusterObservation, cellOf, type Progress } from "./visits.ts";
 
 /** A wave may have 200 runs, so each keeps little. */
 const MAX_MEASUREMENTS = 2;
@@ -35,13 +35,13 @@ function isCutShort({ status: { orders, step } }: Campaign): boolean {
 }
 
 /** Once its time is up, a bake checks that these still run the Campaign's version, or it would vouch for another. */
-export function membersToConfirm(campaign: Campaign, site: Site, now: Instant): Member[] {
+export function membersToConfirm(campaign: Campaign, site: ClusterStatus, now: Instant): Member[] {
   if (campaign.status.stage !== "bake" || site.wave !== campaign.status.step) return [];
   if (now < bakeEnd(campaign) && !isCutShort(campaign)) return [];
   return membersIn(campaign, site.cluster).filter((member) => cellOf(site, member).state === "succeeded");
 }
 
-function replacement(campaign: Campaign, site: Site, { pasts }: Sighting): string | undefined {
+function replacement(campaign: Campaign, site: ClusterStatus, { pasts }: ClusterObservation): string | undefined {
   const replaced = membersIn(campaign, site.cluster).map(({ index, name }) => {
     const later = overtaking(campaign, pasts?.get(index)?.releases ?? []);
     return later && `${name}: ${later.message}`;
@@ -54,11 +54,11 @@ export function startBake(campaign: Campaign, { providers }: Catalog, now: Insta
     startMetric(rules, providers[rules.metric.provider]?.lag ?? 0, now),
   );
   if (metrics.length === 0) return campaign;
-  return mapSites(campaign, (site) => (site.wave === campaign.status.step ? { ...site, metrics } : site));
+  return mapClusters(campaign, (site) => (site.wave === campaign.status.step ? { ...site, metrics } : site));
 }
 
 /** The metrics that have a measurement to come. */
-export function openMetrics(campaign: Campaign, { metrics = [] }: Site): DueMetric[] {
+export function openMetrics(campaign: Campaign, { metrics = [] }: ClusterStatus): DueMetric[] {
   if (campaign.status.stage !== "bake" || isCutShort(campaign)) return [];
   return bakeRules(campaign).flatMap((rules, index) => {
     const run = metrics[index];
@@ -68,21 +68,26 @@ export function openMetrics(campaign: Campaign, { metrics = [] }: Site): DueMetr
 }
 
 /** A cluster has baked only once it has answered after the time was up. */
-export function advanceBake(campaign: Campaign, before: Site, sighting: Sighting, lookedAt: Instant): Progress {
+export function advanceBake(
+  campaign: Campaign,
+  before: ClusterStatus,
+  observation: ClusterObservation,
+  lookedAt: Instant,
+): Progress {
   const rules = bakeRules(campaign);
   const metrics = before.metrics?.map((run, index) => {
-    const taken = sighting.measured?.find(({ metric }) => metric === index);
+    const taken = observation.measured?.find(({ metric }) => metric === index);
     return taken && rules[index] ? lean(judged(run, rules[index], taken.sample, taken.window)) : run;
   });
   const site = { ...before, metrics };
   const failed = metrics?.find(({ verdict, dryRun }) => verdict === "failed" && !dryRun);
   const failure = failed
     ? `metric ${failed.name} failed during the bake: ${failed.detail}.`
-    : replacement(campaign, site, sighting);
-  if (failure) return { site, errands: [], failure };
+    : replacement(campaign, site, observation);
+  if (failure) return { site, actions: [], failure };
   const proven = openMetrics(campaign, site).length === 0 && (metrics?.every(isSatisfied) ?? true);
   const over = isCutShort(campaign) || (proven && lookedAt >= bakeEnd(campaign));
-  return { site: over && !sighting.trouble ? { ...site, baked: true } : site, errands: [] };
+  return { site: over && !observation.trouble ? { ...site, baked: true } : site, actions: [] };
 }
 
 function lean(run: MetricRun): MetricRun {
@@ -92,7 +97,7 @@ function lean(run: MetricRun): MetricRun {
 
 export function inconclusiveMetric(campaign: Campaign): string | undefined {
   if (campaign.status.stage !== "bake" || isCutShort(campaign)) return undefined;
-  const all = currentSites(campaign).flatMap(({ cluster, metrics = [] }) =>
+  const all = currentClusters(campaign).flatMap(({ cluster, metrics = [] }) =>
     metrics.filter(isBlocking).map(({ name, detail }) => `${name} is inconclusive in ${cluster} (${detail})`),
   );
   return all[0];
@@ -104,5 +109,5 @@ export function settleInconclusive(campaign: Campaign, how: "waive" | "reopen", 
     if (!isBlocking(run) || !rules[index]) return run;
     return how === "waive" ? { ...run, verdict: "waived" } : reopened(run, rules[index], 0, now);
   };
-  return mapSites(campaign, (site) => ({ ...site, metrics: site.metrics?.map(settle) }));
+  return mapClusters(campaign, (site) => ({ ...site, metrics: site.metrics?.map(settle) }));
 }

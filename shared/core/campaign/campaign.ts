@@ -1,8 +1,8 @@
 import type { CampaignSpec, Wave } from "../../contract/campaign-spec.ts";
-import type { CampaignEntry, CampaignStatus, CellState, Site } from "../../contract/campaign-status.ts";
+import type { CampaignEntry, CampaignStatus, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { originOf } from "../model/origin.ts";
-import { revise, type StoredRelease } from "../model/release.ts";
+import { type StoredRelease, withStatus } from "../model/release.ts";
 
 /** As the API server has it: a Campaign that no function has seen yet has no status. */
 export interface StoredCampaign extends KubeObject {
@@ -24,7 +24,7 @@ export const SHIPPED: readonly CellState[] = ["succeeded", "unchanged", "skipped
 const MAX_HISTORY_BYTES = 32 * 1024;
 
 /** The Campaign with a first status, if no function has seen it yet. Its grid is laid out once its spec is checked. */
-export function trackCampaign(campaign: StoredCampaign): Campaign {
+export function withDefaultCampaignStatus(campaign: StoredCampaign): Campaign {
   if (campaign.status?.baton) return campaign as Campaign;
   const origin = originOf(campaign);
   const at = campaign.metadata.creationTimestamp ?? origin.issuedAt;
@@ -47,11 +47,11 @@ export function trackCampaign(campaign: StoredCampaign): Campaign {
   };
 }
 
-export function has({ cells }: Site, states: readonly CellState[]): boolean {
+export function has({ cells }: ClusterStatus, states: readonly CellState[]): boolean {
   return cells.some(({ state }) => states.includes(state));
 }
 
-export function isShipped({ cells }: Site): boolean {
+export function isShipped({ cells }: ClusterStatus): boolean {
   return cells.every(({ state }) => SHIPPED.includes(state));
 }
 
@@ -59,12 +59,12 @@ export function currentWave({ spec, status }: Campaign): Wave | undefined {
   return spec.waves[status.step ?? -1];
 }
 
-export function currentSites({ status }: Campaign): Site[] {
+export function currentClusters({ status }: Campaign): ClusterStatus[] {
   return status.clusters.filter(({ wave }) => wave === status.step);
 }
 
-export function mapSites(campaign: Campaign, change: (site: Site) => Site): Campaign {
-  return revise(campaign, { clusters: campaign.status.clusters.map(change) });
+export function mapClusters(campaign: Campaign, change: (site: ClusterStatus) => ClusterStatus): Campaign {
+  return withStatus(campaign, { clusters: campaign.status.clusters.map(change) });
 }
 
 /** "2 of 3 (europe)". The status counts waves from 0, and people from 1. */
@@ -74,8 +74,8 @@ export function describeWave({ waves }: CampaignSpec, index: number): string {
 }
 
 /** The oldest entries make room, but never the first, which says who started the Campaign. */
-export function chronicle(campaign: Campaign, entry: CampaignEntry): Campaign {
+export function withHistoryEntry(campaign: Campaign, entry: CampaignEntry): Campaign {
   const history = [...campaign.status.history, entry];
   while (history.length > 2 && Buffer.byteLength(JSON.stringify(history)) > MAX_HISTORY_BYTES) history.splice(1, 1);
-  return revise(campaign, { history });
+  return withStatus(campaign, { history });
 }

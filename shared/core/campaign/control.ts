@@ -1,4 +1,4 @@
-import type { Cell, Site } from "../../contract/campaign-status.ts";
+import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { CampaignCommand, Received } from "../../contract/requests.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
@@ -18,15 +18,15 @@ import {
   withSeen,
 } from "../release/commands/orders.ts";
 import { beganBefore, checkTiming, later } from "../release/commands/timing.ts";
-import type { Verdict } from "../release/commands/verdict.ts";
+import type { CommandResult } from "../release/commands/verdict.ts";
 import { settleInconclusive } from "./bake.ts";
-import { type Campaign, chronicle, has, IN_FLIGHT, mapSites } from "./campaign.ts";
+import { type Campaign, has, IN_FLIGHT, mapClusters, withHistoryEntry } from "./campaign.ts";
 import { awaitsApproval } from "./holds.ts";
 import { beginStop, retry } from "./transitions.ts";
 
 type Command = Received<CampaignCommand>;
 
-export type Ruling = Pick<Verdict, "result" | "detail"> & { readonly campaign: Campaign };
+export type Ruling = Pick<CommandResult, "result" | "detail"> & { readonly campaign: Campaign };
 
 const ruling =
   (result: Ruling["result"]) =>
@@ -38,7 +38,7 @@ const refused = ruling("refused");
 /** Judges a command that has not been seen before, and writes it into the history. */
 export function controlCampaign(campaign: Campaign, command: Command, now: Instant): Ruling {
   const verdict = judge(campaign, command, now);
-  const recorded = chronicle(verdict.campaign, commandEntry(command, verdict, now));
+  const recorded = withHistoryEntry(verdict.campaign, commandEntry(command, verdict, now));
   return { ...verdict, campaign: withSeen(recorded, command, verdict) };
 }
 
@@ -116,7 +116,7 @@ function abort(campaign: Campaign, command: Command, now: Instant): Ruling {
 function rollBack(current: Campaign, command: Command, now: Instant): Ruling {
   if (outranked(current, command)) return ignored(current, "a newer RESUME outranks it");
   const insists = command.force === true && !current.status.ending?.force;
-  const campaign = insists ? mapSites(current, takeUpLeft) : current;
+  const campaign = insists ? mapClusters(current, takeUpLeft) : current;
   const { ending, clusters, phase, orders } = campaign.status;
   const returnable = clusters.some((site) => has(site, ["succeeded", "undoing", ...IN_FLIGHT]));
   if (ending?.undo && !orders.retry && !(insists && returnable))
@@ -131,7 +131,7 @@ function rollBack(current: Campaign, command: Command, now: Instant): Ruling {
 }
 
 /** Lets a forced rollback try the targets that an earlier one left alone. */
-function takeUpLeft(site: Site): Site {
+function takeUpLeft(site: ClusterStatus): ClusterStatus {
   const cells = site.cells.map(
     (cell): Cell =>
       cell.state === "left" && cell.why !== "releaseGone" ? { state: "succeeded", release: cell.release } : cell,

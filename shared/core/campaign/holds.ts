@@ -1,11 +1,11 @@
 import { formatDuration, SECOND } from "../../contract/duration.ts";
 import type { PauseReason } from "../../contract/release-status.ts";
 import type { Instant } from "../kubernetes/time.ts";
-import { addPause, isPausedByUser, noticeGap, pauseCondition, removePause } from "../model/pauses.ts";
+import { addPause, isPausedByUser, pauseAfterGap, pauseCondition, removePause } from "../model/pauses.ts";
 import { maxGap } from "../model/settings.ts";
 import { type Closure, closure } from "../model/windows.ts";
 import { inconclusiveMetric } from "./bake.ts";
-import { type Campaign, currentSites, currentWave, describeWave, isShipped } from "./campaign.ts";
+import { type Campaign, currentClusters, currentWave, describeWave, isShipped } from "./campaign.ts";
 
 /** Longer than a poll, so that the Releases are paused by the time that a window closes. */
 const LEAD = 40 * SECOND;
@@ -17,10 +17,10 @@ function closureOf({ spec }: Campaign, now: Instant): Closure | undefined {
 export function awaitsApproval(campaign: Campaign): boolean {
   const { stage, step, orders } = campaign.status;
   const asks = stage === "approve" && currentWave(campaign)?.approval === true;
-  return asks && !orders.full && orders.pass !== step && !currentSites(campaign).every(isShipped);
+  return asks && !orders.full && orders.pass !== step && !currentClusters(campaign).every(isShipped);
 }
 
-export function noticeHolds(campaign: Campaign, now: Instant): Campaign {
+export function syncCampaignPauses(campaign: Campaign, now: Instant): Campaign {
   if (campaign.status.ending) return campaign;
   const holds: [PauseReason, boolean][] = [
     ["UserPause", isPausedByUser(campaign)],
@@ -31,15 +31,15 @@ export function noticeHolds(campaign: Campaign, now: Instant): Campaign {
   ];
   return holds.reduce(
     (each, [reason, holding]) => (holding ? addPause(each, reason, now) : removePause(each, reason)),
-    noticeGap(campaign, now),
+    pauseAfterGap(campaign, now),
   );
 }
 
-export function isHeld({ status }: Campaign): boolean {
+export function isPaused({ status }: Campaign): boolean {
   return status.pauseConditions.length > 0;
 }
 
-export function holdReason(campaign: Campaign, now: Instant): string | undefined {
+export function campaignPauseMessage(campaign: Campaign, now: Instant): string | undefined {
   const name = `campaign/${campaign.metadata.name}`;
   const reasons: [PauseReason, () => string | undefined][] = [
     [

@@ -1,5 +1,5 @@
 import type { CampaignSpec } from "../../contract/campaign-spec.ts";
-import type { Site } from "../../contract/campaign-status.ts";
+import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Metadata } from "../kubernetes/objects.ts";
 import { routeRef } from "../model/settings.ts";
@@ -68,9 +68,9 @@ export function placesIn(draft: Draft, cluster: string): Place[] {
 }
 
 /** The grid of a Campaign that has done nothing yet. */
-export function layOut(draft: Draft): Site[] {
+export function layOut(draft: Draft): ClusterStatus[] {
   return draft.spec.waves.flatMap(({ clusters }, wave) =>
-    clusters.map((cluster): Site => {
+    clusters.map((cluster): ClusterStatus => {
       const present = new Set(membersIn(draft, cluster).map(({ index }) => index));
       const cells = draft.spec.releases.map(
         (_, index) => ({ state: present.has(index) ? "waiting" : "skipped" }) as const,

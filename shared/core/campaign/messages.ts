@@ -1,8 +1,8 @@
 import type { Cell, CellState } from "../../contract/campaign-status.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { bakeEnd } from "./bake.ts";
-import { type Campaign, currentSites, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
-import { holdReason } from "./holds.ts";
+import { type Campaign, currentClusters, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
+import { campaignPauseMessage } from "./holds.ts";
 import { clustersOf } from "./members.ts";
 import { isChecked } from "./visits.ts";
 
@@ -33,7 +33,7 @@ export function progressOf(campaign: Campaign, now: Instant): string {
   const troubled = campaign.status.clusters.filter(({ trouble }) => trouble);
   const names = listed(troubled.map(({ cluster }) => cluster));
   const trouble = troubled[0] && `Waiting for ${names} (${troubled[0].trouble?.why}).`;
-  const hold = holdReason(campaign, now);
+  const hold = campaignPauseMessage(campaign, now);
   return hold ? sentences(trouble, hold) : sentences(activity(campaign, now), trouble);
 }
 
@@ -52,7 +52,7 @@ function activity(campaign: Campaign, now: Instant): string {
       ? `${wave} bakes until ${iso(bakeEnd(campaign))}.`
       : `${wave} waits for its verdict.`;
   }
-  const sites = currentSites(campaign);
+  const sites = currentClusters(campaign);
   const done = `${sites.filter(isShipped).length} of ${sites.length} clusters done`;
   return `${wave}: ${flying && `releasing in ${flying}; `}${done}.`;
 }

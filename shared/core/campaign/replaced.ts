@@ -1,12 +1,12 @@
-import type { Site } from "../../contract/campaign-status.ts";
+import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import type { Instant } from "../kubernetes/time.ts";
-import { revise } from "../model/release.ts";
+import { withStatus } from "../model/release.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
 import { type Campaign, has } from "./campaign.ts";
 import { listed, sentences } from "./messages.ts";
 
 /** A succeeded Campaign with its grid as the clusters are now. This is for readers, and is never stored. */
-export function withReplacedCells(campaign: Campaign, clusters: Site[], now: Instant): Campaign {
+export function withReplacedCells(campaign: Campaign, clusters: ClusterStatus[], now: Instant): Campaign {
   const { spec, status } = campaign;
   const named = (wanted: string): string =>
     listed(
@@ -22,8 +22,8 @@ export function withReplacedCells(campaign: Campaign, clusters: Site[], now: Ins
     left && `Replaced since: ${left}.`,
     unread && `What runs now in ${unread} could not be read from here.`,
   );
-  if (!clusters.some((site) => has(site, ["undone", "left"]))) return revise(campaign, { clusters, message });
+  if (!clusters.some((site) => has(site, ["undone", "left"]))) return withStatus(campaign, { clusters, message });
   const replaced = { rolledBack: undone ? true : undefined };
   const conditions = conditionsOf({ ...status, replaced, message }, false, now);
-  return revise(campaign, { clusters, message, replaced, conditions });
+  return withStatus(campaign, { clusters, message, replaced, conditions });
 }

@@ -5,13 +5,13 @@ import type { Phase } from "../../contract/release-status.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import { originOf } from "../model/origin.ts";
-import { isFinal, revise } from "../model/release.ts";
+import { isFinal, withStatus } from "../model/release.ts";
 import { leavesAbortAlone, passBaton } from "../release/status/baton.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
 import { isNewlyPaused, OUTCOMES, queued } from "../release/status/events.ts";
 import { bakeEnd, openMetrics } from "./bake.ts";
-import { type Campaign, currentSites, mapSites } from "./campaign.ts";
-import { noticeHolds } from "./holds.ts";
+import { type Campaign, currentClusters, mapClusters } from "./campaign.ts";
+import { syncCampaignPauses } from "./holds.ts";
 import { progressOf } from "./messages.ts";
 import { needsVisit } from "./visits.ts";
 
@@ -22,8 +22,8 @@ const STALLED_AFTER = 10 * MINUTE;
  * Completes a change with all that follows from it: phase, message, conditions, events and the next baton.
  * `eager` says that something was done whose result is worth a look at once.
  */
-export function sealCampaign(before: Campaign, changed: Campaign, eager: boolean, now: Instant): Campaign {
-  const campaign = mapSites(noticeHolds(changed, now), (site) =>
+export function computeCampaignStatus(before: Campaign, changed: Campaign, eager: boolean, now: Instant): Campaign {
+  const campaign = mapClusters(syncCampaignPauses(changed, now), (site) =>
     site.trouble && !needsVisit(changed, site) ? { ...site, trouble: undefined } : site,
   );
   const { status } = campaign;
@@ -37,7 +37,7 @@ export function sealCampaign(before: Campaign, changed: Campaign, eager: boolean
     moved: moved || status.round !== undefined,
     since: instant(movedAt),
   };
-  const sealed = revise(campaign, {
+  const sealed = withStatus(campaign, {
     phase,
     message,
     movedAt,
@@ -47,14 +47,19 @@ export function sealCampaign(before: Campaign, changed: Campaign, eager: boolean
     observedGeneration: before.metadata.generation,
   });
   const events = eventsOf(before, sealed, now);
-  return events.length > 0 ? revise(sealed, { outbox: queued(status.outbox, events) }) : sealed;
+  return events.length > 0 ? withStatus(sealed, { outbox: queued(status.outbox, events) }) : sealed;
 }
 
-/** As `sealCampaign`, for a command. A command is no hot loop, so its baton is due at once. */
-export function sealCampaignCommand(before: Campaign, changed: Campaign, now: Instant): Campaign {
+/** As `computeCampaignStatus`, for a command. A command is no hot loop, so its baton is due at once. */
+export function computeCampaignCommandStatus(before: Campaign, changed: Campaign, now: Instant): Campaign {
   const { baton } = before.status;
-  const sealed = sealCampaign(revise(before, { baton: { ...baton, burst: undefined } }), changed, true, now);
-  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
+  const sealed = computeCampaignStatus(
+    withStatus(before, { baton: { ...baton, burst: undefined } }),
+    changed,
+    true,
+    now,
+  );
+  return leavesAbortAlone(before, sealed) ? withStatus(sealed, { baton }) : sealed;
 }
 
 /** A hop that changes none of this has got nowhere. */
@@ -65,7 +70,7 @@ function position({ status: { stage, step, clusters, pauseConditions } }: Campai
 
 function nextDeadline(campaign: Campaign, now: Instant): Instant {
   if (campaign.status.stage !== "bake") return Number.POSITIVE_INFINITY;
-  const due = currentSites(campaign).flatMap((site) =>
+  const due = currentClusters(campaign).flatMap((site) =>
     openMetrics(campaign, site).map(({ run }) => instant(run.dueAt)),
   );
   return Math.min(...due, ...[bakeEnd(campaign)].filter((end) => end > now));

@@ -1,19 +1,19 @@
 // The way back: abort what is in flight, then return what has to go back, newest first.
 
-import type { Cell, Site } from "../../contract/campaign-status.ts";
+import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import type { Instant } from "../kubernetes/time.ts";
-import { track } from "../model/origin.ts";
+import { withDefaultStatus } from "../model/origin.ts";
 import { isAborting, isFinal } from "../model/release.ts";
 import { hasSeen } from "../release/commands/control.ts";
 import { isRollback, planRollback } from "../release/commands/rollback-plan.ts";
-import { type Campaign, has, IN_FLIGHT, mapSites } from "./campaign.ts";
+import { type Campaign, has, IN_FLIGHT, mapClusters } from "./campaign.ts";
 import { isReleasedAgain, requestId } from "./children.ts";
 import { type Children, membersInFlight, withChildren } from "./group.ts";
 import { type Member, membersIn } from "./members.ts";
-import { cellOf, type Errand, errandFor, isLost, noted, type Past, type Progress, withCells } from "./visits.ts";
+import { type Action, cellOf, errandFor, isLost, noted, type Past, type Progress, withCells } from "./visits.ts";
 
-export function membersUndoing(campaign: Campaign, site: Site): Member[] {
+export function membersUndoing(campaign: Campaign, site: ClusterStatus): Member[] {
   return membersIn(campaign, site.cluster).filter((member) => cellOf(site, member).state === "undoing");
 }
 
@@ -21,29 +21,29 @@ export function rollbackId(campaign: Campaign, release: string): string {
   return requestId(campaign, campaign.status.ending?.force ? "ROLLBACK-force" : "ROLLBACK", release);
 }
 
-export function abortGroup(campaign: Campaign, before: Site, children: Children): Progress {
+export function abortGroup(campaign: Campaign, before: ClusterStatus, children: Children): Progress {
   const flying = membersInFlight(campaign, before);
-  const errands = flying.flatMap((member): Errand[] => {
+  const actions = flying.flatMap((member): Action[] => {
     const child = children.get(member.index);
     if (!child)
       return cellOf(before, member).state === "starting" ? [errandFor(before, member, { verb: "fence" })] : [];
     const goingOn = !isFinal(child) && (!isAborting(child) || child.status.orders.retry);
     return goingOn ? [errandFor(before, member, { verb: "abort" })] : [];
   });
-  return { site: withChildren(before, flying, children), errands };
+  return { site: withChildren(before, flying, children), actions };
 }
 
-export function undoGroup(campaign: Campaign, before: Site, pasts: ReadonlyMap<number, Past>): Progress {
+export function undoGroup(campaign: Campaign, before: ClusterStatus, pasts: ReadonlyMap<number, Past>): Progress {
   let site = noted(before, undefined);
-  const errands: Errand[] = [];
+  const actions: Action[] = [];
   for (const member of membersUndoing(campaign, before)) {
     const past = pasts.get(member.index);
     const verdict = past && judgeUndo(campaign, member, cellOf(before, member).release ?? "", past);
-    if (verdict === "begin") errands.push(errandFor(before, member, { verb: "rollBack" }));
+    if (verdict === "begin") actions.push(errandFor(before, member, { verb: "rollBack" }));
     else if (verdict && "state" in verdict) site = withCells(site, [member], () => verdict);
     else if (verdict) site = noted(site, verdict.note);
   }
-  return { site, errands };
+  return { site, actions };
 }
 
 function judgeUndo(
@@ -61,17 +61,17 @@ function judgeUndo(
   const own = named(release);
   if (!own) return { state: "left", why: "releaseGone" };
   const { force } = campaign.status.ending ?? {};
-  const { result } = planRollback(track(own), { force }, releases, live);
+  const { result } = planRollback(withDefaultStatus(own), { force }, releases, live);
   // Somebody else has rolled this target back, or is doing so.
   if (result === "ignored")
     return releases.some((each) => isRollback(each) && !isFinal(each)) ? undefined : { state: "undone" };
-  if (hasSeen(track(own), id)) return { state: "left", why: "rollbackFailed" };
+  if (hasSeen(withDefaultStatus(own), id)) return { state: "left", why: "rollbackFailed" };
   const changed = result === "refused" || (!force && isReleasedAgain(own, releases));
   return changed ? { state: "left", why: "releasedAgain" } : "begin";
 }
 
 /** Even a halt takes back part of a group, since its members were meant to go together. */
-function membersToUndo(campaign: Campaign, site: Site): Member[] {
+function membersToUndo(campaign: Campaign, site: ClusterStatus): Member[] {
   if (!has(site, ["succeeded"])) return [];
   const members = membersIn(campaign, site.cluster);
   const broken = members.filter((member) => ["failed", "aborted"].includes(cellOf(site, member).state));
@@ -80,11 +80,11 @@ function membersToUndo(campaign: Campaign, site: Site): Member[] {
   return members.filter((member) => cellOf(site, member).state === "succeeded" && goesBack(member));
 }
 
-function isBusy(site: Site): boolean {
+function isBusy(site: ClusterStatus): boolean {
   return has(site, [...IN_FLIGHT, "undoing"]);
 }
 
-export function unsettledSites(campaign: Campaign): Site[] {
+export function unsettledSites(campaign: Campaign): ClusterStatus[] {
   return campaign.status.clusters.filter((site) => isBusy(site) || membersToUndo(campaign, site).length > 0);
 }
 
@@ -92,7 +92,7 @@ export function unsettledSites(campaign: Campaign): Site[] {
 export function planUndo(campaign: Campaign, now: Instant): Campaign {
   const reachable = unsettledSites(campaign).filter((site) => !isLost(site, now));
   const newest = Math.max(...reachable.map(({ wave }) => wave));
-  return mapSites(campaign, (site) => {
+  return mapClusters(campaign, (site) => {
     if (site.wave !== newest || isBusy(site)) return site;
     const members = membersToUndo(campaign, site);
     const last = Math.max(...members.map(({ group }) => group));

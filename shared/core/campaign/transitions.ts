@@ -1,36 +1,36 @@
-import type { CampaignEnding, CampaignStatus, Site } from "../../contract/campaign-status.ts";
+import type { CampaignEnding, CampaignStatus, ClusterStatus } from "../../contract/campaign-status.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
-import { revise } from "../model/release.ts";
+import { withStatus } from "../model/release.ts";
 import { ordersForRetry } from "../release/commands/orders.ts";
-import { type Campaign, chronicle, mapSites, SHIPPED } from "./campaign.ts";
+import { type Campaign, mapClusters, SHIPPED, withHistoryEntry } from "./campaign.ts";
 import { outcomeOf } from "./messages.ts";
 
 export function enter(campaign: Campaign, stage: CampaignStatus["stage"], now: Instant): Campaign {
   // A PROMOTE ends one wait: an approval must not go on to end the wave's bake.
   const orders = { ...campaign.status.orders, pass: undefined };
-  return revise(campaign, { stage, stageSince: iso(now), orders, round: undefined });
+  return withStatus(campaign, { stage, stageSince: iso(now), orders, round: undefined });
 }
 
 export function noteWave(campaign: Campaign, state: "started" | "released" | "baked", now: Instant): Campaign {
   const { attempt, step = 0 } = campaign.status;
-  return chronicle(campaign, { type: "wave", at: iso(now), attempt, wave: step, state });
+  return withHistoryEntry(campaign, { type: "wave", at: iso(now), attempt, wave: step, state });
 }
 
 /** Goes to the first wave that has not baked, or ends if there is none. */
 export function nextWave(current: Campaign, now: Instant): Campaign {
-  const campaign = mapSites(current, (site) => ({ ...site, metrics: undefined }));
+  const campaign = mapClusters(current, (site) => ({ ...site, metrics: undefined }));
   const { clusters } = campaign.status;
   const step = clusters.find(({ baked }) => !baked)?.wave;
-  if (step !== undefined) return enter(revise(campaign, { step }), "approve", now);
+  if (step !== undefined) return enter(withStatus(campaign, { step }), "approve", now);
   const reason = `Released to ${clusters.length === 1 ? "1 cluster" : `all ${clusters.length} clusters`}.`;
-  return finish(revise(campaign, { ending: { phase: "Succeeded", reason, at: iso(now) } }), now);
+  return finish(withStatus(campaign, { ending: { phase: "Succeeded", reason, at: iso(now) } }), now);
 }
 
 /** Turns the Campaign round. It starts nothing from here on. */
 export function beginStop(campaign: Campaign, ending: Omit<CampaignEnding, "at">, now: Instant): Campaign {
-  const stopping = revise(
-    mapSites(campaign, (site) => ({ ...site, note: undefined })),
+  const stopping = withStatus(
+    mapClusters(campaign, (site) => ({ ...site, note: undefined })),
     {
       ending: { ...ending, at: iso(now) },
       abortedAt: ending.phase === "Aborted" ? (campaign.status.abortedAt ?? iso(now)) : undefined,
@@ -56,20 +56,20 @@ export function fail(campaign: Campaign, reason: string, now: Instant): Campaign
 export function finish(campaign: Campaign, now: Instant): Campaign {
   const { attempt, orders, ending } = campaign.status;
   const message = outcomeOf(campaign);
-  const ended = chronicle(campaign, {
+  const ended = withHistoryEntry(campaign, {
     type: "outcome",
     at: iso(now),
     attempt,
     phase: ending?.phase ?? "Aborted",
     message,
   });
-  return orders.retry && !isDeleting(campaign) ? retry(ended, now) : enter(revise(ended, { message }), "done", now);
+  return orders.retry && !isDeleting(campaign) ? retry(ended, now) : enter(withStatus(ended, { message }), "done", now);
 }
 
 /** Keeps what has shipped and baked, and checks the rest again. */
 export function retry(campaign: Campaign, now: Instant): Campaign {
   const { attempt, orders, ending } = campaign.status;
-  const fresh = revise(mapSites(campaign, reopen), {
+  const fresh = withStatus(mapClusters(campaign, reopen), {
     attempt: attempt + 1,
     orders: ordersForRetry(orders, ending),
     abortedAt: undefined,
@@ -80,7 +80,7 @@ export function retry(campaign: Campaign, now: Instant): Campaign {
   return enter(fresh, "check", now);
 }
 
-function reopen({ cluster, wave, checked, cells, baked }: Site): Site {
+function reopen({ cluster, wave, checked, cells, baked }: ClusterStatus): ClusterStatus {
   if (cells.every(({ state }) => SHIPPED.includes(state))) return { cluster, wave, checked, cells, baked };
   return {
     cluster,

@@ -1,6 +1,6 @@
 // A hop visits a few clusters: it looks, decides, and runs errands. A round of hops gets to all that need it.
 
-import type { Cell, Site } from "../../contract/campaign-status.ts";
+import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Sample, Window } from "../analysis/metric.ts";
@@ -32,7 +32,7 @@ export interface Measured {
 }
 
 /** What a visit found. The maps are by a member's index. */
-export interface Sighting {
+export interface ClusterObservation {
   readonly cluster: string;
   /** The cluster could not be read, so the maps say nothing. */
   readonly trouble?: string;
@@ -51,34 +51,34 @@ export type Deed =
   | { readonly verb: "promote"; readonly step: number | undefined }
   | { readonly verb: "update"; readonly object: Release };
 
-export type Errand = Deed & { readonly cluster: string; readonly member: Member; readonly release: string };
+export type Action = Deed & { readonly cluster: string; readonly member: Member; readonly release: string };
 
 /** An errand that was not done. After a refusal there is no use in trying again. */
-export interface Mishap {
-  readonly errand: Errand;
+export interface ActionError {
+  readonly action: Action;
   readonly why: string;
   readonly refused: boolean;
 }
 
 /** What one cluster's visit comes to. */
 export interface Progress {
-  readonly site: Site;
-  readonly errands: readonly Errand[];
+  readonly site: ClusterStatus;
+  readonly actions: readonly Action[];
   /** Why the Campaign cannot go on. */
   readonly failure?: string;
 }
 
-export function isChecked({ checked, cells }: Site): boolean {
+export function isChecked({ checked, cells }: ClusterStatus): boolean {
   return checked >= cells.length;
 }
 
-export function needsVisit({ status: { stage, step } }: Campaign, site: Site): boolean {
+export function needsVisit({ status: { stage, step } }: Campaign, site: ClusterStatus): boolean {
   if (stage === "stop" || stage === "done") return has(site, [...IN_FLIGHT, "undoing"]);
   return !isChecked(site) || has(site, IN_FLIGHT) || (stage === "bake" && site.wave === step && !site.baked);
 }
 
 /** The clusters for this hop, and the rest of the round. Those in trouble go last and apart, so they delay no other. */
-export function agenda(campaign: Campaign): { readonly sites: Site[]; readonly round?: number[] } {
+export function agenda(campaign: Campaign): { readonly sites: ClusterStatus[]; readonly round?: number[] } {
   const { clusters, round } = campaign.status;
   const due = clusters.filter((site, index) => (round?.includes(index) ?? true) && needsVisit(campaign, site));
   const well = due.filter(({ trouble }) => !trouble);
@@ -87,28 +87,32 @@ export function agenda(campaign: Campaign): { readonly sites: Site[]; readonly r
   return { sites, round: rest.length > 0 ? rest : undefined };
 }
 
-export function troubled(site: Site, why: string, now: Instant, before: Site = site): Site {
+export function troubled(site: ClusterStatus, why: string, now: Instant, before: ClusterStatus = site): ClusterStatus {
   return { ...site, trouble: { since: before.trouble?.since ?? iso(now), why: clip(why, MAX_NOTE) } };
 }
 
-export function isLost({ trouble }: Site, now: Instant): boolean {
+export function isLost({ trouble }: ClusterStatus, now: Instant): boolean {
   return trouble !== undefined && now - instant(trouble.since) >= GRACE;
 }
 
-export function noted(site: Site, note: string | undefined): Site {
+export function noted(site: ClusterStatus, note: string | undefined): ClusterStatus {
   return { ...site, note: note && clip(note, MAX_NOTE) };
 }
 
-export function cellOf({ cells }: Site, { index }: Member): Cell {
+export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {
   return cells[index] ?? { state: "skipped" };
 }
 
-export function withCells(site: Site, members: readonly Member[], change: (member: Member) => Partial<Cell>): Site {
+export function withCells(
+  site: ClusterStatus,
+  members: readonly Member[],
+  change: (member: Member) => Partial<Cell>,
+): ClusterStatus {
   const cells = [...site.cells];
   for (const member of members) cells[member.index] = { ...cellOf(site, member), ...change(member) };
   return { ...site, cells };
 }
 
-export function errandFor(site: Site, member: Member, deed: Deed): Errand {
+export function errandFor(site: ClusterStatus, member: Member, deed: Deed): Action {
   return { ...deed, cluster: site.cluster, member, release: cellOf(site, member).release ?? "" };
 }

@@ -28,7 +28,7 @@ export interface Decision {
 }
 
 /** Something that ought to happen and has not yet. */
-export interface Lag {
+export interface WaitReason {
   readonly why: string;
   /** The objects in which its end will show, if it will show in any. */
   readonly on?: Watched;

@@ -6,7 +6,7 @@ import type { KubeObject, Metadata } from "../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { pick } from "../kubernetes/values.ts";
 import { fingerprint, withRecord } from "./record.ts";
-import { FINALIZER, isFinal, type Release, type StoredRelease, withSettings } from "./release.ts";
+import { FINALIZER, isFinal, type Release, type StoredRelease, withPolicySettings } from "./release.ts";
 
 /** The request that made a Release. It is kept in annotations, because a create cannot write a status. */
 export type Origin = Pick<CommandEntry, "id" | "action" | "issuedAt" | "actor" | "sender" | "reason">;
@@ -85,11 +85,11 @@ export function latestOf(releases: readonly StoredRelease[]): StoredRelease | un
 }
 
 /** The Release as decisions see it: with its settings resolved, and a first status if no function has seen it yet. */
-export function track(release: StoredRelease): Release {
+export function withDefaultStatus(release: StoredRelease): Release {
   const { baton, claim } = release.status ?? {};
   // A status that was restored in mid-flight names marks and a canary that are not this object's.
   const restored = claim?.releaseUid !== undefined && claim.releaseUid !== release.metadata.uid && !isFinal(release);
-  if (baton && !restored) return withSettings(release as Release);
+  if (baton && !restored) return withPolicySettings(release as Release);
   const at = release.metadata.creationTimestamp ?? iso(issuedAt(release));
   return {
     ...release,

@@ -2,25 +2,27 @@ import { formatDuration, SECOND } from "../../contract/duration.ts";
 import type { PauseCondition, PauseReason } from "../../contract/release-status.ts";
 import { isBlocking } from "../analysis/metric.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
-import { type Carried, type Release, revise } from "./release.ts";
+import { type Reconciled, type Release, withStatus } from "./release.ts";
 import { maxGap } from "./settings.ts";
 import { closure } from "./windows.ts";
 
-export function pauseCondition({ status }: Carried, reason: PauseReason): PauseCondition | undefined {
+export function pauseCondition({ status }: Reconciled, reason: PauseReason): PauseCondition | undefined {
   return status.pauseConditions.find((each) => each.reason === reason);
 }
 
 /** A condition that already holds keeps its start time. */
-export function addPause<T extends Carried>(release: T, reason: PauseReason, start: Instant): T {
+export function addPause<T extends Reconciled>(release: T, reason: PauseReason, start: Instant): T {
   if (pauseCondition(release, reason)) return release;
-  return revise(release, { pauseConditions: [...release.status.pauseConditions, { reason, startTime: iso(start) }] });
+  return withStatus(release, {
+    pauseConditions: [...release.status.pauseConditions, { reason, startTime: iso(start) }],
+  });
 }
 
-export function removePause<T extends Carried>(release: T, ...reasons: readonly PauseReason[]): T {
+export function removePause<T extends Reconciled>(release: T, ...reasons: readonly PauseReason[]): T {
   const pauseConditions = release.status.pauseConditions.filter(({ reason }) => !reasons.includes(reason));
   return pauseConditions.length === release.status.pauseConditions.length
     ? release
-    : revise(release, { pauseConditions });
+    : withStatus(release, { pauseConditions });
 }
 
 /** Ends the pause that belongs to the current step, and none that holds the whole Release. */
@@ -29,22 +31,22 @@ export function removeStepPause(release: Release): Release {
 }
 
 /** A command's value counts from the moment it is recorded, a hop before it reaches the spec. */
-export function isPausedByUser({ spec, status }: Carried): boolean {
+export function isPausedByUser({ spec, status }: Reconciled): boolean {
   return status.orders.setPaused ?? spec.paused ?? false;
 }
 
 /** Brings the pauses that follow from the spec up to date: the user's, and the windows'. */
-export function noticeHolds(current: Release, now: Instant): Release {
+export function syncPauses(current: Release, now: Instant): Release {
   const release = isPausedByUser(current) ? addPause(current, "UserPause", now) : removePause(current, "UserPause");
   const { closure: known, claim } = release.status;
   // Once claimed the windows cannot change, so a closure need not be worked out again before its end.
   const closed = claim && now < instant(known?.until) ? known : closure(release.spec.windows, now);
-  if (closed) return addPause(revise(release, { closure: closed }), "OutsideWindow", now);
-  return known ? removePause(revise(release, { closure: undefined }), "OutsideWindow") : release;
+  if (closed) return addPause(withStatus(release, { closure: closed }), "OutsideWindow", now);
+  return known ? removePause(withStatus(release, { closure: undefined }), "OutsideWindow") : release;
 }
 
 /** After a blind gap an ABORT may have been lost, so a person decides whether to go on. */
-export function noticeGap<T extends Carried>(release: T, now: Instant): T {
+export function pauseAfterGap<T extends Reconciled>(release: T, now: Instant): T {
   const { lastObservedAt = iso(now), orders } = release.status;
   // A RESUME outranks any abort before it, so only the time since can hide one.
   const gap = now - Math.max(instant(lastObservedAt), instant(orders.resumeIssuedAt));
@@ -53,7 +55,7 @@ export function noticeGap<T extends Carried>(release: T, now: Instant): T {
 }
 
 /** Why the Release may not go further than it is, whatever its step says. */
-export function holdReason(release: Release): string | undefined {
+export function pauseMessage(release: Release): string | undefined {
   const resume = `Go on with: baton resume ${release.metadata.name}`;
   if (pauseCondition(release, "ControlGap")) {
     const gap = formatDuration(maxGap(release.spec));

@@ -12,7 +12,7 @@ export interface Proposal {
 }
 
 /** All that is looked at before a claim. */
-export interface Survey {
+export interface Preflight {
   readonly target?: Deployment | Service;
   /** The target with the change, as a dry run on the API server gave it back. */
   readonly changed?: Deployment | Service;

@@ -33,7 +33,7 @@ type SharedStatus = Pick<
 >;
 
 /** What a Release and a Campaign have in common: all that the hop and the order of commands need. */
-export interface Carried extends KubeObject {
+export interface Reconciled extends KubeObject {
   readonly metadata: StoredRelease["metadata"];
   readonly spec: Pick<ReleaseSpec, "paused" | "maxGap">;
   readonly status: SharedStatus & { readonly stage: string };
@@ -44,12 +44,12 @@ export const FINAL_PHASES: readonly Phase[] = ["Succeeded", "Aborted", "Supersed
 const WAITING_STAGES: readonly Stage[] = ["pause", "analyze", "gate"];
 const STEP_STAGES: readonly Stage[] = ["prepare", "scale", "shift", "shrink", ...WAITING_STAGES];
 
-export function revise<T extends Carried>(release: T, changes: Partial<T["status"]> | Partial<SharedStatus>): T {
+export function withStatus<T extends Reconciled>(release: T, changes: Partial<T["status"]> | Partial<SharedStatus>): T {
   return { ...release, status: { ...release.status, ...changes } };
 }
 
 /** The Release with its policy's settings in its spec, which is how all decisions see it. */
-export function withSettings<R extends StoredRelease>(release: R): R {
+export function withPolicySettings<R extends StoredRelease>(release: R): R {
   const { policy, settings } = release.status?.resolution ?? {};
   return policy ? { ...release, spec: { ...release.spec, ...settings } } : release;
 }
@@ -60,12 +60,12 @@ interface Resolved {
 }
 
 /** The Release with only its own spec, which is how it is stored. A policy only ever adds fields. */
-export function asWritten<R extends Resolved>(release: R): R {
+export function withoutPolicySettings<R extends Resolved>(release: R): R {
   const { policy, settings = {} } = release.status?.resolution ?? {};
   return policy ? { ...release, spec: pick(release.spec, (field) => !Object.hasOwn(settings, field)) } : release;
 }
 
-export function isFinal({ status }: Partial<Pick<Carried, "status">>): boolean {
+export function isFinal({ status }: Partial<Pick<Reconciled, "status">>): boolean {
   return status?.stage === "done";
 }
 
@@ -79,7 +79,7 @@ export function isWaiting({ status }: Release): boolean {
 }
 
 /** True from the moment that a Release is bound for any end but success. */
-export function isAborting({ status }: Carried): boolean {
+export function isAborting({ status }: Reconciled): boolean {
   return status.ending !== undefined && status.ending.phase !== "Succeeded";
 }
 

@@ -2,7 +2,7 @@ import type { KubeObject } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
 import type { Effect } from "../model/decision.ts";
 import type { Release } from "../model/release.ts";
-import { type Hold, isHeldByOther, type Mark, marked, markOn } from "./marks.ts";
+import { isMarkedByOther, type Mark, type MarkState, marked, markOn } from "./marks.ts";
 
 /** An object that is not as the Release wants it. */
 export interface Edit {
@@ -10,7 +10,7 @@ export interface Edit {
   readonly after: KubeObject;
 }
 
-export function markOf({ metadata, status }: Release, hold: Hold, detail?: string): Mark {
+export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {
   return { owner: metadata.uid, epoch: status.epoch, hold, detail };
 }
 
@@ -19,8 +19,8 @@ export function edit(before: KubeObject | undefined, after: KubeObject): Edit[] 
 }
 
 /** An edit to one of the user's objects. What another Release holds is never touched. */
-export function heldEdit<T extends KubeObject>(before: T, after: T, mark: Mark): Edit[] {
-  return isHeldByOther(before, mark.owner) ? [] : edit(before, marked(after, mark));
+export function markedEdit<T extends KubeObject>(before: T, after: T, mark: Mark): Edit[] {
+  return isMarkedByOther(before, mark.owner) ? [] : edit(before, marked(after, mark));
 }
 
 /** Baton changes an object and its mark in one write, so any other difference is someone else's doing. */

@@ -20,12 +20,13 @@ export const FIELD_MANAGER = "baton";
 /** One label for each owner, since Releases of different Services may share a route. */
 const MARK_PREFIX = "mark.baton.dev/";
 
-export type Hold = "paused" | "promoted" | "reverting" | "returned" | "stable" | "canary" | "open" | "route" | "copy";
+export type MarkState =
+  "paused" | "promoted" | "reverting" | "returned" | "stable" | "canary" | "open" | "route" | "copy";
 
 export interface Mark {
   readonly owner: string;
   readonly epoch: number;
-  readonly hold: Hold;
+  readonly hold: MarkState;
   /** What was written with the mark. An object that has the right mark and the wrong content has drifted. */
   readonly detail?: string;
 }
@@ -42,8 +43,8 @@ export function markOn(object: KubeObject, owner: string): string | undefined {
   return object.metadata.labels?.[markLabel(owner)];
 }
 
-export function holdOn(object: KubeObject, owner: string): Hold | undefined {
-  return markOn(object, owner)?.split(".")[1] as Hold | undefined;
+export function markStateOn(object: KubeObject, owner: string): MarkState | undefined {
+  return markOn(object, owner)?.split(".")[1] as MarkState | undefined;
 }
 
 export function markOwners({ metadata }: KubeObject): string[] {
@@ -51,7 +52,7 @@ export function markOwners({ metadata }: KubeObject): string[] {
   return keys.map((key) => key.slice(MARK_PREFIX.length));
 }
 
-export function isHeldByOther(object: KubeObject, owner: string): boolean {
+export function isMarkedByOther(object: KubeObject, owner: string): boolean {
   return markOn(object, owner) === undefined && markOwners(object).length > 0;
 }
 

@@ -3,12 +3,12 @@ import { digest, pick } from "../kubernetes/values.ts";
 import { isObserved } from "../model/observed.ts";
 
 /** How edits are held: paused by the admission policy in the same write, or by keeping the target paused. */
-export type Way = "admission" | "pause";
+export type TriggerMode = "admission" | "pause";
 
 /** All that the trigger knows about a target. It is kept in labels, for the reasons that marks are. */
-export interface Arming {
+export interface TriggerState {
   /** Missing on a target that is not armed. */
-  readonly way?: Way;
+  readonly mode?: TriggerMode;
   /** The pause is the trigger's to end, and not the owner's. */
   readonly pausedBy?: "trigger";
   /** The digest of the template that last ran. At 0 replicas nothing else tells it from a held one. */
@@ -20,20 +20,20 @@ export interface Arming {
 }
 
 export const TRIGGER_LABELS = {
-  way: "baton.dev/trigger",
+  mode: "baton.dev/trigger",
   pausedBy: "baton.dev/paused-by",
   stable: "baton.dev/stable",
   taken: "baton.dev/taken",
   rejected: "baton.dev/rejected",
-} as const satisfies Record<keyof Arming, string>;
+} as const satisfies Record<keyof TriggerState, string>;
 
-export function armingOf({ metadata }: KubeObject): Arming {
+export function triggerStateOf({ metadata }: KubeObject): TriggerState {
   return Object.fromEntries(Object.entries(TRIGGER_LABELS).map(([field, key]) => [field, metadata.labels?.[key]]));
 }
 
 /** The target with exactly this arming. */
-export function armed(target: Deployment, arming: Arming): Deployment {
-  const own = Object.entries(TRIGGER_LABELS).map(([field, key]) => [key, arming[field as keyof Arming]]);
+export function withTriggerState(target: Deployment, triggerState: TriggerState): Deployment {
+  const own = Object.entries(TRIGGER_LABELS).map(([field, key]) => [key, triggerState[field as keyof TriggerState]]);
   const labels = { ...target.metadata.labels, ...Object.fromEntries(own) };
   return withMetadata(target, { labels: pick(labels, (key) => labels[key] !== undefined) });
 }
@@ -63,11 +63,12 @@ export interface Handover {
 
 /** The target as a Release hands it back. Done in that very write, it leaves no moment in which an edit is not held. */
 export function rearmed(target: Deployment, { pausedByRelease, stable, taken }: Handover): Deployment {
-  const { way, pausedBy } = armingOf(target);
-  if (!way) return target;
-  const kept = { way, stable: templateDigest(stable), taken: taken ? templateDigest(taken) : undefined };
-  if (target.spec.paused) return armed(target, { ...kept, pausedBy: pausedByRelease ? "trigger" : pausedBy });
+  const { mode, pausedBy } = triggerStateOf(target);
+  if (!mode) return target;
+  const kept = { mode, stable: templateDigest(stable), taken: taken ? templateDigest(taken) : undefined };
+  if (target.spec.paused)
+    return withTriggerState(target, { ...kept, pausedBy: pausedByRelease ? "trigger" : pausedBy });
   // Pausing in the middle of a rollout would freeze two versions.
-  const pauses = way === "pause" && isRolledOut(target);
-  return armed(withPause(target, pauses), { ...kept, pausedBy: pauses ? "trigger" : undefined });
+  const pauses = mode === "pause" && isRolledOut(target);
+  return withTriggerState(withPause(target, pauses), { ...kept, pausedBy: pauses ? "trigger" : undefined });
 }

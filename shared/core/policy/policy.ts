@@ -4,7 +4,7 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Resolution } from "../../contract/release-status.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
-import { track } from "../model/origin.ts";
+import { withDefaultStatus } from "../model/origin.ts";
 import type { StoredRelease } from "../model/release.ts";
 import { rollbackSpec } from "../release/commands/rollback-spec.ts";
 
@@ -55,7 +55,7 @@ function checkEnforced(spec: ReleaseSpec, { metadata, spec: standing }: Policy):
 }
 
 function isRollback(spec: ReleaseSpec, releases: readonly StoredRelease[]): boolean {
-  return releases.map(track).some(({ spec: theirs, status: { phase, templates } }) => {
+  return releases.map(withDefaultStatus).some(({ spec: theirs, status: { phase, templates } }) => {
     return phase === "Succeeded" && templates && same({ ...spec, paused: undefined }, rollbackSpec(theirs, templates));
   });
 }

@@ -5,7 +5,7 @@ import { same } from "../kubernetes/values.ts";
 import { isObserved, replicaSetsOf } from "../model/observed.ts";
 import { byAge } from "../model/origin.ts";
 import { isFinal, type StoredRelease } from "../model/release.ts";
-import { armingOf, isRolledOut, templateDigest } from "../ownership/trigger-labels.ts";
+import { isRolledOut, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { currentRelease } from "../release/commands/addressee.ts";
 import { heldVersion, holdsEdit, type LiveTarget, lastReleased, sameVersion } from "../release/versions.ts";
 import type { Policy } from "./policy.ts";
@@ -76,7 +76,7 @@ export function standing(
 
 export function movement({ target, serving }: LiveTarget, releases: readonly StoredRelease[]): Movement {
   if (!target || !serving || !isDeployment(target)) return {};
-  const noted = holdsEdit(target) && !target.status?.replicas ? armingOf(target).stable : undefined;
+  const noted = holdsEdit(target) && !target.status?.replicas ? triggerStateOf(target).stable : undefined;
   const runs = noted ?? templateDigest(serving);
   const moving = releases.toSorted(byAge).findLast((each) => !isFinal(each) && each.status?.templates);
   const { stable, next } = moving?.status?.templates ?? {};
@@ -106,7 +106,7 @@ function shippedUnguarded(
   const isNew = ({ metadata: { creationTimestamp, annotations } }: ReplicaSet): boolean => {
     // A return to an earlier template takes up its old ReplicaSet, which does not say when.
     const takenUp = annotations?.[REVISION] === revision && annotations[`${REVISION}-history`] !== undefined;
-    return instant(creationTimestamp) >= since || (takenUp && !armingOf(target).way);
+    return instant(creationTimestamp) >= since || (takenUp && !triggerStateOf(target).mode);
   };
   return !isRolledOut(target) || replicaSetsOf({ replicaSets }, target).some(isNew);
 }
@@ -138,7 +138,7 @@ function serves({ spec, status }: Deployment): boolean {
 function speaksFor({ spec, status }: StoredRelease, target: Deployment): boolean {
   // One that ended before its claim has recorded no templates.
   if (!status?.templates)
-    return spec.change !== undefined || armingOf(target).way === undefined || !isRolledOut(target);
+    return spec.change !== undefined || triggerStateOf(target).mode === undefined || !isRolledOut(target);
   const { stable, next, held } = status.templates;
   return sameVersion({ spec }, target.spec.template, status.phase === "Succeeded" ? next : (held ?? stable));
 }

@@ -8,13 +8,13 @@ import { byAge, type NewRelease, newRelease, originOf } from "../model/origin.ts
 import { isFinal, type StoredRelease } from "../model/release.ts";
 import { markOwners, unmanaged } from "../ownership/marks.ts";
 import {
-  type Arming,
-  armed,
-  armingOf,
   isRolledOut,
+  type TriggerMode,
+  type TriggerState,
   templateDigest,
-  type Way,
+  triggerStateOf,
   withPause,
+  withTriggerState,
 } from "../ownership/trigger-labels.ts";
 import { discardRejected, withStableKept } from "../targets/deployment/revision-history.ts";
 import { stableReplicaSet, templateOf, unsettled } from "../targets/deployment/stable.ts";
@@ -27,7 +27,7 @@ export interface Workload {
 
 export interface Watched extends Workload {
   readonly policy: Policy;
-  readonly way: Way;
+  readonly mode: TriggerMode;
   /** The target's, read after the target, so that none that took its template is missed. */
   readonly releases: readonly StoredRelease[];
 }
@@ -40,22 +40,25 @@ export function isFree(target: Deployment): boolean {
 }
 
 /** True of nearly every target at nearly every sweep, and known without reading anything more. */
-export function isAtRest(target: Deployment, way: Way): boolean {
+export function isAtRest(target: Deployment, mode: TriggerMode): boolean {
   const runs = isRolledOut(target) && (target.status?.replicas ?? 0) > 0;
-  return runs && same(target, resting(target, way));
+  return runs && same(target, resting(target, mode));
 }
 
 /** Arms a target that has settled, releases the template that it holds, and clears a hold that has lost its cause. */
 export function watch(watched: Watched, now: Instant): Effect[] {
-  const { target, way, policy, releases } = watched;
-  const { way: armedAs, pausedBy, taken } = armingOf(target);
+  const { target, mode, policy, releases } = watched;
+  const { mode: armedAs, pausedBy, taken } = triggerStateOf(target);
   if (!isObserved(target) || (!armedAs && unsettled(watched, target))) return [];
-  if (holdsStable(watched)) return update(target, resting(target, way));
+  if (holdsStable(watched)) return update(target, resting(target, mode));
   const running = stableReplicaSet(watched, target);
   if (!target.spec.paused || !running) return [];
   const stable = templateDigest(templateOf(running));
-  const hold = (arming: Arming): Effect[] => [
-    ...update(target, withStableKept(armed(target, { way, pausedBy, stable, taken, ...arming }), true)),
+  const hold = (triggerState: TriggerState): Effect[] => [
+    ...update(
+      target,
+      withStableKept(withTriggerState(target, { mode, pausedBy, stable, taken, ...triggerState }), true),
+    ),
     ...discardRejected(watched, target, running),
   ];
   if (!releases.every(isFinal)) return hold({});
@@ -70,14 +73,14 @@ export function watch(watched: Watched, now: Instant): Effect[] {
 /** Takes the trigger off. A template that has not passed stays held by the pause. */
 export function disarm(workload: Workload): Effect[] {
   const { target } = workload;
-  const unpauses = armingOf(target).pausedBy !== undefined && holdsStable(workload);
-  const disarmed = armed(unpauses ? withPause(target, false) : target, {});
+  const unpauses = triggerStateOf(target).pausedBy !== undefined && holdsStable(workload);
+  const disarmed = withTriggerState(unpauses ? withPause(target, false) : target, {});
   return update(target, unmanaged(withStableKept(disarmed, target.spec.paused === true && !holdsStable(workload))));
 }
 
 /** Whether the held template has had its Release. One that was refused gets another once the policy has changed. */
 export function isTaken(target: Deployment, policy: Policy, releases: readonly StoredRelease[]): boolean {
-  if (armingOf(target).taken !== templateDigest(target.spec.template)) return false;
+  if (triggerStateOf(target).taken !== templateDigest(target.spec.template)) return false;
   const newest = releases.toSorted(byAge).at(-1);
   if (newest?.status?.phase !== "Failed") return true;
   const { actor, id } = originOf(newest);
@@ -89,7 +92,10 @@ export function trialEdit(target: Deployment): Deployment {
   const { template } = target.spec;
   const metadata = { ...template.metadata, annotations: { ...template.metadata?.annotations, "baton.dev/trial": "" } };
   const spec = { ...target.spec, paused: undefined, template: { ...template, metadata } };
-  return armed({ ...target, metadata: { ...target.metadata, resourceVersion: undefined }, spec }, { way: "admission" });
+  return withTriggerState(
+    { ...target, metadata: { ...target.metadata, resourceVersion: undefined }, spec },
+    { mode: "admission" },
+  );
 }
 
 function holdsStable(workload: Workload): boolean {
@@ -99,13 +105,13 @@ function holdsStable(workload: Workload): boolean {
 }
 
 /** A target with nothing to release. A pause that its owner set stays. */
-function resting(target: Deployment, way: Way): Deployment {
-  const byPause = way === "pause";
-  const arming = { way, stable: templateDigest(target.spec.template) };
+function resting(target: Deployment, mode: TriggerMode): Deployment {
+  const byPause = mode === "pause";
+  const triggerState = { mode, stable: templateDigest(target.spec.template) };
   // Without admission, an edit at 0 replicas would cost stable its ReplicaSet before any sweep could act.
   const kept = withStableKept(target, byPause);
-  if (target.spec.paused && !armingOf(target).pausedBy) return armed(kept, arming);
-  return armed(withPause(kept, byPause), { ...arming, pausedBy: byPause ? "trigger" : undefined });
+  if (target.spec.paused && !triggerStateOf(target).pausedBy) return withTriggerState(kept, triggerState);
+  return withTriggerState(withPause(kept, byPause), { ...triggerState, pausedBy: byPause ? "trigger" : undefined });
 }
 
 function revisionOf({ metadata }: Policy): string {

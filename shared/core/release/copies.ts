@@ -7,33 +7,33 @@ import { instant, iso } from "../kubernetes/time.ts";
 import { digest, pick } from "../kubernetes/values.ts";
 import { ISSUED_AT, issuedAt } from "../model/origin.ts";
 import { fingerprint, type OwnRecord, recordOn, withRecord } from "../model/record.ts";
-import { asWritten, type Carried, isFinal } from "../model/release.ts";
+import { isFinal, type Reconciled, withoutPolicySettings } from "../model/release.ts";
 import { portable } from "../ownership/copies.ts";
 
 /** A START expires after an hour, so an object that was created later than this after its request is a copy. */
 const LATEST_CREATION = HOUR + 5 * MINUTE;
 
 /** What was noted on the object that this one is a copy of. A copy that has been resumed is its own request. */
-export function originalOf(object: Carried): OwnRecord | undefined {
+export function originalOf(object: Reconciled): OwnRecord | undefined {
   if (object.status.attempt > 1) return undefined;
   const record = recordOn(object);
   if (record) {
     const foreign = record.uid !== undefined && record.uid !== object.metadata.uid;
-    return foreign && record.of === fingerprint(asWritten(object)) ? record : undefined;
+    return foreign && record.of === fingerprint(withoutPolicySettings(object)) ? record : undefined;
   }
   // Format 1 kept no record.
   const late = instant(object.metadata.creationTimestamp) - issuedAt(object) > LATEST_CREATION;
   return late && object.status.lastObservedAt === undefined
-    ? { of: fingerprint(asWritten(object)), uid: "" }
+    ? { of: fingerprint(withoutPolicySettings(object)), uid: "" }
     : undefined;
 }
 
 /** The object with a record that is up to date. A copy keeps its original's, so that no crash makes it look new. */
-export function withOwnRecord<T extends Carried>(object: T): T {
+export function withOwnRecord<T extends Reconciled>(object: T): T {
   const original = originalOf(object);
   if (original) return withRecord(object, original);
   const { metadata, status } = object;
-  const of = fingerprint(asWritten(object));
+  const of = fingerprint(withoutPolicySettings(object));
   const ending = isFinal(object) ? status.ending : undefined;
   const { next } = (status as Partial<ReleaseStatus>).templates ?? {};
   const shipped = ending?.phase === "Succeeded" && next ? versionDigest(next) : undefined;

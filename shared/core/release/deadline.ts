@@ -1,14 +1,14 @@
 import { formatDuration } from "../../contract/duration.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
-import { type Decision, type Lag, wait } from "../model/decision.ts";
-import { holdReason } from "../model/pauses.ts";
-import { isStepping, isWaiting, type Release, revise } from "../model/release.ts";
+import { type Decision, type WaitReason, wait } from "../model/decision.ts";
+import { pauseMessage } from "../model/pauses.ts";
+import { isStepping, isWaiting, type Release, withStatus } from "../model/release.ts";
 import { progressDeadline } from "../model/settings.ts";
 import { abort, abortIfDeleted } from "./transitions.ts";
 
 /** A step's clock stops while the Release is held. A canary that goes bad after it was ready gets no such grace. */
 function clockStopper(release: Release): string | undefined {
-  return isWaiting(release) ? undefined : holdReason(release);
+  return isWaiting(release) ? undefined : pauseMessage(release);
 }
 
 function stuckSince(release: Release, now: Instant): Instant {
@@ -19,9 +19,9 @@ function stuckSince(release: Release, now: Instant): Instant {
 }
 
 /** For a hop that observes but does not wait, so that the time it covers is not counted either. */
-export function keepClock(release: Release, now: Instant): Release {
+export function discountPausedTime(release: Release, now: Instant): Release {
   const { stuck } = release.status;
-  return stuck ? revise(release, { stuck: { ...stuck, since: iso(stuckSince(release, now)) } }) : release;
+  return stuck ? withStatus(release, { stuck: { ...stuck, since: iso(stuckSince(release, now)) } }) : release;
 }
 
 export function isOverdue(release: Release, now: Instant): boolean {
@@ -29,7 +29,7 @@ export function isOverdue(release: Release, now: Instant): boolean {
 }
 
 /** Waits for something that ought to happen, for as long as it takes. Past the deadline the Release is Stalled. */
-export function linger(release: Release, { why, on }: Lag, now: Instant): Decision {
+export function waitOrStall(release: Release, { why, on }: WaitReason, now: Instant): Decision {
   const since = stuckSince(release, now);
   const overdue = isOverdue(release, now) || undefined;
   // With the clock stopped only the hold's end can end this wait, so the message has to name both.
@@ -40,14 +40,14 @@ export function linger(release: Release, { why, on }: Lag, now: Instant): Decisi
 }
 
 /** Waits for something that ought to happen, and aborts if it has not by the deadline. */
-export function waitOrAbort(release: Release, lag: Lag, now: Instant): Decision {
-  if (!isOverdue(release, now)) return linger(release, lag, now);
+export function waitOrAbort(release: Release, lag: WaitReason, now: Instant): Decision {
+  if (!isOverdue(release, now)) return waitOrStall(release, lag, now);
   return abort(release, `No progress in ${formatDuration(progressDeadline(release.spec))}. ${lag.why}`, now);
 }
 
 /** The cluster said no to a read or a write, and would say so again. */
-export function refused(release: Release, refusal: string, now: Instant): Decision {
+export function afterRefusal(release: Release, refusal: string, now: Instant): Decision {
   const why = `The cluster refused: ${refusal}`;
   const canTurnBack = isStepping(release) || release.status.stage === "claim" || release.status.stage === "mark";
-  return abortIfDeleted(release, now) ?? (canTurnBack ? waitOrAbort : linger)(release, { why }, now);
+  return abortIfDeleted(release, now) ?? (canTurnBack ? waitOrAbort : waitOrStall)(release, { why }, now);
 }

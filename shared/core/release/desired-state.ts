@@ -1,11 +1,11 @@
 import { type Instant, instant } from "../kubernetes/time.ts";
-import { stableSize, type World } from "../model/observed.ts";
+import { type Observed, stableSize } from "../model/observed.ts";
 import { claimOf, type Release, targetKind } from "../model/release.ts";
 import { NO_SPLIT } from "../model/router.ts";
 import { drainTime } from "../model/settings.ts";
 import { canarySize } from "../model/sizing.ts";
 import { type Exposure, exposureAt, isPromotionHold, splitOf, stepsOf } from "../model/steps.ts";
-import type { Layout, Pin } from "../traffic/converge.ts";
+import type { DesiredState, Pin } from "../traffic/converge.ts";
 import { canaryServes, isEmptying } from "../traffic/readiness.ts";
 
 export function exposureOf({ spec }: Release, step: number | undefined): Exposure {
@@ -19,8 +19,8 @@ export function pinFor({ spec }: Release, { weight }: Exposure): Pin {
   return spec.strategy?.blueGreen ? "stable" : "open";
 }
 
-export function sizeAt(release: Release, world: World, step: number | undefined): number {
-  return canarySize(release.spec, exposureOf(release, step), stableSize(world));
+export function sizeAt(release: Release, observed: Observed, step: number | undefined): number {
+  return canarySize(release.spec, exposureOf(release, step), stableSize(observed));
 }
 
 /** Whether the current step moves traffic by a route or a selector, and not by pods alone. */
@@ -45,10 +45,10 @@ export function shrinkAt(release: Release): Instant {
 }
 
 /** The layout in force during the steps. A canary with no ready pod gets no traffic, whatever the step says. */
-export function stepLayout(release: Release, world: World, now: Instant): Layout {
+export function desiredForStep(release: Release, observed: Observed, now: Instant): DesiredState {
   const exposure = exposureOf(release, release.status.shifted);
-  const replicas = stepSize(release, world, now);
-  const serves = canaryServes(release, world) && (replicas > 0 || targetKind(release.spec) === "Service");
+  const replicas = stepSize(release, observed, now);
+  const serves = canaryServes(release, observed) && (replicas > 0 || targetKind(release.spec) === "Service");
   const pin = pinFor(release, exposure);
   const fallback = release.spec.strategy?.blueGreen ? "stable" : "open";
   return {
@@ -61,14 +61,14 @@ export function stepLayout(release: Release, world: World, now: Instant): Layout
 }
 
 /** The canary grows before its traffic does, and shrinks only after its traffic has left. */
-function stepSize(release: Release, world: World, now: Instant): number {
+function stepSize(release: Release, observed: Observed, now: Instant): number {
   const { stage, step, shifted, orders } = release.status;
   // Pods that are on their way out must not be taken for the new ones.
-  if (step === undefined || isEmptying(world)) return 0;
+  if (step === undefined || isEmptying(observed)) return 0;
   // Steps that were skipped on the way to the hold moved no traffic, so their sizes do not count.
   if (orders.full && isPromotionHold(stepsOf(release.spec)[step])) {
-    return Math.max(world.canary?.spec.replicas ?? 0, sizeAt(release, world, shifted));
+    return Math.max(observed.canary?.spec.replicas ?? 0, sizeAt(release, observed, shifted));
   }
   const moving = stage === "scale" || stage === "shift" || (stage === "shrink" && now < shrinkAt(release));
-  return Math.max(sizeAt(release, world, step), moving ? sizeAt(release, world, step - 1) : 0);
+  return Math.max(sizeAt(release, observed, step), moving ? sizeAt(release, observed, step - 1) : 0);
 }

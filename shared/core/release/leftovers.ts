@@ -8,11 +8,11 @@ import { drainTime } from "../model/settings.ts";
 import { DRAIN_ANNOTATION } from "../ownership/copies.ts";
 import {
   HOLD_LABEL,
-  holdOn,
   isBatonsOwn,
   markLabel,
   markOn,
   markOwners,
+  markStateOn,
   UNPAUSE_LABEL,
   unmarked,
 } from "../ownership/marks.ts";
@@ -55,7 +55,7 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   const theirs = objects.filter((object) => !isBatonsOwn(object));
   const copies = objects.filter(isBatonsOwn);
   const offCanary = (object: KubeObject): KubeObject =>
-    holdOn(object, owner) === "canary" ? restored(object, owner) : object;
+    markStateOn(object, owner) === "canary" ? restored(object, owner) : object;
   // As in an abort, every mark is rewritten first: the owner may be gone and still have a handler that is stalled.
   const withdrawals = [
     ...routes.flatMap((route) => update(route.object, fenced(restoredRoute(route, owner), owner))),
@@ -75,7 +75,7 @@ function servicesFirst(a: KubeObject, b: KubeObject): number {
 
 function fenced(object: KubeObject, owner: string): KubeObject {
   return withMetadata(object, {
-    labels: { ...object.metadata.labels, [markLabel(owner)]: `swept.${holdOn(object, owner)}` },
+    labels: { ...object.metadata.labels, [markLabel(owner)]: `swept.${markStateOn(object, owner)}` },
   });
 }
 
@@ -86,7 +86,7 @@ function restoredRoute(route: Route, owner: string): KubeObject {
 
 function restored(object: KubeObject, owner: string): KubeObject {
   if (isDeployment(object)) return unpausedIfSafe(object);
-  const hold = holdOn(object, owner);
+  const hold = markStateOn(object, owner);
   return isService(object) && (hold === "stable" || hold === "canary") ? pinned(object, undefined) : object;
 }
 

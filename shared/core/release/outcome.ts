@@ -2,13 +2,13 @@ import type { Ending } from "../../contract/release-status.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import { isDeployment } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
-import { targetDeployment, type World } from "../model/observed.ts";
+import { type Observed, targetDeployment } from "../model/observed.ts";
 import { CAMPAIGN_LABEL, type NewRelease, newRelease, originOf } from "../model/origin.ts";
-import { asWritten, describeTarget, type Release, templatesOf } from "../model/release.ts";
+import { describeTarget, type Release, templatesOf, withoutPolicySettings } from "../model/release.ts";
 import { conflictingField } from "../targets/deployment/change.ts";
 
 /** Why the Release's own change cannot go out together with the outside edit that superseded it. */
-function whyDropped(release: Release, { target }: World): string | undefined {
+function whyDropped(release: Release, { target }: Observed): string | undefined {
   const { change } = release.spec;
   if (!change || !target) return undefined;
   if (release.metadata.labels?.[CAMPAIGN_LABEL]) return "only its Campaign may release it";
@@ -20,35 +20,35 @@ function whyDropped(release: Release, { target }: World): string | undefined {
 }
 
 /** Releases an outside edit with the same settings, so that it passes the same gates, and with the same change if it can. */
-export function successorOf(release: Release, world: World, ending: Ending): NewRelease {
+export function successorOf(release: Release, observed: Observed, ending: Ending): NewRelease {
   const { metadata, spec, status } = release;
   const name = derivedReleaseName(spec.target.name, "edit", [metadata.uid, status.attempt]);
   const onConflict = spec.onConflict === "reject" ? "queue" : spec.onConflict;
   const origin = { id: originOf(release).id, action: "START", issuedAt: ending.at, reason: ending.reason };
-  const carried = spec.change && !whyDropped(release, world);
+  const carried = spec.change && !whyDropped(release, observed);
   const dropped = carried ? {} : { change: undefined, holdBeforePromotion: undefined };
   return newRelease(
     { namespace: metadata.namespace, name },
-    { ...asWritten(release).spec, ...dropped, onConflict },
+    { ...withoutPolicySettings(release).spec, ...dropped, onConflict },
     origin,
   );
 }
 
-function succession(release: Release, world: World, { metadata, spec }: NewRelease): string {
+function succession(release: Release, observed: Observed, { metadata, spec }: NewRelease): string {
   const carries = `Release ${metadata.name} carries that edit`;
   if (spec.change) return `${carries} and this Release's change.`;
-  const why = whyDropped(release, world);
+  const why = whyDropped(release, observed);
   return why
     ? `${carries}. This Release's own change is not released, as ${why}; start it anew if you still want it.`
     : `${carries}.`;
 }
 
 /** The final message: what happened, and what to do about what is left. */
-export function outcomeMessage(release: Release, world: World, ending: Ending, successor?: NewRelease): string {
+export function outcomeMessage(release: Release, observed: Observed, ending: Ending, successor?: NewRelease): string {
   const { claim, templates } = release.status;
-  if (successor) return `${ending.reason} ${succession(release, world, successor)}`;
+  if (successor) return `${ending.reason} ${succession(release, observed, successor)}`;
   if (ending.phase !== "Aborted") return ending.reason;
-  const target = targetDeployment(world);
+  const target = targetDeployment(observed);
   const holding = target?.spec.paused && !same(target.spec.template, templates?.stable);
   return [
     /[.!?]$/.test(ending.reason) ? ending.reason : `${ending.reason}.`,

@@ -1,7 +1,7 @@
 import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
 import { byAge, isRepeat, latestOf, originOf } from "../model/origin.ts";
 import { fingerprint, type OwnRecord } from "../model/record.ts";
-import { asWritten, isFinal, type StoredRelease } from "../model/release.ts";
+import { isFinal, type StoredRelease, withoutPolicySettings } from "../model/release.ts";
 import { versionDigest } from "./copies.ts";
 
 const HISTORY_LIMIT = 10;
@@ -47,7 +47,7 @@ export function prune(releases: readonly StoredRelease[], limit?: number): Pruni
 /** What the target's other Releases remember of one with this name and spec that was pruned. */
 export function prunedOriginal(release: StoredRelease, releases: readonly StoredRelease[]): OwnRecord | undefined {
   const entries = releases.flatMap(entriesOn);
-  const of = entries.length > 0 && fingerprint(asWritten(release));
+  const of = entries.length > 0 && fingerprint(withoutPolicySettings(release));
   const [found, phase, shipped] = entries.findLast((entry) => entry.startsWith(`${of}.`))?.split(".") ?? [];
   return found ? { of: found, phase: phase as OwnRecord["phase"], shipped, repeat: true } : undefined;
 }

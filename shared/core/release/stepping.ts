@@ -3,17 +3,17 @@ import { restartVoided, voidWindows } from "../analysis/runs.ts";
 import { type KubeObject, nameOf } from "../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { act, type Decide, type Decision, wait } from "../model/decision.ts";
-import { targetDeployment, type World } from "../model/observed.ts";
-import { noticeGap, noticeHolds } from "../model/pauses.ts";
-import { describeTarget, type Release, revise } from "../model/release.ts";
+import { type Observed, targetDeployment } from "../model/observed.ts";
+import { pauseAfterGap, syncPauses } from "../model/pauses.ts";
+import { describeTarget, type Release, withStatus } from "../model/release.ts";
 import { carriesTraffic, stepsOf } from "../model/steps.ts";
 import { type Edit, effectsOf, isDrift } from "../ownership/edits.ts";
 import { lastWriter } from "../ownership/marks.ts";
 import { targetOf } from "../targets/index.ts";
 import { converge } from "../traffic/converge.ts";
-import { canaryShortfall } from "../traffic/readiness.ts";
-import { keepClock, waitOrAbort } from "./deadline.ts";
-import { exposureOf, stepLayout } from "./desired-state.ts";
+import { canaryWait } from "../traffic/readiness.ts";
+import { discountPausedTime, waitOrAbort } from "./deadline.ts";
+import { desiredForStep, exposureOf } from "./desired-state.ts";
 import { disturbance } from "./interruptions.ts";
 import { abort, abortIfDeleted, beginAbort, isSkipped, nextStep } from "./transitions.ts";
 
@@ -24,25 +24,26 @@ const REPAIR_WINDOW = 10 * MINUTE;
  * What every hop between the claim and the promotion does first. The step decides only once the world is as the
  * Release last meant it to be. So no write is ever left undone, and a stalled handler's copy of it always conflicts.
  */
-export function onceKept(decide: Decide<World>): Decide<World> {
-  return (current, world, now) => {
+export function onceKept(decide: Decide<Observed>): Decide<Observed> {
+  return (current, observed, now) => {
     const deleted = abortIfDeleted(current, now);
     if (deleted) return deleted;
-    const cause = disturbance(current, world);
+    const cause = disturbance(current, observed);
     if (cause) return beginAbort(current, cause, now);
-    const release = noticeGap(noticeHolds(current, now), now);
+    const release = pauseAfterGap(syncPauses(current, now), now);
     const edits = [
-      ...converge(release, world, stepLayout(release, world, now)),
-      ...targetOf(release).hold(release, world),
+      ...converge(release, observed, desiredForStep(release, observed, now)),
+      ...targetOf(release).hold(release, observed),
     ];
-    if (edits.length > 0) return repair(keepClock(release, now), edits, driftedObject(release, world, edits, now), now);
-    return decide(restartVoided(release, now), world, now);
+    if (edits.length > 0)
+      return repair(discountPausedTime(release, now), edits, driftedObject(release, observed, edits, now), now);
+    return decide(restartVoided(release, now), observed, now);
   };
 }
 
 /** As `onceKept`, for a step that has nothing to decide if it is skipped. */
-export function withUpkeep(decide: Decide<World>): Decide<World> {
-  return onceKept((release, world, now) => skipStep(release, now) ?? decide(release, world, now));
+export function withUpkeep(decide: Decide<Observed>): Decide<Observed> {
+  return onceKept((release, observed, now) => skipStep(release, now) ?? decide(release, observed, now));
 }
 
 export function skipStep(release: Release, now: Instant): Decision | undefined {
@@ -51,10 +52,15 @@ export function skipStep(release: Release, now: Instant): Decision | undefined {
 }
 
 /** A shift's own writes would cover up a change, so what they are about to replace is checked as well. */
-function driftedObject(release: Release, world: World, edits: readonly Edit[], now: Instant): KubeObject | undefined {
+function driftedObject(
+  release: Release,
+  observed: Observed,
+  edits: readonly Edit[],
+  now: Instant,
+): KubeObject | undefined {
   const { stage, shifted = 0 } = release.status;
-  const earlier = revise(release, { shifted: shifted - 1 });
-  const covered = stage === "shift" ? converge(release, world, stepLayout(earlier, world, now)) : [];
+  const earlier = withStatus(release, { shifted: shifted - 1 });
+  const covered = stage === "shift" ? converge(release, observed, desiredForStep(earlier, observed, now)) : [];
   return [...edits, ...covered].find((each) => isDrift(each, release.metadata.uid))?.before;
 }
 
@@ -73,14 +79,14 @@ function repair(release: Release, edits: readonly Edit[], drifted: KubeObject | 
       now,
     );
   }
-  return act(revise(release, { repairs: [...recent, iso(now)] }), effectsOf(edits));
+  return act(withStatus(release, { repairs: [...recent, iso(now)] }), effectsOf(edits));
 }
 
 /** Holds the step while the canary is not ready for it. Undefined once it is. */
-export function awaitCanary(release: Release, world: World, now: Instant): Decision | undefined {
-  if (targetDeployment(world)?.spec.replicas === 0 && release.spec.minCanaryReplicas === undefined) {
+export function awaitCanary(release: Release, observed: Observed, now: Instant): Decision | undefined {
+  if (targetDeployment(observed)?.spec.replicas === 0 && release.spec.minCanaryReplicas === undefined) {
     return wait(release, `${describeTarget(release)} has 0 replicas. Scale it up, or release with minCanaryReplicas.`);
   }
-  const shortfall = canaryShortfall(release, world, carriesTraffic(exposureOf(release, release.status.step)));
+  const shortfall = canaryWait(release, observed, carriesTraffic(exposureOf(release, release.status.step)));
   return shortfall ? waitOrAbort(release, shortfall, now) : undefined;
 }

@@ -3,17 +3,17 @@ import { startAnalysis, startBackground, unsatisfied, waiveInconclusive } from "
 import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { type Decision, enter, wait } from "../model/decision.ts";
-import { addPause, holdReason, removeStepPause } from "../model/pauses.ts";
-import { claimOf, describeTarget, isAborting, type Release, revise } from "../model/release.ts";
+import { addPause, pauseMessage, removeStepPause } from "../model/pauses.ts";
+import { claimOf, describeTarget, isAborting, type Release, withStatus } from "../model/release.ts";
 import { isPromotionHold, type Step, stepsOf } from "../model/steps.ts";
 import { ordersForRetry } from "./commands/orders.ts";
-import { closeAnalysis, record } from "./status/history.ts";
+import { closeAnalysis, withHistoryEntry } from "./status/history.ts";
 
 /** Leaves the current step for the next, or for promotion after the last. */
 export function nextStep(current: Release, now: Instant): Decision {
   const stepped = removeStepPause(current);
   const release = stepped.status.orders.full ? waiveInconclusive(stepped) : startBackground(stepped, now);
-  const held = holdReason(release);
+  const held = pauseMessage(release);
   if (held) return wait(release, held);
   const steps = stepsOf(release.spec);
   const index = steps.findIndex((step, at) => at > (release.status.step ?? -1) && !isSkipped(release, step));
@@ -21,7 +21,7 @@ export function nextStep(current: Release, now: Instant): Decision {
   const unproven =
     (step && !isPromotionHold(step)) || release.status.orders.full ? [] : unsatisfied(release, "background");
   if (unproven.length > 0) return wait(release, `Waiting for the background analysis of ${unproven.join(", ")}.`);
-  const entered = revise(closeAnalysis(release, "analysis", now), {
+  const entered = withStatus(closeAnalysis(release, "analysis", now), {
     step: step ? index : steps.length,
     gate: undefined,
   });
@@ -48,7 +48,7 @@ export function isSkipped({ spec, status }: Release, step: Step): boolean {
 
 /** Only records the intent. The target is written a hop later, so that an abort always knows to undo it. */
 function beginPromotion(release: Release, now: Instant): Decision {
-  const promoting = revise(release, {
+  const promoting = withStatus(release, {
     claim: { ...claimOf(release), promoting: true },
     epoch: release.status.epoch + 1,
   });
@@ -59,7 +59,7 @@ function beginPromotion(release: Release, now: Instant): Decision {
 export function beginAbort(release: Release, ending: Omit<Ending, "at">, now: Instant): Decision {
   if (isAborting(release)) return { status: release.status, effects: [], next: "now" };
   const { claim, epoch, orders } = release.status;
-  const aborting = revise(closeAnalysis(closeAnalysis(release, "analysis", now), "background", now), {
+  const aborting = withStatus(closeAnalysis(closeAnalysis(release, "analysis", now), "background", now), {
     gate: undefined,
     ending: { ...ending, at: iso(now) },
     epoch: epoch + 1,
@@ -84,14 +84,14 @@ export function abortIfDeleted(release: Release, now: Instant): Decision | undef
 export function finish(release: Release, ending: Ending, message: string, now: Instant): Decision {
   const { attempt, orders } = release.status;
   const outcome = { type: "outcome", at: iso(now), attempt, phase: ending.phase, message } as const;
-  const ended = record(revise(release, { ending, pauseConditions: [] }), outcome);
+  const ended = withHistoryEntry(withStatus(release, { ending, pauseConditions: [] }), outcome);
   return orders.retry && !isDeleting(release) ? retry(ended, now) : enter(ended, "done", message, now);
 }
 
 /** Starts an aborted Release over, from a fresh claim. */
 export function retry(release: Release, now: Instant): Decision {
   const { attempt, orders, ending } = release.status;
-  const fresh = revise(release, {
+  const fresh = withStatus(release, {
     attempt: attempt + 1,
     orders: ordersForRetry(orders, ending),
     abortedAt: undefined,

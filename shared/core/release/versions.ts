@@ -6,7 +6,7 @@ import { pick, same } from "../kubernetes/values.ts";
 import { byAge } from "../model/origin.ts";
 import { type StoredRelease, targetKind } from "../model/release.ts";
 import { portable } from "../ownership/copies.ts";
-import { armingOf, isRolledOut, templateDigest } from "../ownership/trigger-labels.ts";
+import { isRolledOut, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 
 export type Target = Deployment | Service;
 
@@ -27,20 +27,20 @@ export function heldVersion(target: Target): Version {
 }
 
 /** The version without what says nothing of the code that answers: a restart, or how a Service is exposed. */
-export function essence({ spec }: { readonly spec: Pick<ReleaseSpec, "target"> }, version: Version): Version {
+export function comparableVersion({ spec }: { readonly spec: Pick<ReleaseSpec, "target"> }, version: Version): Version {
   if (targetKind(spec) === "Service") return portable(version as Service["spec"]);
   const { metadata } = version as PodTemplate;
   const annotations = pick(metadata?.annotations, (key) => key !== RESTARTED_AT);
   return { ...version, metadata: { ...metadata, annotations } };
 }
 
-export function sameVersion(release: Parameters<typeof essence>[0], a?: Version, b?: Version): boolean {
-  return a !== undefined && b !== undefined && same(essence(release, a), essence(release, b));
+export function sameVersion(release: Parameters<typeof comparableVersion>[0], a?: Version, b?: Version): boolean {
+  return a !== undefined && b !== undefined && same(comparableVersion(release, a), comparableVersion(release, b));
 }
 
 /** Whether a paused Deployment has a template that its pods do not. */
 export function holdsEdit(target: Deployment): boolean {
-  const { stable } = armingOf(target);
+  const { stable } = triggerStateOf(target);
   const editedAtZero =
     !target.status?.replicas && stable !== undefined && stable !== templateDigest(target.spec.template);
   return target.spec.paused === true && (!isRolledOut(target) || editedAtZero);

@@ -3,14 +3,14 @@ import { badField } from "../../contract/problems.ts";
 import type { Claim, Templates } from "../../contract/release-status.ts";
 import { type KubeObject, nameOf, type Service } from "../kubernetes/objects.ts";
 import { serviceNamed } from "../model/observed.ts";
-import type { Proposal, Survey } from "../model/preflight.ts";
+import type { Preflight, Proposal } from "../model/preflight.ts";
 import { type Backends, NO_SPLIT } from "../model/router.ts";
 import { routeRef } from "../model/settings.ts";
 import { exposureAt, splitOf, stepsOf } from "../model/steps.ts";
 import { strayCanaryProblem } from "../ownership/route-mark.ts";
 
 /** What a Release would take hold of, once it has been checked against the cluster. */
-export interface Assessment {
+export interface ValidClaim {
   readonly claim: Claim;
   readonly templates: Templates;
   readonly warnings: readonly string[];
@@ -22,23 +22,23 @@ export interface Assessment {
 }
 
 /** Refuses a route that is missing or cannot carry one of the steps. */
-export function checkRoute({ spec, metadata }: Proposal, survey: Survey, backends: Backends): void {
+export function checkRoute({ spec, metadata }: Proposal, preflight: Preflight, backends: Backends): void {
   const ref = routeRef(spec, metadata.namespace);
   if (!ref) return;
   const field = ["spec", "router", ref.router];
-  if (!survey.route) throw badField([...field, "name"], `there is no such route as ${ref.namespace}/${ref.name}`);
-  const { object, router } = survey.route;
+  if (!preflight.route) throw badField([...field, "name"], `there is no such route as ${ref.namespace}/${ref.name}`);
+  const { object, router } = preflight.route;
   const unusable =
     router.check(object, backends, NO_SPLIT) ??
-    router.checkServices?.(object, backends, survey.services) ??
-    strayCanaryProblem(survey.route, backends);
+    router.checkServices?.(object, backends, preflight.services) ??
+    strayCanaryProblem(preflight.route, backends);
   if (unusable) throw badField(field, unusable);
   const steps = stepsOf(spec);
   for (const index of steps.keys()) {
     const refusal = router.check(object, backends, splitOf(exposureAt(steps, index)));
     if (refusal) throw badField(["spec", "strategy", "canary", "steps", index], refusal);
   }
-  const taken = serviceNamed(survey, backends.canary);
+  const taken = serviceNamed(preflight, backends.canary);
   if (taken)
     throw badField(field, `${nameOf(taken)} exists and is not Baton's, and the canary needs that name; rename it`);
 }
@@ -52,7 +52,10 @@ export function asFound({ kind, metadata }: KubeObject, details: object): Record
   return { kind, namespace, name, uid, resourceVersion, ...(small && details) };
 }
 
-export function foundTraffic(service: Service | undefined, { route }: Survey): Omit<AttemptEntry["found"], "workload"> {
+export function foundTraffic(
+  service: Service | undefined,
+  { route }: Preflight,
+): Omit<AttemptEntry["found"], "workload"> {
   return {
     service: service && asFound(service, { spec: service.spec }),
     route: route && asFound(route.object, { spec: (route.object as { spec?: unknown }).spec }),

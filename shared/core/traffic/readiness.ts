@@ -1,71 +1,71 @@
 import { diagnose } from "../kubernetes/diagnosis.ts";
 import { isDeleting, isService, nameOf } from "../kubernetes/objects.ts";
-import type { Lag } from "../model/decision.ts";
+import type { WaitReason } from "../model/decision.ts";
 import {
   hasEndpoints,
+  type Observed,
   readyEndpoints,
   replicaSetsOf,
   servedPorts,
   serviceNamed,
-  type World,
 } from "../model/observed.ts";
 import { claimOf, type Release, targetKind } from "../model/release.ts";
 import { podsNeeded } from "../model/settings.ts";
 
 /** Whether the canary has been scaled to nothing, and its status still counts pods that are on their way out. */
-export function isEmptying({ canary }: World): boolean {
+export function isEmptying({ canary }: Observed): boolean {
   return canary?.spec.replicas === 0 && (canary.status?.readyReplicas ?? 0) > 0;
 }
 
 /** Whether a request sent to the canary now would find a ready pod. */
-export function canaryServes(release: Release, world: World): boolean {
+export function canaryServes(release: Release, observed: Observed): boolean {
   const { backends } = claimOf(release);
-  const { canary } = world;
+  const { canary } = observed;
   const hasPods =
-    canary !== undefined && !isDeleting(canary) && !isEmptying(world) && (canary.status?.readyReplicas ?? 0) > 0;
-  const reached = !backends || (hasEndpoints(world, backends.canary) && !lostPort(release, world));
+    canary !== undefined && !isDeleting(canary) && !isEmptying(observed) && (canary.status?.readyReplicas ?? 0) > 0;
+  const reached = !backends || (hasEndpoints(observed, backends.canary) && !lostPort(release, observed));
   return (hasPods || targetKind(release.spec) === "Service") && reached;
 }
 
 /** Names a port on which a Service target's primary reaches ready pods and its canary does not. */
-export function lostPort(release: Release, world: World): string | undefined {
+export function lostPort(release: Release, observed: Observed): string | undefined {
   const { backends } = claimOf(release);
-  const canary = serviceNamed(world, backends?.canary);
+  const canary = serviceNamed(observed, backends?.canary);
   if (targetKind(release.spec) !== "Service" || !canary || canary.spec.type === "ExternalName") return undefined;
-  const served = servedPorts(world, backends?.canary);
-  const lost = servedPorts(world, backends?.stable).find((port) => !served.includes(port));
+  const served = servedPorts(observed, backends?.canary);
+  const lost = servedPorts(observed, backends?.stable).find((port) => !served.includes(port));
   return lost === undefined
     ? undefined
     : `${nameOf(canary)} reaches no ready pod on port ${lost}; check its targetPort.`;
 }
 
 /** Why the canary is not ready for its part, or undefined if it is. */
-export function canaryShortfall(release: Release, world: World, inUse: boolean): Lag | undefined {
+export function canaryWait(release: Release, observed: Observed, inUse: boolean): WaitReason | undefined {
   const { backends } = claimOf(release);
-  if (isEmptying(world)) return { why: "Waiting for the canary's earlier pods to stop.", on: "canary" };
-  const desired = world.canary?.spec.replicas ?? 0;
+  if (isEmptying(observed)) return { why: "Waiting for the canary's earlier pods to stop.", on: "canary" };
+  const desired = observed.canary?.spec.replicas ?? 0;
   const needed = podsNeeded(release.spec, desired);
-  const ready = world.canary?.status?.availableReplicas ?? 0;
+  const ready = observed.canary?.status?.availableReplicas ?? 0;
   if (ready < needed) {
-    const cause = diagnose(replicaSetsOf(world, world.canary), world.canaryPods ?? []);
+    const cause = diagnose(replicaSetsOf(observed, observed.canary), observed.canaryPods ?? []);
     return { why: `The canary has ${ready} of ${desired} pods ready${cause ? `: ${cause}` : "."}`, on: "canary" };
   }
-  const wanted = world.target && isService(world.target) ? inUse : desired > 0;
+  const wanted = observed.target && isService(observed.target) ? inUse : desired > 0;
   if (!backends || !wanted) return undefined;
-  const lagging = !hasEndpoints(world, backends.canary) || readyEndpoints(world, backends.canary).size < needed;
+  const lagging = !hasEndpoints(observed, backends.canary) || readyEndpoints(observed, backends.canary).size < needed;
   const why = lagging
     ? `Service ${backends.namespace}/${backends.canary} has too few ready endpoints.`
-    : lostPort(release, world);
+    : lostPort(release, observed);
   return why === undefined ? undefined : { why, on: "endpoints" };
 }
 
 /** Why the Services do not yet send traffic as they are pinned, or undefined once they do. */
-export function pinLag(release: Release, world: World, pin: "stable" | "canary"): Lag | undefined {
-  const canaryPods = new Set(world.canaryPods?.map(({ metadata }) => metadata.name));
+export function pinWait(release: Release, observed: Observed, pin: "stable" | "canary"): WaitReason | undefined {
+  const canaryPods = new Set(observed.canaryPods?.map(({ metadata }) => metadata.name));
   for (const name of claimOf(release).services) {
-    const service = serviceNamed(world, name);
-    const stray = [...readyEndpoints(world, name)].some((pod) => canaryPods.has(pod) !== (pin === "canary"));
-    if (service && (stray || (pin === "canary" && !hasEndpoints(world, name)))) {
+    const service = serviceNamed(observed, name);
+    const stray = [...readyEndpoints(observed, name)].some((pod) => canaryPods.has(pod) !== (pin === "canary"));
+    if (service && (stray || (pin === "canary" && !hasEndpoints(observed, name)))) {
       return { why: `Waiting for the endpoints of ${nameOf(service)} to follow its selector.`, on: "endpoints" };
     }
   }
@@ -73,7 +73,7 @@ export function pinLag(release: Release, world: World, pin: "stable" | "canary")
 }
 
 /** Why the route, as it is written, has not taken effect. */
-export function routeLag({ route, routePending }: World): Lag | undefined {
+export function routeWait({ route, routePending }: Observed): WaitReason | undefined {
   if (!route || !routePending) return undefined;
   return {
     why: `Waiting for the route to take effect. ${routePending}`,

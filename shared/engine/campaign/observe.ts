@@ -1,7 +1,7 @@
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { hasStatus, isRefusal, isUnauthorized } from "../../adapters/kube/errors.ts";
 import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
-import type { Site } from "../../contract/campaign-status.ts";
+import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { BadInput, messageOf } from "../../contract/problems.ts";
 import { windowOf } from "../../core/analysis/metric.ts";
@@ -12,31 +12,36 @@ import { membersInFlight } from "../../core/campaign/group.ts";
 import { type Member, membersIn } from "../../core/campaign/members.ts";
 import { membersUndoing } from "../../core/campaign/stop.ts";
 import {
+  type ClusterObservation,
   cellOf,
   isChecked,
   type Measured,
   type Past,
-  type Sighting,
   SURVEYS_PER_VISIT,
 } from "../../core/campaign/visits.ts";
 import { instant } from "../../core/kubernetes/time.ts";
-import { track } from "../../core/model/origin.ts";
+import { withDefaultStatus } from "../../core/model/origin.ts";
 import { readTarget, withServing } from "../observe/live-target.ts";
-import { preflight } from "../observe/resolution.ts";
+import { checkProposal } from "../observe/resolution.ts";
 import { sampleBake } from "../observe/sampling.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../requests/receipt.ts";
-import { lookingAgain } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { reach } from "./reach.ts";
 
 const PATIENCE = 6 * SECOND;
 
 export const NO_ANSWER = "it did not answer in time";
 
-type Found = Omit<Sighting, "cluster">;
+type Found = Omit<ClusterObservation, "cluster">;
 
 /** Reads what a hop needs of one cluster. It never rejects and never takes long, so one cluster holds up no other. */
-export async function sight(ports: Ports, home: Cluster, campaign: Campaign, site: Site): Promise<Sighting> {
+export async function observeCluster(
+  ports: Ports,
+  home: Cluster,
+  campaign: Campaign,
+  site: ClusterStatus,
+): Promise<ClusterObservation> {
   try {
     const cluster = reach(ports, { home, campaign }, site.cluster);
     const looking = look(ports, cluster, campaign, site).catch((error): Found => ({ trouble: messageOf(error) }));
@@ -50,12 +55,12 @@ export async function sight(ports: Ports, home: Cluster, campaign: Campaign, sit
   }
 }
 
-async function look(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Found> {
+async function look(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Found> {
   const { stage } = campaign.status;
   if (stage !== "stop" && !isChecked(site)) return check(ports, cluster, campaign, site);
   const child = async (member: Member) => {
     const stored = await getRelease(cluster.kube, member.namespace, cellOf(site, member).release ?? member.name);
-    return stored && track(stored);
+    return stored && withDefaultStatus(stored);
   };
   // Until its end, a bake needs only to know that the cluster answers.
   const members = stage === "bake" ? membersIn(campaign, site.cluster).slice(0, 1) : membersInFlight(campaign, site);
@@ -79,15 +84,15 @@ async function pastOf({ kube }: Cluster, { namespace, spec }: Member): Promise<P
   return { ...(await withServing(kube, target, releases)), releases };
 }
 
-async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Found> {
+async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Found> {
   const open = membersIn(campaign, site.cluster).filter(
     (member) => member.index >= site.checked && cellOf(site, member).state === "waiting",
   );
   const refusals = await Promise.all(
     open.slice(0, SURVEYS_PER_VISIT).map(async (member) => {
       try {
-        await lookingAgain(() =>
-          preflight(ports, cluster, member.namespace, childName(campaign, site.cluster, member), member.spec),
+        await retryOnConflict(() =>
+          checkProposal(ports, cluster, member.namespace, childName(campaign, site.cluster, member), member.spec),
         );
         return await checkNotReleasedSince(ports, cluster, campaign, member);
       } catch (error) {
@@ -115,10 +120,10 @@ export async function checkNotReleasedSince(
 ): Promise<void> {
   const { namespace, name, spec } = member;
   const refusal = overtaking(campaign, await releasesOf(cluster.kube, namespace, spec.target));
-  if (refusal && !(await preflight(ports, cluster, namespace, name, spec)).assessment.nothingToDo) throw refusal;
+  if (refusal && !(await checkProposal(ports, cluster, namespace, name, spec)).valid.nothingToDo) throw refusal;
 }
 
-function measure(ports: Ports, cluster: Cluster, campaign: Campaign, site: Site): Promise<Measured[]> {
+function measure(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Measured[]> {
   const at = ports.now();
   const due = openMetrics(campaign, site).filter(({ run }) => instant(run.dueAt) <= at);
   return Promise.all(

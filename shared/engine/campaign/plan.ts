@@ -1,20 +1,20 @@
 import { getCampaign } from "../../adapters/kube/campaigns.ts";
-import type { Site } from "../../contract/campaign-status.ts";
+import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { BadInput, messageOf } from "../../contract/problems.ts";
 import { clustersOf, type Draft, layOut, membersIn } from "../../core/campaign/members.ts";
 import { closure } from "../../core/model/windows.ts";
 import { type Plan, plan, type Trial } from "../../core/release/plan/plan.ts";
 import { tryBake } from "../inspect/trials.ts";
-import { preflight } from "../observe/resolution.ts";
+import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { lookingAgain } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { isLasting } from "./observe.ts";
 import { aboutMember, reach, vetCampaign } from "./reach.ts";
 import { checkSameCampaign } from "./requests.ts";
 
 /** What a Campaign would do, if it were started now. */
 export interface CampaignPlan {
-  readonly clusters: readonly (Pick<Site, "cluster" | "wave"> & Findings)[];
+  readonly clusters: readonly (Pick<ClusterStatus, "cluster" | "wave"> & Findings)[];
   readonly warnings: readonly string[];
 }
 
@@ -68,8 +68,8 @@ async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Fin
   for (const member of membersIn(draft, cluster.name)) {
     const { namespace, name, spec } = member;
     try {
-      const { proposal, survey } = await lookingAgain(() => preflight(ports, cluster, namespace, name, spec));
-      const { changes, steps, warnings } = plan(proposal, survey, ports.now());
+      const { proposal, preflight } = await retryOnConflict(() => checkProposal(ports, cluster, namespace, name, spec));
+      const { changes, steps, warnings } = plan(proposal, preflight, ports.now());
       // The last step is the barrier, which is the Campaign's own.
       releases[name] = { changes, steps: steps.slice(0, -1), warnings };
     } catch (error) {

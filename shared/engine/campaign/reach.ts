@@ -33,7 +33,7 @@ export function reach({ clusters }: Ports, { home, campaign }: Homed, name: stri
 /** All the checks that call no cluster. Throws BadInput. */
 export function vetCampaign(ports: Ports, homed: Homed): void {
   const { metadata, spec } = homed.campaign;
-  checkCampaign({ metadata, spec: parse(campaignSpec, spec, ["spec"]) }, ports.probes?.catalog ?? EMPTY_CATALOG);
+  checkCampaign({ metadata, spec: parse(campaignSpec, spec, ["spec"]) }, ports.providers?.catalog ?? EMPTY_CATALOG);
   for (const [wave, { clusters }] of spec.waves.entries()) {
     for (const [index, name] of clusters.entries()) {
       try {

@@ -1,6 +1,6 @@
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { releasesOf } from "../../adapters/kube/releases.ts";
-import type { Cell, Site } from "../../contract/campaign-status.ts";
+import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { messageOf } from "../../contract/problems.ts";
 import { type Campaign, SHIPPED, type StoredCampaign } from "../../core/campaign/campaign.ts";
@@ -21,14 +21,14 @@ export async function checkedCampaign<C extends StoredCampaign>(ports: Ports, ho
   if (stored.status?.phase !== "Succeeded" || whyUnreadable(stored)) return stored;
   const campaign = stored as Campaign;
   const sites = campaign.status.clusters.map((site) => {
-    const unread = (why: string): Site => troubled(site, why, ports.now());
+    const unread = (why: string): ClusterStatus => troubled(site, why, ports.now());
     const checking = checkSite(ports, home, campaign, site).catch((error) => unread(messageOf(error)));
     return orAfter(PATIENCE, checking, unread(NO_ANSWER));
   });
   return withReplacedCells(campaign, await Promise.all(sites), ports.now()) as C;
 }
 
-async function checkSite(ports: Ports, home: Cluster, campaign: Campaign, site: Site): Promise<Site> {
+async function checkSite(ports: Ports, home: Cluster, campaign: Campaign, site: ClusterStatus): Promise<ClusterStatus> {
   const { kube } = reach(ports, { home, campaign }, site.cluster);
   const members = membersIn(campaign, site.cluster).filter((member) => SHIPPED.includes(cellOf(site, member).state));
   const check = async (member: Member): Promise<[Member, Partial<Cell>]> => {

@@ -1,15 +1,15 @@
 import { getCampaign } from "../../adapters/kube/campaigns.ts";
 import { BadInput, badField } from "../../contract/problems.ts";
 import type { CampaignCommand, CampaignStart, Received } from "../../contract/requests.ts";
-import { type StoredCampaign, trackCampaign } from "../../core/campaign/campaign.ts";
+import { type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { controlCampaign } from "../../core/campaign/control.ts";
 import { clustersOf, type Draft, type Place, placesIn } from "../../core/campaign/members.ts";
-import { sealCampaign, sealCampaignCommand } from "../../core/campaign/status.ts";
+import { computeCampaignCommandStatus, computeCampaignStatus } from "../../core/campaign/status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { same } from "../../core/kubernetes/values.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import { originOf, withOrigin } from "../../core/model/origin.ts";
-import { revise } from "../../core/model/release.ts";
+import { withStatus } from "../../core/model/release.ts";
 import { hasSeen } from "../../core/release/commands/control.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
@@ -54,10 +54,15 @@ async function start(
   const { name } = request;
   if (existing) checkSameCampaign(request, existing);
   const stored = existing ?? (await create(ports, home, request));
-  const campaign = trackCampaign(stored);
+  const campaign = withDefaultCampaignStatus(stored);
   // A create cannot write a status, so a START that was cut short there is finished by its repeat.
   if (stored.status) await sendBaton(ports, home, campaign, "now");
-  else await handOff(ports, home, sealCampaign(campaign, revise(campaign, { requested: true }), true, ports.now()));
+  else
+    await handOff(
+      ports,
+      home,
+      computeCampaignStatus(campaign, withStatus(campaign, { requested: true }), true, ports.now()),
+    );
   const repeat = existing && (stored.status || originOf(stored).id !== request.id);
   return repeat ? { result: "ignored", detail: "the Campaign exists already", name } : { result: "applied", name };
 }
@@ -78,7 +83,7 @@ async function command(
   found: StoredCampaign,
 ): Promise<Receipt> {
   checkEngineVersion(found);
-  const before = trackCampaign(found);
+  const before = withDefaultCampaignStatus(found);
   const { name } = request;
   if (hasSeen(before, request.id)) {
     await sendBaton(ports, home, before);
@@ -86,7 +91,7 @@ async function command(
   }
   const now = ports.now();
   const { result, detail, campaign } = controlCampaign(before, request, now);
-  if (result === "applied") await handOff(ports, home, sealCampaignCommand(before, campaign, now));
+  if (result === "applied") await handOff(ports, home, computeCampaignCommandStatus(before, campaign, now));
   else await home.kube.update(campaign, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

@@ -8,13 +8,13 @@ import { type Finding, runAnalysis } from "../../core/release/stages/analyze.ts"
 import { observe } from "../observe/observe.ts";
 import { sample } from "../observe/sampling.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import type { Step } from "./release-reconciler.ts";
+import type { Decider } from "./release-reconciler.ts";
 
-export const analysisStep: Step = async ({ ports, cluster, view }, release) => {
+export const analysisStep: Decider = async ({ ports, cluster, cache }, release) => {
   const finding = isDeleting(release) ? undefined : await ask(ports, cluster, release);
-  const world = await observe(cluster, release, view);
+  const observed = await observe(cluster, release, cache);
   const now = ports.now();
-  return { decision: runAnalysis(release, world, now, finding), now, world };
+  return { decision: runAnalysis(release, observed, now, finding), now, observed };
 };
 
 /** One measurement or one gate call, whichever has been due for longer, or nothing if neither is due. */
@@ -24,7 +24,7 @@ async function ask(ports: Ports, cluster: Cluster, release: Release): Promise<Fi
   const metric = nextMetric(release);
   const dueAt = metric ? instant(metric.run.dueAt) : Number.POSITIVE_INFINITY;
   if (call && instant(release.status.gate?.dueAt) <= dueAt) {
-    const answer = (await ports.probes?.gate(call)) ?? { kind: "fail", why: "this engine has no hooks" };
+    const answer = (await ports.providers?.gate(call)) ?? { kind: "fail", why: "this engine has no hooks" };
     return { kind: "answer", answer };
   }
   if (!metric || now < dueAt) return undefined;

@@ -1,10 +1,10 @@
 import type { StepMessage } from "../../contract/step-message.ts";
-import { type Carried, revise } from "../../core/model/release.ts";
+import { type Reconciled, withStatus } from "../../core/model/release.ts";
 import { delaySeconds } from "../../core/release/status/baton.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { tell, withoutUnwanted } from "./outbox.ts";
+import { flushOutbox, withoutUnwanted } from "./outbox.ts";
 
-export function stepMessage(cluster: Cluster, { metadata, status }: Carried): StepMessage {
+export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled): StepMessage {
   return {
     cluster: cluster.name,
     namespace: metadata.namespace,
@@ -18,7 +18,7 @@ export function stepMessage(cluster: Cluster, { metadata, status }: Carried): St
 export async function sendBaton(
   ports: Ports,
   cluster: Cluster,
-  release: Carried,
+  release: Reconciled,
   when: "due" | "now" = "due",
 ): Promise<void> {
   const { baton } = release.status;
@@ -33,17 +33,17 @@ export async function sendBaton(
  * Writes the status, conditional on the object's resourceVersion, and tells its events. Gives the object as it is
  * stored, unless someone has taken the baton since.
  */
-export async function writeStatus<T extends Carried>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
+export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
   const passed = ports.queues
     ? withoutUnwanted(ports, release)
-    : revise(release, { baton: { ...release.status.baton, unsent: true } });
+    : withStatus(release, { baton: { ...release.status.baton, unsent: true } });
   const written = await cluster.kube.update(passed, { subresource: "status" });
-  const told = await tell(ports, cluster, written);
+  const told = await flushOutbox(ports, cluster, written);
   return told.status.baton.seq === written.status.baton.seq ? told : written;
 }
 
 /** Writes, and only then sends: the loser of a race sends nothing. */
-export async function handOff<T extends Carried>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
+export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
   const written = await writeStatus(ports, cluster, release);
   await sendBaton(ports, cluster, written);
   return written;

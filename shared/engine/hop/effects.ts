@@ -3,14 +3,14 @@ import { hasStatus, isRefusal } from "../../adapters/kube/errors.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
 import type { Effect } from "../../core/model/decision.ts";
-import { type NewRelease, track } from "../../core/model/origin.ts";
+import { type NewRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
 import { unmanaged } from "../../core/ownership/marks.ts";
 import { managesHistoryLimit } from "../../core/targets/deployment/revision-history.ts";
-import type { View } from "../observe/read-cache.ts";
+import type { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { lookingAgain } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { handOff, sendBaton } from "./batons.ts";
 
 /** In order, stopping at the first that fails: decisions rely on that. */
@@ -18,11 +18,11 @@ export async function applyEffects(
   ports: Ports,
   cluster: Cluster,
   effects: readonly Effect[],
-  view?: View,
+  cache?: ReadCache,
 ): Promise<void> {
   for (const effect of effects) {
     const reply = await apply(ports, cluster, effect);
-    view?.wrote(effect.object, reply);
+    cache?.wrote(effect.object, reply);
   }
 }
 
@@ -54,7 +54,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
 /** Gives the object as it was written, or undefined if it had to be read again. */
 async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
   if (!managesHistoryLimit(written)) return written;
-  await lookingAgain(async () => {
+  await retryOnConflict(async () => {
     const current = await kube.get(KINDS.Deployment, written.metadata.namespace, written.metadata.name);
     if (current && managesHistoryLimit(current)) await kube.update(unmanaged(current));
   });
@@ -70,7 +70,7 @@ async function discard({ log }: Ports, { kube, name }: Cluster, object: KubeObje
 
 async function start(ports: Ports, cluster: Cluster, release: NewRelease): Promise<undefined> {
   try {
-    await sendBaton(ports, cluster, track((await cluster.kube.create(release)) as StoredRelease));
+    await sendBaton(ports, cluster, withDefaultStatus((await cluster.kube.create(release)) as StoredRelease));
   } catch (error) {
     if (!hasStatus(error, 409)) throw error;
   }

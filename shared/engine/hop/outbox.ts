@@ -3,10 +3,10 @@ import { messageOf } from "../../contract/problems.ts";
 import { KINDS, type KindName } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { lookingAgain } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 
 /** An object that keeps the events that it has yet to tell in its status. */
-export interface Telling extends KubeObject {
+export interface HasOutbox extends KubeObject {
   readonly status?: { readonly outbox?: readonly BatonEvent[] };
 }
 
@@ -22,13 +22,13 @@ export async function publish({ queues, sinks }: Ports, event: BatonEvent): Prom
 }
 
 /** An engine that knows there is nobody to tell does not store events at all. */
-export function withoutUnwanted<T extends Telling>({ sinks }: Ports, object: T): T {
+export function withoutUnwanted<T extends HasOutbox>({ sinks }: Ports, object: T): T {
   const unwanted = object.status?.outbox && sinks?.names.length === 0;
   return unwanted ? { ...object, status: { ...object.status, outbox: undefined } } : object;
 }
 
 /** Hands the events over, and only then takes them out: a crash in between repeats one, and loses none. */
-export async function emptyOutbox<T extends Telling>(
+export async function emptyOutbox<T extends HasOutbox>(
   cluster: Cluster,
   object: T,
   hand: (event: BatonEvent) => Promise<void>,
@@ -37,7 +37,7 @@ export async function emptyOutbox<T extends Telling>(
   if (events.length === 0) return object;
   for (const event of events) await hand({ ...event, cluster: cluster.name });
   let known: T | undefined = object;
-  return lookingAgain(async () => {
+  return retryOnConflict(async () => {
     const { namespace, name, uid } = object.metadata;
     const current = known ?? (await cluster.kube.get<T>(KINDS[object.kind as KindName], namespace, name));
     known = undefined;
@@ -49,7 +49,7 @@ export async function emptyOutbox<T extends Telling>(
 }
 
 /** Never rejects, since telling must not hold a release up. What is left goes with the next hop, or the sweep. */
-export async function tell<T extends Telling>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
+export async function flushOutbox<T extends HasOutbox>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
   if (!ports.queues || !ports.sinks) return object;
   return emptyOutbox(cluster, object, (event) => publish(ports, event)).catch((error) => {
     ports.log("warn", "Events are kept for later", {

@@ -6,88 +6,88 @@ import type { Baton } from "../../contract/release-status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Instant, instant } from "../../core/kubernetes/time.ts";
 import type { Decision } from "../../core/model/decision.ts";
-import type { World } from "../../core/model/observed.ts";
-import { track } from "../../core/model/origin.ts";
-import { type Release, revise } from "../../core/model/release.ts";
-import { refused } from "../../core/release/deadline.ts";
-import { seal } from "../../core/release/status/compute.ts";
+import type { Observed } from "../../core/model/observed.ts";
+import { withDefaultStatus } from "../../core/model/origin.ts";
+import { type Release, withStatus } from "../../core/model/release.ts";
+import { afterRefusal } from "../../core/release/deadline.ts";
+import { computeStatus } from "../../core/release/status/compute.ts";
 import { sourcesOf } from "../observe/sources.ts";
 import { applyEffects } from "./effects.ts";
-import type { Course, Leg, Onward } from "./hop.ts";
+import type { HopContext, NextTurn, Reconciler } from "./hop.ts";
 
 export interface Turn {
   readonly decision: Decision;
   /** Read after observing, so that no wait is counted from before what it waits on. */
   readonly now: Instant;
-  readonly world?: World;
+  readonly observed?: Observed;
   /** Whether deciding again would ask nothing outside the cluster. */
   readonly repeatable?: boolean;
 }
 
 /** What sets one step function apart from the others: it observes, and has its pure core decide. It writes nothing. */
-export type Step = (leg: Leg, release: Release) => Promise<Turn>;
+export type Decider = (context: HopContext, release: Release) => Promise<Turn>;
 
-export function releaseCourse(step: Step): Course<Release> {
+export function releaseReconciler(step: Decider): Reconciler<Release> {
   return {
     async read({ kube }, namespace, name) {
       const stored = await getRelease(kube, namespace, name);
-      return stored && track(stored);
+      return stored && withDefaultStatus(stored);
     },
 
-    async turn(leg, release, isCurrent) {
+    async turn(context, release, isCurrent) {
       try {
-        const turn = await step(leg, release);
+        const turn = await step(context, release);
         const { effects } = turn.decision;
         if (effects.length > 0 && !(await isCurrent())) return undefined;
-        await applyEffects(leg.ports, leg.cluster, effects, leg.view);
-        const { decision, now, world } = await reviewed(step, leg, release, turn);
-        return seal(release, decision, now, world);
+        await applyEffects(context.ports, context.cluster, effects, context.cache);
+        const { decision, now, observed } = await reviewed(step, context, release, turn);
+        return computeStatus(release, decision, now, observed);
       } catch (error) {
         if (!isRefusal(error)) throw error;
-        const now = leg.ports.now();
-        return seal(release, refused(release, error.message, now), now);
+        const now = context.ports.now();
+        return computeStatus(release, afterRefusal(release, error.message, now), now);
       }
     },
 
-    async onward(leg, written) {
+    async onward(context, written) {
       const { holder, watch, dueAt } = written.status.baton;
-      const release = track(written);
+      const release = withDefaultStatus(written);
       // A measurement is asked of the outside, once a hop.
       if (holder === "run-analysis") return "due";
-      const { whileWatching = (run) => run() } = leg.ports;
-      if (watch) return whileWatching(() => watchOver(step, leg, release, watch));
-      return instant(dueAt) <= leg.ports.now() ? { keep: release } : "due";
+      const { whileWatching = (run) => run() } = context.ports;
+      if (watch) return whileWatching(() => watchOver(step, context, release, watch));
+      return instant(dueAt) <= context.ports.now() ? { keep: release } : "due";
     },
   };
 }
 
 /** What came of a turn's writes, if that takes no more writes and no recorded intent. It saves a status write. */
-async function reviewed(step: Step, leg: Leg, release: Release, turn: Turn): Promise<Turn> {
+async function reviewed(step: Decider, context: HopContext, release: Release, turn: Turn): Promise<Turn> {
   const { effects, next, status } = turn.decision;
   if (!turn.repeatable || effects.length === 0 || next !== "now" || status.stage !== release.status.stage) return turn;
-  const second = await step(leg, revise(release, status));
+  const second = await step(context, withStatus(release, status));
   return second.decision.effects.length === 0 ? second : turn;
 }
 
 /** A watch only says when to take the next turn. Whatever goes wrong with it, the poll is still there. */
 async function watchOver(
-  step: Step,
-  { ports, cluster, view }: Leg,
+  step: Decider,
+  { ports, cluster, cache }: HopContext,
   release: Release,
   { on, until }: NonNullable<Baton["watch"]>,
-): Promise<Onward<Release>> {
+): Promise<NextTurn<Release>> {
   const left = (): number => Math.round((instant(until) - ports.now()) / SECOND);
   const began = ports.now();
   if (left() < 1) return "now";
   try {
-    for await (const _ of view.follow(sourcesOf(release)[on], left(), ports.stopping)) {
-      const { decision } = await step({ ports, cluster, view }, release);
+    for await (const _ of cache.follow(sourcesOf(release)[on], left(), ports.stopping)) {
+      const { decision } = await step({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
       // Another controller that undoes each write at once must not set the pace.
       if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
       // The change stands for others, to the objects that follow from the watched one.
-      if (on === "canary" || on === "target") view.forget();
-      if (on === "replicaSets") view.forgetKind(KINDS.Pod);
+      if (on === "canary" || on === "target") cache.forget();
+      if (on === "replicaSets") cache.forgetKind(KINDS.Pod);
       return { keep: release };
     }
   } catch (error) {

@@ -20,7 +20,7 @@ import { type CampaignPlan, isStarted, planCampaign, withBakeTrials } from "../c
 import { checkedCampaign } from "../campaign/replacements.ts";
 import { checkNamespace, everywhere } from "../namespaces.ts";
 import { readReplicaSets, readTarget, withServing } from "../observe/live-target.ts";
-import { preflight } from "../observe/resolution.ts";
+import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { against, checkedRelease, checkedReleases, isReadable } from "./replacements.ts";
 import { tryQueries } from "./trials.ts";
@@ -134,14 +134,14 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
     },
 
     async check(namespace, name, spec) {
-      if (!(await isRepeat(namespace, name, spec))) await preflight(ports, cluster, namespace, name, spec);
+      if (!(await isRepeat(namespace, name, spec))) await checkProposal(ports, cluster, namespace, name, spec);
     },
 
     async plan(namespace, name, spec) {
       await isRepeat(namespace, name, spec);
-      const { proposal, resolution, survey, assessment } = await preflight(ports, cluster, namespace, name, spec);
-      const trials = await tryQueries(ports, { cluster, release: proposal, claim: assessment.claim });
-      return { ...plan(proposal, survey, ports.now()), policy: resolution.policy, trials };
+      const { proposal, resolution, preflight, valid } = await checkProposal(ports, cluster, namespace, name, spec);
+      const trials = await tryQueries(ports, { cluster, release: proposal, claim: valid.claim });
+      return { ...plan(proposal, preflight, ports.now()), policy: resolution.policy, trials };
     },
   };
 }

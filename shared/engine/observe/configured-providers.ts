@@ -1,14 +1,14 @@
 import type { ReadSecret } from "../../adapters/aws/secrets.ts";
 import { timingOf } from "../../adapters/providers/needs.ts";
 import type { Config } from "../../contract/config.ts";
-import type { Probes } from "./providers.ts";
+import type { MetricProviders } from "./providers.ts";
 
 /** Nothing of a provider or a hook is loaded until a Release uses it. */
-export function configuredProbes(
+export function configuredProviders(
   { providers = {}, hooks = {} }: Config,
   readSecret: ReadSecret,
   now: () => number,
-): Probes {
+): MetricProviders {
   const traits = Object.entries(providers).map(([name, config]) => [
     name,
     { lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },

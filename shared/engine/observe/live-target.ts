@@ -2,7 +2,7 @@ import type { KubeClient } from "../../adapters/kube/client.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Deployment, isDeployment, type ReplicaSet, type Service } from "../../core/kubernetes/objects.ts";
 import { selectorQuery } from "../../core/kubernetes/selectors.ts";
-import { byAge, track } from "../../core/model/origin.ts";
+import { byAge, withDefaultStatus } from "../../core/model/origin.ts";
 import { type StoredRelease, targetKind } from "../../core/model/release.ts";
 import { holdsEdit, type LiveTarget, servingVersion, type Target, type Version } from "../../core/release/versions.ts";
 import { stableReplicaSet, templateOf } from "../../core/targets/deployment/stable.ts";
@@ -47,7 +47,7 @@ async function behindRoute(
   const backends = last?.status?.claim?.backends;
   if (!last || !backends) return undefined;
   const [route, primary] = await Promise.all([
-    readRoute(kube, track(last)),
+    readRoute(kube, withDefaultStatus(last)),
     kube.get<Service>(KINDS.Service, backends.namespace, backends.stable),
   ]);
   return (route?.router.share(route.object, backends) !== undefined && primary ? primary : target).spec;

@@ -13,29 +13,31 @@ import {
   type ReplicaSet,
   type Service,
 } from "../../core/kubernetes/objects.ts";
-import { EMPTY_WORLD, type World } from "../../core/model/observed.ts";
+import { NOTHING_OBSERVED, type Observed } from "../../core/model/observed.ts";
 import { claimOf, type Release } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import type { Cluster } from "../ports.ts";
-import type { Source, View } from "./read-cache.ts";
+import type { Query, ReadCache } from "./read-cache.ts";
 import { type Sources, sourcesOf } from "./sources.ts";
 
 const VERIFYING: readonly Stage[] = ["prepare", "shift", "withdraw", "remove"];
 const NEEDING_PODS: readonly Stage[] = ["scale", "shift", "withdraw", "remove"];
 
-type Read = <T extends KubeObject>(source: Source | undefined) => Promise<T[]>;
+type Read = <T extends KubeObject>(source: Query | undefined) => Promise<T[]>;
 
 /** Reads all that the claim names, side by side. Pods, endpoints and the route's effect only where they are needed. */
-export async function observe(cluster: Cluster, release: Release, view: View): Promise<World> {
+export async function observe(cluster: Cluster, release: Release, cache: ReadCache): Promise<Observed> {
   const { claim } = release.status;
-  if (!claim) return EMPTY_WORLD;
+  if (!claim) return NOTHING_OBSERVED;
   const [namespace] = isDeleting(release)
-    ? await view.read({ kind: KINDS.Namespace, name: release.metadata.namespace })
+    ? await cache.read({ kind: KINDS.Namespace, name: release.metadata.namespace })
     : [];
   const namespaceTerminating = namespace !== undefined && isDeleting(namespace);
   // The namespace takes its RoleBindings with it, and what can no longer be read is on its way out too.
-  const read: Read = <T extends KubeObject>(source: Source | undefined) =>
-    view.read<T>(source).catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
+  const read: Read = <T extends KubeObject>(source: Query | undefined) =>
+    cache
+      .read<T>(source)
+      .catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
   const succeeds = release.status.stage === "unmark" && release.status.ending?.phase === "Succeeded";
   const sources = sourcesOf(release);
   const [[target], canary, replicaSets, services, allServices, endpoints, route, releases] = await Promise.all([
@@ -45,7 +47,7 @@ export async function observe(cluster: Cluster, release: Release, view: View): P
     Promise.all(sources.services.map(read<Service>)),
     sources.allServices && read<Service>(sources.allServices),
     read<EndpointSlice>(sources.endpoints),
-    read(sources.route).then(([object]) => routeOf(cluster, release, view, object)),
+    read(sources.route).then(([object]) => routeOf(cluster, release, cache, object)),
     succeeds ? releasesOf(cluster.kube, release.metadata.namespace, release.spec.target) : undefined,
   ]);
   return {
@@ -65,7 +67,7 @@ async function readCanary(
   release: Release,
   sources: Sources,
   read: Read,
-): Promise<Pick<World, "canary" | "canaryPods">> {
+): Promise<Pick<Observed, "canary" | "canaryPods">> {
   const [canary] = await read<Deployment>(sources.canary);
   const short = (canary?.status?.availableReplicas ?? 0) < (canary?.spec.replicas ?? 0);
   if (!sources.pods || !(short || NEEDING_PODS.includes(release.status.stage))) return { canary };
@@ -77,13 +79,13 @@ async function readCanary(
 async function routeOf(
   { aws }: Cluster,
   release: Release,
-  view: View,
+  cache: ReadCache,
   object?: KubeObject,
-): Promise<Pick<World, "route" | "routePending">> {
+): Promise<Pick<Observed, "route" | "routePending">> {
   const ref = routeRef(release.spec, release.metadata.namespace);
   const { backends } = claimOf(release);
   if (!object || !ref || !backends) return {};
   const route = { object, router: ROUTERS[ref.router] };
   if (!VERIFYING.includes(release.status.stage)) return { route };
-  return { route, routePending: await view.verified(object, () => route.router.verify(object, backends, aws)) };
+  return { route, routePending: await cache.verified(object, () => route.router.verify(object, backends, aws)) };
 }

@@ -19,7 +19,7 @@ import {
 } from "../../core/kubernetes/objects.ts";
 import { selectorQuery, unpinnedSelector } from "../../core/kubernetes/selectors.ts";
 import { serviceNamed } from "../../core/model/observed.ts";
-import type { Proposal, Survey } from "../../core/model/preflight.ts";
+import type { Preflight, Proposal } from "../../core/model/preflight.ts";
 import { type StoredRelease, targetKind } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import { HOLD_LABEL, markLabel, markOwners, OWNER_LABEL } from "../../core/ownership/marks.ts";
@@ -34,7 +34,7 @@ import { listMarked } from "./marked.ts";
 import { readRoute } from "./routes.ts";
 
 /** Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. */
-export async function survey({ probes }: Ports, cluster: Cluster, proposal: Proposal): Promise<Survey> {
+export async function readPreflight({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<Preflight> {
   const { kube } = cluster;
   const { namespace } = proposal.metadata;
   // A Release made with kubectl has only met the CRD's schema, which cannot say everything.
@@ -63,7 +63,7 @@ export async function survey({ probes }: Ports, cluster: Cluster, proposal: Prop
     servicePods,
     route,
     clusterWide,
-    catalog: probes?.catalog ?? EMPTY_CATALOG,
+    catalog: providers?.catalog ?? EMPTY_CATALOG,
     ...owners,
   };
 }
@@ -96,7 +96,7 @@ async function checkMirrors(kube: KubeClient, { spec }: Proposal, route: KubeObj
 function touchedServices(
   proposal: Proposal,
   deployment: Deployment | undefined,
-  found: Pick<Survey, "services" | "route">,
+  found: Pick<Preflight, "services" | "route">,
 ): Service[] {
   const {
     main,
@@ -113,7 +113,7 @@ async function dryRun(
   kube: KubeClient,
   { spec: { change } }: Proposal,
   target: Deployment | Service,
-): Promise<Survey["changed"]> {
+): Promise<Preflight["changed"]> {
   const tried = async <T>(field: string, writing: Promise<T>): Promise<T> =>
     writing.catch((error) => {
       // A patch that the server cannot merge is reported as its own fault.
@@ -135,7 +135,7 @@ function withoutPreamble(message: string): string {
   return message.replace(/^.*?Invalid value: "(\(hidden\)|.{100,})": /s, "");
 }
 
-async function readServicePods(kube: KubeClient, services: readonly Service[]): Promise<Survey["servicePods"]> {
+async function readServicePods(kube: KubeClient, services: readonly Service[]): Promise<Preflight["servicePods"]> {
   const entries = services.map(async (service) => {
     const { namespace, name } = service.metadata;
     const labels = selectorQuery({ matchLabels: unpinnedSelector(service) });
@@ -149,7 +149,7 @@ async function readOwners(
   cluster: Cluster,
   { metadata, spec }: Proposal,
   objects: readonly KubeObject[],
-): Promise<Pick<Survey, "releases" | "leftovers">> {
+): Promise<Pick<Preflight, "releases" | "leftovers">> {
   const read = async (): Promise<StoredRelease[]> => {
     const rivals = await releasesOf(cluster.kube, metadata.namespace, spec.target);
     const known = new Set(rivals.map((each) => each.metadata.uid));

@@ -9,7 +9,7 @@ import type { Sample, Window } from "../../core/analysis/metric.ts";
 import { fill, type Side, type Variables } from "../../core/analysis/variables.ts";
 
 /** The metric providers and hooks of an installation. */
-export interface Probes {
+export interface MetricProviders {
   readonly catalog: Catalog;
   /** Rejects for a name that is not in the catalog. */
   provider(name: string, aws: AwsAccess): Promise<Provider>;

@@ -5,7 +5,7 @@ import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 
 /** One object by its name, or several by their labels. */
-export interface Source {
+export interface Query {
   readonly kind: Kind;
   readonly namespace?: string;
   readonly name?: string;
@@ -13,7 +13,7 @@ export interface Source {
 }
 
 interface Entry extends Listing<KubeObject> {
-  readonly source: Source;
+  readonly source: Query;
   readonly cached?: boolean;
 }
 
@@ -21,7 +21,7 @@ interface Entry extends Listing<KubeObject> {
 export const FRESH = SECOND;
 
 /** What a function has seen of the cluster while it holds a baton, its own writes included. It reads nothing twice. */
-export class View {
+export class ReadCache {
   readonly #kube: KubeClient;
   readonly #now: () => Instant;
   #entries = new Map<string, Entry>();
@@ -45,7 +45,7 @@ export class View {
     this.#confirmed = true;
   }
 
-  async read<T extends KubeObject>(source: Source | undefined): Promise<T[]> {
+  async read<T extends KubeObject>(source: Query | undefined): Promise<T[]> {
     if (!source) return [];
     const key = keyOf(source);
     // A reply that comes after `forget` goes with what was forgotten.
@@ -86,7 +86,7 @@ export class View {
   }
 
   /** Follows what has been read of `source`, and yields after each change. Throws if it cannot. */
-  async *follow(source: Source | undefined, seconds: number, signal?: AbortSignal): AsyncIterable<void> {
+  async *follow(source: Query | undefined, seconds: number, signal?: AbortSignal): AsyncIterable<void> {
     const known = source && this.#entries.get(keyOf(source));
     if (!known?.version) throw new Error("it has not been read");
     const { kind, namespace, name, labels } = known.source;
@@ -119,7 +119,7 @@ export class View {
     this.#drop(({ source }) => source.kind.kind === kind);
   }
 
-  async #fetch(source: Source): Promise<Entry> {
+  async #fetch(source: Query): Promise<Entry> {
     const { kind, namespace, name, labels } = source;
     const cached = this.#glancing;
     if (name !== undefined) return single(source, await this.#kube.get(kind, namespace, name));
@@ -131,10 +131,10 @@ export class View {
   }
 }
 
-function single(source: Source, object: KubeObject | undefined): Entry {
+function single(source: Query, object: KubeObject | undefined): Entry {
   return { source, items: object ? [object] : [], version: object?.metadata.resourceVersion };
 }
 
-function keyOf({ kind, namespace, name, labels }: Source): string {
+function keyOf({ kind, namespace, name, labels }: Query): string {
   return [kind.kind, namespace, name, labels].join("/");
 }

@@ -5,13 +5,13 @@ import { parse } from "../../contract/parse.ts";
 import { policySpec } from "../../contract/policy.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Resolution } from "../../contract/release-status.ts";
-import type { Proposal, Survey } from "../../core/model/preflight.ts";
+import type { Preflight, Proposal } from "../../core/model/preflight.ts";
 import { resolve } from "../../core/policy/policy.ts";
-import { assess } from "../../core/release/preflight/validate.ts";
-import type { Assessment } from "../../core/traffic/preflight.ts";
+import { validateClaim } from "../../core/release/preflight/validate.ts";
+import type { ValidClaim } from "../../core/traffic/preflight.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../requests/receipt.ts";
-import { survey } from "./preflight.ts";
+import { readPreflight } from "./preflight.ts";
 
 /** What the target's policy, as it is now, adds to a Release. Throws BadInput for one that it forbids. */
 export async function readResolution(
@@ -27,28 +27,28 @@ export async function readResolution(
   return resolution;
 }
 
-export interface Preflight {
+export interface CheckedProposal {
   readonly proposal: Proposal;
   readonly resolution: Resolution;
-  readonly survey: Survey;
-  readonly assessment: Assessment;
+  readonly preflight: Preflight;
+  readonly valid: ValidClaim;
 }
 
 /** All the checks of a claim, for a Release that does not exist yet. Throws BadInput for one that would be refused. */
-export async function preflight(
+export async function checkProposal(
   ports: Ports,
   cluster: Cluster,
   namespace: string,
   name: string,
   spec: Proposal["spec"],
-): Promise<Preflight> {
+): Promise<CheckedProposal> {
   const metadata = { namespace, name, uid: "" };
   const resolution = await readResolution(cluster, { metadata, spec });
   const proposal = { metadata, spec: { ...spec, ...resolution.settings } };
-  const surveyed = await survey(ports, cluster, proposal).catch((error) => {
+  const preflight = await readPreflight(ports, cluster, proposal).catch((error) => {
     if (!isUnauthorized(error)) throw error;
     const fix = `bind its rights in "${namespace}" with baton install --namespaces, and check with baton doctor`;
     throw new MissingRight([{ path: ["namespace"], message: `Baton lacks a right (${messageOf(error)}); ${fix}` }]);
   });
-  return { proposal, resolution, survey: surveyed, assessment: assess(proposal, surveyed) };
+  return { proposal, resolution, preflight, valid: validateClaim(proposal, preflight) };
 }

@@ -33,19 +33,19 @@ export function sample(ports: Ports, subject: Subject, metric: Metric, window: W
 
 /** One measurement of one metric of a Campaign's bake, for one cluster. */
 export function sampleBake(
-  { probes }: Ports,
+  { providers }: Ports,
   cluster: Cluster,
   campaign: string,
   metric: Metric,
   window: Window,
 ): Promise<Sample> {
   const provider =
-    probes?.provider(metric.provider, cluster.aws) ?? Promise.reject(new Error("this engine has no providers"));
+    providers?.provider(metric.provider, cluster.aws) ?? Promise.reject(new Error("this engine has no providers"));
   return takeSample(Promise.all([provider, { cluster: cluster.name, campaign }]), metric, window);
 }
 
 async function providerFor(
-  { probes }: Ports,
+  { providers }: Ports,
   { cluster, release, claim, stableOnly }: Subject,
   { provider }: Metric,
 ): Promise<Provider> {
@@ -53,8 +53,8 @@ async function providerFor(
     const labels = `${claim.selector},${HASH_LABEL}=${(stableOnly ? claim.stableHash : claim.canaryHash) ?? "none"}`;
     return podsProvider(() => cluster.kube.list<Pod>(KINDS.Pod, { namespace: release.metadata.namespace, labels }));
   }
-  if (!probes) throw new Error(`this engine has no provider "${provider}"`);
-  return probes.provider(provider, cluster.aws);
+  if (!providers) throw new Error(`this engine has no provider "${provider}"`);
+  return providers.provider(provider, cluster.aws);
 }
 
 async function variablesFor(subject: Subject, metric: Metric): Promise<Variables> {

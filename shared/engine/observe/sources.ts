@@ -7,10 +7,10 @@ import { SERVICE_NAME_LABEL } from "../../core/model/observed.ts";
 import { claimOf, type Release, targetKind, templatesOf } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import { OWNER_LABEL } from "../../core/ownership/marks.ts";
-import type { Source } from "./read-cache.ts";
+import type { Query } from "./read-cache.ts";
 
-export type Sources = Readonly<Record<Watched | "allServices", Source | undefined>> & {
-  readonly services: readonly Source[];
+export type Sources = Readonly<Record<Watched | "allServices", Query | undefined>> & {
+  readonly services: readonly Query[];
 };
 
 /** Where each part of a Release's world is, if its claim and its stage have that part. */
@@ -24,8 +24,8 @@ export function sourcesOf(release: Release): Sources {
     ...(targetKind(spec) === "Service" ? [spec.target.name, backends?.stable] : []),
     ...(status.stage === "shift" || status.stage === "withdraw" ? services : []),
   ]);
-  const named = (kind: Source["kind"], name: string): Source => ({ kind, namespace, name });
-  const labelled = (kind: Source["kind"], labels: string): Source => ({ kind, namespace, labels });
+  const named = (kind: Query["kind"], name: string): Query => ({ kind, namespace, name });
+  const labelled = (kind: Query["kind"], labels: string): Query => ({ kind, namespace, labels });
   return {
     target: named(KINDS[targetKind(spec)], spec.target.name),
     canary: canary ? named(KINDS.Deployment, canary) : undefined,

@@ -9,7 +9,7 @@ import { timeOfIssue } from "../../core/release/commands/timing.ts";
 import { isLastTry, type SqsHandler, sqsHandler } from "../../hosts/lambda/sqs-handler.ts";
 import { publish } from "../hop/outbox.ts";
 import type { Ports, QueuedPorts } from "../ports.ts";
-import { carryOut } from "./requests.ts";
+import { handleRequest } from "./requests.ts";
 
 export function intakeHandler(ports: QueuedPorts): SqsHandler {
   return sqsHandler(ports, "requests", async (scoped, record) => {
@@ -18,7 +18,7 @@ export function intakeHandler(ports: QueuedPorts): SqsHandler {
       opened = openMessage(record.body);
       const request = receive(opened, record);
       authorize(scoped, request);
-      const { result, detail, name } = await carryOut(scoped, request, (place) =>
+      const { result, detail, name } = await handleRequest(scoped, request, (place) =>
         checkSender(scoped.senders, request.sender, { action: request.action, ...place }),
       );
       const { action, id, cluster, namespace } = request;

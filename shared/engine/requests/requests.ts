@@ -4,23 +4,23 @@ import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
-import { byAge, newRelease, track } from "../../core/model/origin.ts";
+import { byAge, newRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import { isFinal, type StoredRelease } from "../../core/model/release.ts";
 import { addressee } from "../../core/release/commands/addressee.ts";
 import { control, hasSeen } from "../../core/release/commands/control.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
 import { rivalsOf } from "../../core/release/preflight/conflicts.ts";
-import { sealCommand } from "../../core/release/status/compute.ts";
+import { computeCommandStatus } from "../../core/release/status/compute.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { type Permit, requestCampaign } from "../campaign/requests.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { checkNamespace } from "../namespaces.ts";
 import { readTarget, withServing } from "../observe/live-target.ts";
-import { preflight } from "../observe/resolution.ts";
+import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { lookingAgain } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { NotThereYet, type Receipt } from "./receipt.ts";
 import { commandRollout } from "./rollouts.ts";
 
@@ -31,10 +31,10 @@ const OVERTAKING = 10 * SECOND;
  * Records a request on its object and passes the baton. Throws BadInput for one that is refused.
  * `permit` is asked about every place that a Campaign touches.
  */
-export async function carryOut(ports: Ports, request: Received, permit: Permit = () => {}): Promise<Receipt> {
+export async function handleRequest(ports: Ports, request: Received, permit: Permit = () => {}): Promise<Receipt> {
   const cluster = ports.clusters.get(request.cluster);
   checkNamespace(cluster, request.namespace, "namespace");
-  return lookingAgain(() => {
+  return retryOnConflict(() => {
     if (request.kind === "Campaign") return requestCampaign(ports, cluster, request, permit);
     if (request.kind === "Rollout") return commandRollout(ports, cluster, request);
     return request.action === "START" ? start(ports, cluster, request) : command(ports, cluster, request);
@@ -47,15 +47,15 @@ async function start(ports: Ports, cluster: Cluster, request: Received<StartRequ
   const existing = await getRelease(cluster.kube, namespace, name);
   if (existing) {
     checkRepeat(spec, existing);
-    await sendBaton(ports, cluster, track(existing), "now");
+    await sendBaton(ports, cluster, withDefaultStatus(existing), "now");
     return { result: "ignored", detail: "the Release exists already", name };
   }
   checkTiming(request, ports.now());
   // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
-  const { proposal, survey } = await preflight(ports, cluster, namespace, name, spec);
-  checkNotOvertaken(request, rivalsOf(proposal, survey.releases));
+  const { proposal, preflight } = await checkProposal(ports, cluster, namespace, name, spec);
+  checkNotOvertaken(request, rivalsOf(proposal, preflight.releases));
   const created = await cluster.kube.create(newRelease({ namespace, name, labels, annotations }, spec, request));
-  await sendBaton(ports, cluster, track(created as StoredRelease));
+  await sendBaton(ports, cluster, withDefaultStatus(created as StoredRelease));
   return { result: "applied", name };
 }
 
@@ -69,7 +69,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
     throw new NotThereYet(`there is no ${subject}`);
   }
   checkEngineVersion(found);
-  const release = track(found);
+  const release = withDefaultStatus(found);
   const { name } = release.metadata;
   if (hasSeen(release, request.id)) {
     await sendBaton(ports, cluster, release);
@@ -87,7 +87,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
   }
   await applyEffects(ports, cluster, decision.effects);
   // Taking the baton is what lets an abort overtake a timer.
-  if (result === "applied") await handOff(ports, cluster, sealCommand(release, decision, now));
+  if (result === "applied") await handOff(ports, cluster, computeCommandStatus(release, decision, now));
   else await cluster.kube.update({ ...release, status: decision.status }, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

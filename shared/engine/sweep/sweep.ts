@@ -6,13 +6,13 @@ import { policiesOf } from "../../adapters/kube/policies.ts";
 import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Stage } from "../../contract/release-status.ts";
-import { type Campaign, type StoredCampaign, trackCampaign } from "../../core/campaign/campaign.ts";
+import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { isDeleting, type KubeObject } from "../../core/kubernetes/objects.ts";
 import { iso } from "../../core/kubernetes/time.ts";
 import { whyUnsweepable } from "../../core/model/engine-version.ts";
-import { track } from "../../core/model/origin.ts";
+import { withDefaultStatus } from "../../core/model/origin.ts";
 import { recordOn } from "../../core/model/record.ts";
-import { isAborting, isFinal, type Release, revise, type StoredRelease } from "../../core/model/release.ts";
+import { isAborting, isFinal, type Release, type StoredRelease, withStatus } from "../../core/model/release.ts";
 import { HOLD_LABEL, markLabel } from "../../core/ownership/marks.ts";
 import { withOwnRecord } from "../../core/release/copies.ts";
 import { cleanUp, deadOwners, type Marked } from "../../core/release/leftovers.ts";
@@ -65,8 +65,10 @@ async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
     return why === undefined;
   };
   const releases = stored.filter(isReadable);
-  const active = releases.filter((release) => !isFinal(release)).map(track);
-  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? []).filter(isReadable).map(trackCampaign);
+  const active = releases.filter((release) => !isFinal(release)).map(withDefaultStatus);
+  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? [])
+    .filter(isReadable)
+    .map(withDefaultCampaignStatus);
   const chores = [
     ...campaigns.map((each) => () => (isFinal(each) ? archiveCampaign : revive)(ports, cluster, each)),
     ...active.map((release) => () => revive(ports, cluster, release)),
@@ -75,7 +77,7 @@ async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
     ...releases
       .filter(isFinal)
       .slice(0, MAX_ARCHIVED)
-      .map((release) => () => archive(ports, cluster, track(release))),
+      .map((release) => () => archive(ports, cluster, withDefaultStatus(release))),
   ].values();
   const work = async (): Promise<void> => {
     for (const chore of chores) await chore().catch((error) => isStale(error) || failed(error));
@@ -97,7 +99,7 @@ function unarchivedCampaigns(cluster: Cluster): Promise<StoredCampaign[]> {
 
 async function archiveCampaign(ports: Ports, cluster: Cluster, finished: Campaign): Promise<void> {
   const campaign = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
-  if (isFinal(campaign)) await cluster.kube.update(revise(campaign, { archived: true }), { subresource: "status" });
+  if (isFinal(campaign)) await cluster.kube.update(withStatus(campaign, { archived: true }), { subresource: "status" });
 }
 
 function objectsOf({ objects, routes }: Marked): KubeObject[] {
@@ -113,7 +115,7 @@ async function revive(ports: Ports, cluster: Cluster, release: Release | Campaig
     return void (await handOff(
       ports,
       cluster,
-      revise(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } }),
+      withStatus(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } }),
     ));
   }
   const lost = isBatonLost(baton, ports.now());
@@ -125,7 +127,7 @@ async function revive(ports: Ports, cluster: Cluster, release: Release | Campaig
     namespace: release.metadata.namespace,
     release: release.metadata.name,
   });
-  await cluster.kube.update(revise(release, { baton: resentBaton(baton, ports.now()) }), { subresource: "status" });
+  await cluster.kube.update(withStatus(release, { baton: resentBaton(baton, ports.now()) }), { subresource: "status" });
 }
 
 /** Every pass reads the marks and then the Releases, since a dead owner comes back to life when it is resumed. */
@@ -162,6 +164,6 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release): Promi
   ))
     await kube.update(withOwnRecord(each as Release));
   if (doomed.some((each) => each.metadata.uid === metadata.uid)) return;
-  const current = written?.metadata.uid === metadata.uid ? track(written) : release;
-  if (isFinal(current)) await kube.update(revise(current, { archived: true }), { subresource: "status" });
+  const current = written?.metadata.uid === metadata.uid ? withDefaultStatus(written) : release;
+  if (isFinal(current)) await kube.update(withStatus(current, { archived: true }), { subresource: "status" });
 }

@@ -4,14 +4,14 @@ import { releasesOf } from "../../adapters/kube/releases.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Deployment, nameOf, type ReplicaSet } from "../../core/kubernetes/objects.ts";
 import { selectorQuery } from "../../core/kubernetes/selectors.ts";
-import { TRIGGER_LABELS, type Way } from "../../core/ownership/trigger-labels.ts";
+import { TRIGGER_LABELS, type TriggerMode } from "../../core/ownership/trigger-labels.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { disarm, isAtRest, isFree, trialEdit, type Workload, watch } from "../../core/policy/trigger.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { everywhere } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 
-type WayFinder = (target: Deployment) => Promise<Way>;
+type WayFinder = (target: Deployment) => Promise<TriggerMode>;
 
 const MAX_HAND_BACK_TRIES = 5;
 
@@ -59,7 +59,7 @@ function keyOf({ metadata }: Deployment): string {
 
 function listArmed(cluster: Cluster): Promise<Deployment[]> {
   return everywhere(cluster, (namespace) =>
-    cluster.kube.list(KINDS.Deployment, { namespace, labels: TRIGGER_LABELS.way }),
+    cluster.kube.list(KINDS.Deployment, { namespace, labels: TRIGGER_LABELS.mode }),
   );
 }
 
@@ -73,13 +73,13 @@ async function tend(
   const { namespace = "" } = policy.metadata;
   const target = listed ?? (await cluster.kube.get<Deployment>(KINDS.Deployment, namespace, policy.spec.target.name));
   if (!target || !isFree(target)) return;
-  const way = await findWay(target);
-  if (isAtRest(target, way)) return;
+  const mode = await findWay(target);
+  if (isAtRest(target, mode)) return;
   const [workload, releases] = await Promise.all([
     readWorkload(cluster, target),
     releasesOf(cluster.kube, namespace, policy.spec.target),
   ]);
-  await applyEffects(ports, cluster, watch({ ...workload, policy, way, releases }, ports.now()));
+  await applyEffects(ports, cluster, watch({ ...workload, policy, mode, releases }, ports.now()));
 }
 
 async function handBack(ports: Ports, cluster: Cluster, target: Deployment): Promise<void> {
@@ -96,15 +96,15 @@ async function readWorkload({ kube }: Cluster, target: Deployment): Promise<Work
  * meet. The answer stands for the namespace, by which a binding can be narrowed, until the sweep is over.
  */
 function wayFinder({ kube }: Cluster): WayFinder {
-  const known = new Map<string | undefined, Way>();
+  const known = new Map<string | undefined, TriggerMode>();
   return async (target) => {
     const { namespace } = target.metadata;
     try {
-      const way =
+      const mode =
         known.get(namespace) ??
         ((await kube.update(trialEdit(target), { dryRun: true })).spec.paused ? "admission" : "pause");
-      known.set(namespace, way);
-      return way;
+      known.set(namespace, mode);
+      return mode;
     } catch (error) {
       // A pause holds whatever the cluster has.
       if (isRefusal(error)) return "pause";

@@ -1,12 +1,12 @@
 import { getRelease } from "../../adapters/kube/releases.ts";
 import type { StepFunction } from "../../contract/functions.ts";
 import { instant } from "../../core/kubernetes/time.ts";
-import { track } from "../../core/model/origin.ts";
+import { withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { STEPS } from "../../engine/handlers.ts";
 import { stepMessage } from "../../engine/hop/batons.ts";
 import { hop } from "../../engine/hop/hop.ts";
-import { releaseCourse } from "../../engine/hop/release-reconciler.ts";
+import { releaseReconciler } from "../../engine/hop/release-reconciler.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
 import { lackedByRelease, leftToEngine, usesProbes } from "./missing-config.ts";
 
@@ -26,7 +26,7 @@ export async function hopDirectly(
 ): Promise<StoredRelease | undefined> {
   for (let hops = 0; ; hops++) {
     const stored = await getRelease(cluster.kube, namespace, name);
-    const release = stored && track(stored);
+    const release = stored && withDefaultStatus(stored);
     const { holder, dueAt } = release?.status.baton ?? {};
     if (!release || !holder || instant(dueAt) > ports.now() || hops === MAX_HOPS) return stored;
     const lacked = usesProbes(release) ? await lackedByRelease(ports, cluster, release) : [];
@@ -34,6 +34,6 @@ export async function hopDirectly(
       onLeft?.(leftToEngine(`Release ${name}`, lacked));
       return stored;
     }
-    await hop(ports, releaseCourse(STEPS[holder as StepFunction]), stepMessage(cluster, release));
+    await hop(ports, releaseReconciler(STEPS[holder as StepFunction]), stepMessage(cluster, release));
   }
 }

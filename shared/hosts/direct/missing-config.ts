@@ -3,13 +3,13 @@
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { BadInput } from "../../contract/problems.ts";
-import { EMPTY_CATALOG, missingProbes, missingProviders } from "../../core/analysis/checks.ts";
+import { EMPTY_CATALOG, missingProviders, missingProvidersAndHooks } from "../../core/analysis/checks.ts";
 import { type Campaign, has, isShipped } from "../../core/campaign/campaign.ts";
 import { clustersOf, membersIn } from "../../core/campaign/members.ts";
 import { isChecked } from "../../core/campaign/visits.ts";
 import { isPausedByUser } from "../../core/model/pauses.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
-import { asWritten, isAborting, type Release } from "../../core/model/release.ts";
+import { isAborting, type Release, withoutPolicySettings } from "../../core/model/release.ts";
 import { reach } from "../../engine/campaign/reach.ts";
 import { readResolution } from "../../engine/observe/resolution.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
@@ -19,14 +19,17 @@ const PATIENCE = 6 * SECOND;
 /** What this process lacks of all that a Release names, itself or through its policy. */
 export async function lackedByRelease(ports: Ports, cluster: Cluster, release: Release): Promise<string[]> {
   if (isAborting(release)) return [];
-  if (release.status.claim) return missingProbes(release.spec, ports.probes?.catalog ?? EMPTY_CATALOG);
-  return lackedByProposal(ports, cluster, asWritten(release));
+  if (release.status.claim) return missingProvidersAndHooks(release.spec, ports.providers?.catalog ?? EMPTY_CATALOG);
+  return lackedByProposal(ports, cluster, withoutPolicySettings(release));
 }
 
-async function lackedByProposal({ probes }: Ports, cluster: Cluster, proposal: Proposal): Promise<string[]> {
+async function lackedByProposal({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<string[]> {
   // What a policy forbids, it forbids whatever the config.
   const resolving = proposal.spec.strategy ? undefined : readResolution(cluster, proposal).catch(orNoSettings);
-  return missingProbes({ ...proposal.spec, ...(await resolving)?.settings }, probes?.catalog ?? EMPTY_CATALOG);
+  return missingProvidersAndHooks(
+    { ...proposal.spec, ...(await resolving)?.settings },
+    providers?.catalog ?? EMPTY_CATALOG,
+  );
 }
 
 function orNoSettings(error: unknown): undefined {
@@ -52,7 +55,7 @@ export async function lackedByCampaign(ports: Ports, home: Cluster, campaign: Ca
     return (await orAfter(PATIENCE, Promise.all(members), [])).flat();
   });
   const bakes = spec.waves.slice(status.step ?? 0).flatMap(({ analysis }) => analysis ?? []);
-  const lacked = [...missingProviders(bakes, ports.probes?.catalog ?? EMPTY_CATALOG), ...(await Promise.all(open))];
+  const lacked = [...missingProviders(bakes, ports.providers?.catalog ?? EMPTY_CATALOG), ...(await Promise.all(open))];
   return [...new Set(lacked.flat())];
 }
 

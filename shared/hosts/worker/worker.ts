@@ -13,7 +13,7 @@ import { writeHeartbeat } from "./heartbeat.ts";
 import { createQueues } from "./queues.ts";
 import { Workload } from "./workload.ts";
 
-export interface EngineOptions {
+export interface WorkerOptions {
   readonly env: NodeJS.ProcessEnv;
   /** An SQS service to use in place of the embedded one. */
   readonly sqsEndpoint?: string;
@@ -23,7 +23,7 @@ export interface EngineOptions {
   readonly sweep?: number;
 }
 
-export interface Engine {
+export interface Worker {
   readonly queueUrl: string;
   readonly ports: QueuedPorts;
   stop(): Promise<void>;
@@ -39,7 +39,7 @@ const LIMITS: Readonly<Partial<Record<QueueName, number>>> = {
 };
 
 /** The same handlers as in Lambda, over the real SQS client, in this process. */
-export async function startEngine(base: Ports, options: EngineOptions): Promise<Engine> {
+export async function startWorker(base: Ports, options: WorkerOptions): Promise<Worker> {
   const { sqsEndpoint, queuePrefix = "baton-", port, sweep } = options;
   const embedded = sqsEndpoint ? undefined : await startEmbeddedSqs(port);
   const client = sqsClientFor(sqsEndpoint ?? embedded?.endpoint ?? "", embedded ? {} : options.env);

@@ -1,7 +1,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { ClientRequest } from "node:http";
 import { MINUTE } from "../../../shared/contract/duration.ts";
-import { startEngine } from "../../../shared/hosts/worker/worker.ts";
+import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { enginePorts } from "./engine-ports.ts";
 import { serve } from "./engine-process.ts";
 
@@ -10,5 +10,5 @@ subscribe("http.client.request.start", (message) => {
   if ((message as { request: ClientRequest }).request.getHeader("user-agent") === "baton") calls++;
 });
 
-const { queueUrl } = await startEngine(await enginePorts(process.argv[2]), { env: {}, sweep: MINUTE });
+const { queueUrl } = await startWorker(await enginePorts(process.argv[2]), { env: {}, sweep: MINUTE });
 serve({ queueUrl: () => queueUrl, calls: () => calls });

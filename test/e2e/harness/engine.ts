@@ -1,7 +1,7 @@
 import { ReceiveMessageCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
 import { openSession } from "../../../cli/session.ts";
 import { sqsClientFor } from "../../../shared/adapters/queue/sqs-client.ts";
-import { startEngine } from "../../../shared/hosts/worker/worker.ts";
+import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 
 export interface DeadLetter {
@@ -16,7 +16,7 @@ export async function startTestEngine(kubeconfig: string, config: object = {}, e
   if (ports.clusters.names.length === 0) ports.clusters.get();
   const logs: Record<string, unknown>[] = [];
   const log = (level, message, fields) => logs.push({ level, message, ...fields });
-  const engine = await startEngine({ ...ports, log }, { env: {}, sweep: 1000 });
+  const engine = await startWorker({ ...ports, log }, { env: {}, sweep: 1000 });
   const client = sqsClientFor(engine.queueUrl, {});
   return {
     ...engine,

@@ -1,7 +1,7 @@
 import { HOLD_EDITS_NAME, servedMutatingVersion } from "../../../infra/kubernetes/deployment/hold-edits.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { byAge } from "../../../shared/core/model/origin.ts";
-import type { Way } from "../../../shared/core/ownership/trigger-labels.ts";
+import type { TriggerMode } from "../../../shared/core/ownership/trigger-labels.ts";
 import { eventually } from "./eventually.ts";
 import type { Shop } from "./shop.ts";
 
@@ -13,7 +13,7 @@ export function policy(steps: object[], more: object = {}) {
 }
 
 /** For `pause`, takes the namespace out of the admission policy's reach, as if the cluster had none. */
-export async function chooseWay({ kube, namespace }: Shop, way: Way): Promise<void> {
+export async function chooseWay({ kube, namespace }: Shop, way: TriggerMode): Promise<void> {
   if (way === "admission") return;
   const apiVersion = `admissionregistration.k8s.io/${await servedMutatingVersion(kube)}`;
   const binding = { apiVersion, kind: "MutatingAdmissionPolicyBinding", metadata: { name: HOLD_EDITS_NAME } };
@@ -24,7 +24,7 @@ export async function chooseWay({ kube, namespace }: Shop, way: Way): Promise<vo
 }
 
 /** Waits until `web` is armed in this way with nothing to release. */
-export function atRest(shop: Shop, way: Way) {
+export function atRest(shop: Shop, way: TriggerMode) {
   return eventually(
     () => shop.get("Deployment", "web"),
     ({ metadata: { labels = {} }, spec }) =>

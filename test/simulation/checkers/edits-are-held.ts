@@ -2,7 +2,7 @@ import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
 import { originOf } from "../../../shared/core/model/origin.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { armingOf, isRolledOut } from "../../../shared/core/ownership/trigger-labels.ts";
+import { isRolledOut, triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
@@ -28,7 +28,7 @@ export function editsAreHeld(): Checker {
     if (before || !by || originOf(object).actor !== "trigger") return undefined;
     lastTriggered.set(app, versionOf(app.target));
     // Exception: until the target's label is written, a scale or a deletion hides that there has been a Release.
-    const noted = armingOf(app.target ?? object).taken !== undefined;
+    const noted = triggerStateOf(app.target ?? object).taken !== undefined;
     const excused = !noted || app.meddledSince(by.startedAt, "template") || app.releases.some(isRefused);
     return ++spell.triggered > 1 && !excused ? `${versionOf(app.target)} was released twice` : undefined;
   }
@@ -38,7 +38,7 @@ export function editsAreHeld(): Checker {
     if (versionOf(was) !== versionOf(is) || !is?.spec.paused) spells.set(app, { triggered: 0, covered: false });
     if (!by || !is || !was) return undefined;
     const returns = is.metadata.labels?.[HOLD_LABEL] === "returned" && was.metadata.labels?.[HOLD_LABEL] === "promoted";
-    const open = armingOf(is).way === "pause" && isRolledOut(was) && !is.spec.paused;
+    const open = triggerStateOf(is).mode === "pause" && isRolledOut(was) && !is.spec.paused;
     return returns && open ? "a target that only a pause can hold was handed back unpaused" : undefined;
   }
 
@@ -52,11 +52,11 @@ export function editsAreHeld(): Checker {
       const target = app.target as Deployment | undefined;
       const live = app.replicaSetsOf(app.target).filter(({ spec }) => spec.replicas > 0);
       if (!isTriggered(app) || !target || live.length !== 1) return undefined;
-      const { way, pausedBy } = armingOf(target);
-      if (!way) return "a settled target is not armed";
-      if (way === "pause" && !target.spec.paused) return "a target that only a pause can hold is left unpaused";
+      const { mode, pausedBy } = triggerStateOf(target);
+      if (!mode) return "a settled target is not armed";
+      if (mode === "pause" && !target.spec.paused) return "a target that only a pause can hold is left unpaused";
       if (versionOf(live[0]) === versionOf(target)) {
-        return way === "admission" && pausedBy ? "a hold has outlived its edit" : undefined;
+        return mode === "admission" && pausedBy ? "a hold has outlived its edit" : undefined;
       }
       // Exception: an edit that is undone before the trigger has seen it is no change, so the old verdict stands.
       const covered = spells.get(app)?.covered || lastTriggered.get(app) === versionOf(target);

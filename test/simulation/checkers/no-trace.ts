@@ -1,6 +1,6 @@
 import { pick, same } from "../../../shared/core/kubernetes/values.ts";
 import { FIELD_MANAGER, HOLD_LABEL, isBatonsOwn, markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
-import { armingOf } from "../../../shared/core/ownership/trigger-labels.ts";
+import { triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
 import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-history.ts";
 import type { Deployment, Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
@@ -58,7 +58,7 @@ export function noTrace(sim: Simulation): Checker {
     // Exception: it stays paused if it has been given a template that has not passed.
     // Exception: a trigger may keep it paused.
     const stranded =
-      by && !armingOf(object).way && !isMarked(after) && isPaused(after) && same(templateOn(after), template);
+      by && !triggerStateOf(object).mode && !isMarked(after) && isPaused(after) && same(templateOn(after), template);
     return stranded ? "the target was handed back paused" : undefined;
   }
 

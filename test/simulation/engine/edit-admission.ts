@@ -3,13 +3,20 @@
 import type { Deployment, KubeObject } from "../../../shared/core/kubernetes/objects.ts";
 import { same } from "../../../shared/core/kubernetes/values.ts";
 import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { armed, armingOf, isRolledOut, withPause } from "../../../shared/core/ownership/trigger-labels.ts";
+import {
+  isRolledOut,
+  triggerStateOf,
+  withPause,
+  withTriggerState,
+} from "../../../shared/core/ownership/trigger-labels.ts";
 import { HISTORY_LABEL, withStableKept } from "../../../shared/core/targets/deployment/revision-history.ts";
 import type { Admission, Mutation } from "../../model/api/writer.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 
 function watched(...states: readonly (KubeObject | undefined)[]): boolean {
-  return states.every((each) => each?.kind === "Deployment") && states.some((each) => each && armingOf(each).way);
+  return (
+    states.every((each) => each?.kind === "Deployment") && states.some((each) => each && triggerStateOf(each).mode)
+  );
 }
 
 /** A draft has no defaults yet, so its containers are compared by version. */
@@ -20,19 +27,26 @@ function edited(before: Deployment, after: Deployment): boolean {
 export const holdEdits: Mutation = (stored, draft, { actor, dryRun }) => {
   const [before, after] = [stored, draft] as [Deployment, Deployment];
   if (!watched(before, after) || (actor === FIELD_MANAGER && !dryRun)) return draft;
-  const { way = "admission", pausedBy, stable, taken } = armingOf(before);
+  const { mode = "admission", pausedBy, stable, taken } = triggerStateOf(before);
   const rolls = !after.spec.paused && (edited(before, after) || (before.spec.paused && pausedBy));
   const losesStable =
     after.spec.revisionHistoryLimit === 0 && (edited(before, after) || before.metadata.labels?.[HISTORY_LABEL]);
   if (!rolls && !losesStable) return draft;
-  const kept = armed(losesStable ? withStableKept(after, true) : after, { ...armingOf(after), way, stable, taken });
-  return (rolls ? armed(withPause(kept, true), { ...armingOf(kept), pausedBy: "trigger" }) : kept) as typeof draft;
+  const kept = withTriggerState(losesStable ? withStableKept(after, true) : after, {
+    ...triggerStateOf(after),
+    mode,
+    stable,
+    taken,
+  });
+  return (
+    rolls ? withTriggerState(withPause(kept, true), { ...triggerStateOf(kept), pausedBy: "trigger" }) : kept
+  ) as typeof draft;
 };
 
 export const finishRollout: Admission = (stored, written, { actor }) => {
   const [before, after] = [stored, written] as [Deployment, Deployment];
   if (!watched(before, after) || actor === FIELD_MANAGER || !edited(before, after)) return undefined;
   const promoting = /^(promoted|reverting)$/.test(before.metadata.labels?.[HOLD_LABEL] ?? "") && !before.spec.paused;
-  const unheld = armingOf(before).way === "pause" || !isRolledOut(before);
+  const unheld = triggerStateOf(before).mode === "pause" || !isRolledOut(before);
   return promoting && unheld ? { status: 422, message: "a Release is rolling this Deployment" } : undefined;
 };

@@ -7,7 +7,7 @@ import type { QueueName } from "../../../shared/contract/functions.ts";
 import { badField, messageOf } from "../../../shared/contract/problems.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { queueHandlers } from "../../../shared/engine/handlers.ts";
-import type { Probes } from "../../../shared/engine/observe/providers.ts";
+import type { MetricProviders } from "../../../shared/engine/observe/providers.ts";
 import { FRESH } from "../../../shared/engine/observe/read-cache.ts";
 import type { Cluster, Clusters, QueuedPorts } from "../../../shared/engine/ports.ts";
 import { sweepHandler } from "../../../shared/engine/sweep/sweep.ts";
@@ -73,7 +73,7 @@ export class Instance {
     const ports: QueuedPorts = {
       clusters: this.#clusters(),
       queues: this.#queues(),
-      probes: this.#probes(),
+      providers: this.#probes(),
       now: () => host.stage.time.now + skew,
       orAfter: (delay, work, fallback) =>
         Promise.race([work, new Promise<typeof fallback>((resolve) => this.#resume(delay, () => resolve(fallback)))]),
@@ -153,7 +153,7 @@ export class Instance {
     };
   }
 
-  #probes(): Probes {
+  #probes(): MetricProviders {
     const { probes } = this.#host;
     return {
       catalog: CATALOG,

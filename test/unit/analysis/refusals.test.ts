@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { parse } from "../../../shared/contract/parse.ts";
 import { releaseSpec } from "../../../shared/contract/release-spec.ts";
-import { checkProbes } from "../../../shared/core/analysis/checks.ts";
+import { checkAnalyses } from "../../../shared/core/analysis/checks.ts";
 import { canary } from "../../fixtures/workloads.ts";
 
 const CATALOG = {
@@ -16,7 +16,7 @@ const COMPARING = { name: "m", provider: "prom", compare: { value: SIDED } };
 const SERVICE = { target: { kind: "Service", name: "web" }, change: undefined, router: { httpRoute: { name: "web" } } };
 
 function check(spec: object, hasService = true): void {
-  checkProbes(parse(releaseSpec, spec, ["spec"]), CATALOG, hasService);
+  checkAnalyses(parse(releaseSpec, spec, ["spec"]), CATALOG, hasService);
 }
 
 const measuring = (metric: object, more = {}) => canary([{ analysis: { metrics: [metric] } }], more);

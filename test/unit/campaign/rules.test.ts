@@ -3,14 +3,14 @@ import { type CampaignSpec, campaignSpec } from "../../../shared/contract/campai
 import { parse } from "../../../shared/contract/parse.ts";
 import { advanceCampaign } from "../../../shared/core/campaign/advance.ts";
 import { openMetrics, startBake } from "../../../shared/core/campaign/bake.ts";
-import { type Campaign, chronicle, trackCampaign } from "../../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus, withHistoryEntry } from "../../../shared/core/campaign/campaign.ts";
 import { childLabels, childName, overtaking } from "../../../shared/core/campaign/children.ts";
 import { layOut, membersIn } from "../../../shared/core/campaign/members.ts";
 import { barred } from "../../../shared/core/campaign/reach.ts";
 import { checkCampaign, MAX_SPEC_BYTES } from "../../../shared/core/campaign/rules.ts";
 import { agenda, noted, troubled } from "../../../shared/core/campaign/visits.ts";
 import { iso } from "../../../shared/core/kubernetes/time.ts";
-import { revise } from "../../../shared/core/model/release.ts";
+import { withStatus } from "../../../shared/core/model/release.ts";
 import { withSeen } from "../../../shared/core/release/commands/orders.ts";
 import { queued } from "../../../shared/core/release/status/events.ts";
 import { campaignDocument, member } from "../../fixtures/fleet.ts";
@@ -104,12 +104,14 @@ describe("50 clusters by 20 services", () => {
     waves: [{ clusters: many(50, "c".repeat(60)), bake: "1h", analysis: { metrics } }],
   });
   const laidOut = () =>
-    revise(trackCampaign({ ...campaignDocument(spec), metadata, spec }), { clusters: layOut({ metadata, spec }) });
+    withStatus(withDefaultCampaignStatus({ ...campaignDocument(spec), metadata, spec }), {
+      clusters: layOut({ metadata, spec }),
+    });
 
   it("stay under 512 KiB with every part of the status full at once", () => {
-    let campaign: Campaign = startBake(revise(laidOut(), { stage: "bake", step: 0 }), catalog, 0);
+    let campaign: Campaign = startBake(withStatus(laidOut(), { stage: "bake", step: 0 }), catalog, 0);
     for (let now = 60_000; now <= 240_000; now += 60_000) {
-      const sightings = campaign.status.clusters.map((site) => {
+      const observations = campaign.status.clusters.map((site) => {
         const taken = { window: { from: 0, to: now }, sample: { kind: "error", why: long } } as const;
         return {
           cluster: site.cluster,
@@ -117,7 +119,7 @@ describe("50 clusters by 20 services", () => {
           measured: openMetrics(campaign, site).map(({ index }) => ({ metric: index, ...taken })),
         };
       });
-      campaign = advanceCampaign(campaign, { sightings, lookedAt: now, catalog }, now).campaign;
+      campaign = advanceCampaign(campaign, { observations, lookedAt: now, catalog }, now).campaign;
     }
     const clusters = campaign.status.clusters.map((site) => {
       const cell = (each) =>
@@ -132,11 +134,11 @@ describe("50 clusters by 20 services", () => {
       requestId: "r".repeat(256),
       message: long,
     } as const;
-    campaign = revise(campaign, { clusters, message: long, outbox: queued([], Array(100).fill(event)) });
+    campaign = withStatus(campaign, { clusters, message: long, outbox: queued([], Array(100).fill(event)) });
     for (const id of many(600, "id")) {
       const command = { action: "PAUSE", id, issuedAt: iso(0), namespace: "shop" } as const;
       const entry = { type: "command", at: iso(0), ...command, reason: long.slice(0, 500), result: "applied" } as const;
-      campaign = withSeen(chronicle(campaign, entry), command, entry);
+      campaign = withSeen(withHistoryEntry(campaign, entry), command, entry);
     }
     expect(clusters[49]?.metrics?.[3]?.errors).toBe(4);
     expect(JSON.stringify(spec).length).toBeGreaterThan(0.9 * MAX_SPEC_BYTES);
@@ -145,14 +147,14 @@ describe("50 clusters by 20 services", () => {
 
   it("are visited ten clusters to a hop, each once in a round, with those in trouble last and apart", () => {
     let campaign = laidOut();
-    campaign = revise(campaign, {
+    campaign = withStatus(campaign, {
       clusters: campaign.status.clusters.map((site, index) => (index < 3 ? troubled(site, "down", 0) : site)),
     });
     const hops: string[][] = [];
     do {
       const { sites, round } = agenda(campaign);
       hops.push(sites.map(({ cluster }) => cluster));
-      campaign = revise(campaign, { round });
+      campaign = withStatus(campaign, { round });
     } while (campaign.status.round);
     expect(hops.map(({ length }) => length)).toEqual([10, 10, 10, 10, 7, 3]);
     expect(new Set(hops.flat()).size).toBe(50);

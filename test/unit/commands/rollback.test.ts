@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { openSession } from "../../../cli/session.ts";
 import { checkRollbackBase } from "../../../shared/core/release/commands/rollback.ts";
 import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
-import { carryOut } from "../../../shared/engine/requests/requests.ts";
+import { handleRequest } from "../../../shared/engine/requests/requests.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { httpRoute } from "../../fixtures/routes.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";
@@ -39,7 +39,7 @@ test("a second responder sees the first one's rollback through, and starts no ot
   await ship(shop, 2);
   const ports = await portsOf(shop);
   const first = { id: "first", issuedAt: new Date().toISOString(), namespace: shop.namespace, target: { name: "web" } };
-  await carryOut(ports, { action: "ROLLBACK", ...first });
+  await handleRequest(ports, { action: "ROLLBACK", ...first });
   const second = await shop.baton("rollback", "deploy/web", "--direct");
   expect(second).toMatchObject({ code: 0, stdout: expect.stringMatching(/ignored.*is rolling .* back already/) });
   expect(await shop.list("Release")).toHaveLength(2);

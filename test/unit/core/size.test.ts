@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { MAX_STEPS } from "../../../shared/contract/limits.ts";
 import type { Pod } from "../../../shared/core/kubernetes/objects.ts";
-import { type Release, revise } from "../../../shared/core/model/release.ts";
+import { type Release, withStatus } from "../../../shared/core/model/release.ts";
 import { recordSteps } from "../../../shared/core/release/status/history.ts";
 import { Script } from "../../simulation/script.ts";
 
@@ -51,9 +51,9 @@ test("1,000 pods with the longest names at each of 100 steps stay under 256 KiB,
     status: { podIP: "fd00:1111:2222:3333:4444:5555:6666:7777" },
   })) as Pod[];
   let release = app.releases[0] as Release;
-  release = revise(release, { history: release.status.history.filter(({ type }) => type !== "step") });
+  release = withStatus(release, { history: release.status.history.filter(({ type }) => type !== "step") });
   for (const step of STEPS.keys()) {
-    release = recordSteps(release, revise(release, { step }), pods, sim.time.now + (step * 30 * DAY) / MAX_STEPS);
+    release = recordSteps(release, withStatus(release, { step }), pods, sim.time.now + (step * 30 * DAY) / MAX_STEPS);
     expect(bytes(release)).toBeLessThan(LIMIT);
   }
   const entries = release.status.history.filter((entry) => entry.type === "step");

@@ -6,9 +6,9 @@ import { toYaml } from "../../../cli/output/data.ts";
 import { config as configSchema } from "../../../shared/contract/config.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
-import { checkProbes } from "../../../shared/core/analysis/checks.ts";
+import { checkAnalyses } from "../../../shared/core/analysis/checks.ts";
 import { checkSpec } from "../../../shared/core/release/preflight/rules.ts";
-import { configuredProbes } from "../../../shared/engine/observe/configured-providers.ts";
+import { configuredProviders } from "../../../shared/engine/observe/configured-providers.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 
 const documentsOf = (text: string): any[] => parseAllDocuments(text, { version: "1.1" }).map((each) => each.toJS());
@@ -22,12 +22,12 @@ export async function runImport(source: string | object[], ...flags: string[]) {
   const outcome = await runBaton(["import", "-f", scratchFile("in.yaml", text), ...flags], {});
   const objects = documentsOf(outcome.stdout);
   const config = parse(configSchema, parseYaml(/baton\.config\.yaml:\n(.*?)\n\n/s.exec(outcome.stderr)?.[1] ?? "{}"));
-  const { catalog } = configuredProbes(config, () => Promise.reject(new Error("no secret is read")), Date.now);
+  const { catalog } = configuredProviders(config, () => Promise.reject(new Error("no secret is read")), Date.now);
   const policies = objects.filter(({ kind }) => kind === "ReleasePolicy");
   for (const policy of policies) {
     const spec = parse(policySpec, policy.spec);
     checkSpec(spec);
-    checkProbes(spec, catalog, spec.service !== undefined);
+    checkAnalyses(spec, catalog, spec.service !== undefined);
   }
   const spec = policies[0]?.spec;
   return { ...outcome, objects, config, spec, steps: spec?.strategy.canary?.steps };

@@ -22,8 +22,8 @@ function health(kind: string, object: object): string {
   return execFileSync(lua ?? "", ["-"], { input, encoding: "utf8" });
 }
 
-const { way, pausedBy, rejected } = TRIGGER_LABELS;
-const HELD = { [way]: "pause", [pausedBy]: "trigger" };
+const { mode, pausedBy, rejected } = TRIGGER_LABELS;
+const HELD = { [mode]: "pause", [pausedBy]: "trigger" };
 const STALLED = { conditions: [{ reason: "ProgressDeadlineExceeded", message: "late" }] };
 
 describe.skipIf(!lua)("Argo CD's health of", () => {
@@ -32,7 +32,7 @@ describe.skipIf(!lua)("Argo CD's health of", () => {
     ["one that rolls", {}, false, { updatedReplicas: 1 }, "Progressing"],
     ["one that has stalled", {}, false, STALLED, "Degraded"],
     ["one that its owner paused", {}, true, {}, "Suspended"],
-    ["an armed one that its owner paused", { [way]: "admission" }, true, {}, "Suspended"],
+    ["an armed one that its owner paused", { [mode]: "admission" }, true, {}, "Suspended"],
     ["one that is kept paused", HELD, true, {}, "Healthy"],
     ["a held edit", HELD, true, { updatedReplicas: 0 }, "Progressing"],
     ["a Release in flight", { [HOLD_LABEL]: "paused" }, true, {}, "Progressing"],

@@ -1,6 +1,11 @@
 import { expect, test } from "vitest";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
-import { type Arming, armed, armingOf, templateDigest } from "../../../shared/core/ownership/trigger-labels.ts";
+import {
+  type TriggerState,
+  templateDigest,
+  triggerStateOf,
+  withTriggerState,
+} from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Policy } from "../../../shared/core/policy/policy.ts";
 import { standing } from "../../../shared/core/policy/standing.ts";
 import { disarm, watch } from "../../../shared/core/policy/trigger.ts";
@@ -8,10 +13,10 @@ import { deployment } from "../../fixtures/workloads.ts";
 
 const templateOf = (image: string) => deployment({ image }).spec.template;
 const policy = { metadata: { name: "web", uid: "p", generation: 1 }, spec: { trigger: "onTemplateChange" } } as Policy;
-const HELD: Arming = { way: "admission", pausedBy: "trigger" };
+const HELD: TriggerState = { mode: "admission", pausedBy: "trigger" };
 
 /** A Deployment that holds `image`, with a ReplicaSet of two pods for each of the `running`. */
-function workload(image: string, paused: boolean, arming: Arming, running = ["web:1"]) {
+function workload(image: string, paused: boolean, arming: TriggerState, running = ["web:1"]) {
   const plain = deployment({ image, replicas: 2, spec: { paused: paused || undefined } });
   const pods = 2 * running.length;
   const status = {
@@ -20,7 +25,7 @@ function workload(image: string, paused: boolean, arming: Arming, running = ["we
     availableReplicas: pods,
     updatedReplicas: running.includes(image) ? 2 : 0,
   };
-  const target = armed(
+  const target = withTriggerState(
     { ...plain, metadata: { name: "web", namespace: "shop", uid: "d", generation: 1 }, status },
     arming,
   );
@@ -34,7 +39,7 @@ function workload(image: string, paused: boolean, arming: Arming, running = ["we
 }
 
 const swept = (found: ReturnType<typeof workload>, now = 0) =>
-  watch({ ...found, policy, way: "admission", releases: [] }, now);
+  watch({ ...found, policy, mode: "admission", releases: [] }, now);
 
 test("a target in a rollout of its own is not armed", () => {
   expect(swept(workload("web:2", false, {}, ["web:1", "web:2"]))).toEqual([]);
@@ -46,11 +51,11 @@ test("taking an edit back ends the trigger's pause, and not the owner's", () => 
     ["trigger", undefined],
     [undefined, true],
   ] as const) {
-    const found = workload("web:1", true, { way: "admission", pausedBy, taken });
+    const found = workload("web:1", true, { mode: "admission", pausedBy, taken });
     for (const [effect] of [swept(found), disarm(found)]) {
       const target = effect?.object as Deployment;
       expect(target.spec.paused).toBe(paused);
-      expect(armingOf(target).taken).toBeUndefined();
+      expect(triggerStateOf(target).taken).toBeUndefined();
     }
   }
 });

@@ -1,13 +1,13 @@
 import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
 import { instant } from "../../kubernetes/time.ts";
-import { byAge, issuedAt, latestOf, originOf, track } from "../../model/origin.ts";
+import { byAge, issuedAt, latestOf, originOf, withDefaultStatus } from "../../model/origin.ts";
 import { holdsClaim, isAborting, type StoredRelease } from "../../model/release.ts";
 import { hasSeen } from "./control.ts";
 import { CLOCK_SKEW, neverExpires } from "./timing.ts";
 
 /** The Release that is moving the target, or else the one that last did or is about to. */
 export function currentRelease(releases: readonly StoredRelease[]): StoredRelease | undefined {
-  const holder = releases.find((each) => holdsClaim(each) && !isAborting(track(each)));
+  const holder = releases.find((each) => holdsClaim(each) && !isAborting(withDefaultStatus(each)));
   return holder ?? latestOf(releases) ?? releases.toSorted(byAge).at(-1);
 }
 
@@ -16,7 +16,7 @@ export function addressee(
   command: Received<ReleaseCommand>,
   releases: readonly StoredRelease[],
 ): StoredRelease | undefined {
-  const handled = releases.find((each) => hasSeen(track(each), command.id));
+  const handled = releases.find((each) => hasSeen(withDefaultStatus(each), command.id));
   if (handled) return handled;
   const known = releases.filter((each) => issuedAt(each) <= instant(command.issuedAt) + CLOCK_SKEW);
   if (command.action === "ROLLBACK")

@@ -7,16 +7,16 @@ import { digest } from "../../kubernetes/values.ts";
 import { latestOf } from "../../model/origin.ts";
 import { addPause, pauseCondition } from "../../model/pauses.ts";
 import {
-  type Carried,
   isAborting,
   isFinal,
   isWaiting,
+  type Reconciled,
   type Release,
-  revise,
   type StoredRelease,
+  withStatus,
 } from "../../model/release.ts";
 import { stepsOf } from "../../model/steps.ts";
-import { record } from "../status/history.ts";
+import { withHistoryEntry } from "../status/history.ts";
 import { beginAbort, retry } from "../transitions.ts";
 import type { LiveTarget } from "../versions.ts";
 import { whyCampaignDecides } from "./membership.ts";
@@ -34,11 +34,11 @@ import {
 } from "./orders.ts";
 import { rollBack } from "./rollback.ts";
 import { beganBefore, checkTiming, later } from "./timing.ts";
-import { applied, ignored, refused, type Verdict } from "./verdict.ts";
+import { applied, type CommandResult, ignored, refused } from "./verdict.ts";
 
 type Command = Received<ReleaseCommand>;
 
-export function hasSeen({ status }: Carried, id: string): boolean {
+export function hasSeen({ status }: Reconciled, id: string): boolean {
   return status.orders.seen?.includes(digest(id, 16)) ?? false;
 }
 
@@ -52,10 +52,10 @@ export function control(
   releases: readonly StoredRelease[],
   now: Instant,
   live: LiveTarget = {},
-): Verdict {
+): CommandResult {
   const verdict = judge(release, command, releases, now, live);
   const { decision } = verdict;
-  const recorded = record({ ...release, status: decision.status }, commandEntry(command, verdict, now));
+  const recorded = withHistoryEntry({ ...release, status: decision.status }, commandEntry(command, verdict, now));
   const { status } = withSeen(recorded, command, verdict);
   return { ...verdict, decision: { ...decision, status } };
 }
@@ -66,7 +66,7 @@ function judge(
   releases: readonly StoredRelease[],
   now: Instant,
   live: LiveTarget,
-): Verdict {
+): CommandResult {
   try {
     checkTiming(command, now);
     const campaigns = whyCampaignDecides(release, command);
@@ -89,7 +89,7 @@ function judge(
   }
 }
 
-function pause(release: Release, command: Command, now: Instant): Verdict {
+function pause(release: Release, command: Command, now: Instant): CommandResult {
   const { ending, orders, phase } = release.status;
   if (outranked(release, command)) return ignored(release, "a newer RESUME outranks it");
   if (ending && ending.phase !== "Aborted") return ignored(release, `the Release is ${phase}`);
@@ -99,7 +99,7 @@ function pause(release: Release, command: Command, now: Instant): Verdict {
   return applied(addPause(paused, "UserPause", now));
 }
 
-function resume(current: Release, command: Command, releases: readonly StoredRelease[], now: Instant): Verdict {
+function resume(current: Release, command: Command, releases: readonly StoredRelease[], now: Instant): CommandResult {
   const { ending, orders, phase } = current.status;
   if (ending && ending.phase !== "Aborted") return ignored(current, `the Release is ${phase}`);
   const noted = noteResume(current, command);
@@ -120,7 +120,7 @@ function remeasure(release: Release, command: Command, now: Instant): Release {
   return pause && beganBefore(pause.startTime, command) ? reopenInconclusive(release, now) : release;
 }
 
-function promote(release: Release, command: Command): Verdict {
+function promote(release: Release, command: Command): CommandResult {
   const { stage, stageSince, step, orders, phase, ending } = release.status;
   if (isAborting(release)) return refused(release, `the Release is ${phase}, and an abort wins; RESUME retries it`);
   if (ending || stage === "promote") return ignored(release, `the Release is ${phase} already`);
@@ -151,7 +151,7 @@ function skipsStep(release: Release): boolean {
   return pauseCondition(release, "InconclusiveAnalysis") !== undefined || (isWaiting(release) && !awaited);
 }
 
-function abort(release: Release, command: Command, now: Instant): Verdict {
+function abort(release: Release, command: Command, now: Instant): CommandResult {
   const { phase, orders, ending } = release.status;
   const { name } = release.metadata;
   if (phase === "Succeeded")
@@ -162,7 +162,7 @@ function abort(release: Release, command: Command, now: Instant): Verdict {
     const again = orders.retry && !outranked(release, command);
     if (again) return applied(order(noted, { retry: undefined }), "it will not be retried");
     if (ending.successor && !isFinal(release))
-      return applied(revise(noted, { ending: { ...ending, phase: "Aborted", successor: undefined } }));
+      return applied(withStatus(noted, { ending: { ...ending, phase: "Aborted", successor: undefined } }));
     return ignored(noted, `the Release is ${phase} already`);
   }
   const reason = commandedBy("Aborted", command);

@@ -4,13 +4,13 @@ import type { CommandEntry } from "../../../contract/history.ts";
 import type { CampaignCommand, Received, ReleaseCommand, RolloutCommand } from "../../../contract/requests.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { isPausedByUser } from "../../model/pauses.ts";
-import { type Carried, isAborting } from "../../model/release.ts";
+import { isAborting, type Reconciled } from "../../model/release.ts";
 import type { Rollout } from "./rollout.ts";
 
 type Command = Pick<ReleaseCommand | CampaignCommand, "action" | "step" | "full">;
 
 /** `result` is the verdict on the command's first delivery, and `object` the Release or Campaign as it is now. */
-export function isInEffect(command: Command, result: CommandEntry["result"], object: Carried): boolean {
+export function isInEffect(command: Command, result: CommandEntry["result"], object: Reconciled): boolean {
   const { stage, phase, orders, ending, step } = object.status;
   const stopped = isAborting(object) && !orders.retry;
   if (result === "refused") return false;

@@ -8,7 +8,7 @@ import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { digest } from "../../kubernetes/values.ts";
 import { MAX_REASON } from "../../model/origin.ts";
 import { isPausedByUser, pauseCondition, removePause } from "../../model/pauses.ts";
-import { type Carried, revise } from "../../model/release.ts";
+import { type Reconciled, withStatus } from "../../model/release.ts";
 import { beganBefore, CLOCK_SKEW, later } from "./timing.ts";
 
 type Outcome = Pick<CommandEntry, "result" | "detail">;
@@ -16,8 +16,8 @@ type Outcome = Pick<CommandEntry, "result" | "detail">;
 /** Older ids are forgotten. By then the order of issue keeps a repeat from doing harm. */
 const MAX_SEEN = 500;
 
-export function order<T extends Carried>(object: T, changes: Orders): T {
-  return revise(object, { orders: { ...object.status.orders, ...changes } });
+export function order<T extends Reconciled>(object: T, changes: Orders): T {
+  return withStatus(object, { orders: { ...object.status.orders, ...changes } });
 }
 
 export function commandEntry(command: Received, { result, detail }: Outcome, now: Instant): CommandEntry {
@@ -27,7 +27,7 @@ export function commandEntry(command: Received, { result, detail }: Outcome, now
 }
 
 /** A refused command has had no effect, so it may be renewed and replayed under its id. */
-export function withSeen<T extends Carried>(object: T, { id }: Received, { result }: Outcome): T {
+export function withSeen<T extends Reconciled>(object: T, { id }: Received, { result }: Outcome): T {
   const seen = [...(object.status.orders.seen ?? []), digest(id, 16)].slice(-MAX_SEEN);
   return result === "refused" ? object : order(object, { seen });
 }
@@ -37,16 +37,16 @@ export function issuedAfter(command: Received, time: string | undefined): boolea
   return instant(command.issuedAt) > instant(time);
 }
 
-export function outranked({ status }: Carried, command: Received): boolean {
+export function outranked({ status }: Reconciled, command: Received): boolean {
   return instant(status.orders.resumeIssuedAt) > instant(command.issuedAt);
 }
 
-export function noteResume<T extends Carried>(object: T, { issuedAt }: Received): T {
+export function noteResume<T extends Reconciled>(object: T, { issuedAt }: Received): T {
   return order(object, { resumeIssuedAt: later(object.status.orders.resumeIssuedAt, issuedAt) });
 }
 
 /** Ends the pauses that a RESUME may end. `earlier` are the orders from before it was noted. */
-export function unpause<T extends Carried>(object: T, command: Received, earlier: Orders): T {
+export function unpause<T extends Reconciled>(object: T, command: Received, earlier: Orders): T {
   const gap = pauseCondition(object, "ControlGap");
   const watched = gap && beganBefore(gap.startTime, command) ? removePause(object, "ControlGap") : object;
   if (!isPausedByUser(object) || !issuedAfter(command, earlier.pauseIssuedAt)) return watched;

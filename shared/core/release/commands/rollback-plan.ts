@@ -4,17 +4,17 @@ import type { ReleaseSpec } from "../../../contract/release-spec.ts";
 import { type Difference, differences } from "../../kubernetes/differences.ts";
 import type { PodTemplate, ServiceSpec } from "../../kubernetes/objects.ts";
 import { digest, pick, same } from "../../kubernetes/values.ts";
-import { byAge, originOf, track } from "../../model/origin.ts";
+import { byAge, originOf, withDefaultStatus } from "../../model/origin.ts";
 import {
-  asWritten,
   describeTarget,
   isAborting,
   isFinal,
   type Release,
   type StoredRelease,
   targetKind,
+  withoutPolicySettings,
 } from "../../model/release.ts";
-import { essence, heldVersion, type LiveTarget, sameVersion, type Version } from "../versions.ts";
+import { comparableVersion, heldVersion, type LiveTarget, sameVersion, type Version } from "../versions.ts";
 import { rollbackSpec } from "./rollback-spec.ts";
 
 export interface RollbackTerms {
@@ -64,10 +64,12 @@ export function planRollback(
   }
   if (!target) return refuse(`${describeTarget(release)} no longer exists, so there is nothing to roll back`);
   const wanted = repeats ? templates.next : templates.stable;
-  const spec = repeats ? { ...asWritten(release).spec, paused: undefined } : rollbackSpec(release.spec, templates);
+  const spec = repeats
+    ? { ...withoutPolicySettings(release).spec, paused: undefined }
+    : rollbackSpec(release.spec, templates);
   const version = describeVersion(release, wanted, templates.next);
   const held = heldVersion(target);
-  const inFlight = releases.map(track).filter((each) => !isFinal(each) && !isAborting(each));
+  const inFlight = releases.map(withDefaultStatus).filter((each) => !isFinal(each) && !isAborting(each));
   const twin = inFlight.find((each) => isRollback(each) && same(each.spec.change, spec.change));
   if (twin) return underWay(twin);
   const onlyExposure = !repeats && sameVersion(release, wanted, templates.next);
@@ -101,7 +103,7 @@ function changedNothing({ spec, status }: Release): boolean {
 
 /** All of a version that a rollback overwrites and that somebody chose. */
 function content(release: Pick<StoredRelease, "spec">, version: Version): Version {
-  if (targetKind(release.spec) !== "Service") return essence(release, version);
+  if (targetKind(release.spec) !== "Service") return comparableVersion(release, version);
   const spec = version as ServiceSpec;
   const chosen = pick(spec, (key) => !/^(clusterIPs?|healthCheckNodePort)$/.test(key));
   return { ...chosen, ports: spec.ports?.map(({ nodePort: _, ...port }) => port) };

@@ -1,4 +1,4 @@
-import { track } from "../../model/origin.ts";
+import { withDefaultStatus } from "../../model/origin.ts";
 import type { StoredRelease } from "../../model/release.ts";
 import type { LiveTarget } from "../versions.ts";
 import { addresseeOfRollback } from "./addressee.ts";
@@ -13,7 +13,7 @@ export interface RollbackPreviews {
 export function previewRollbacks(releases: readonly StoredRelease[], live: LiveTarget): RollbackPreviews {
   const preview = (release: StoredRelease, byTarget: boolean): RollbackPreviews["ofTarget"] => {
     const judged = (force: boolean): RollbackPreview => {
-      const { result, detail } = planRollback(track(release), { force, byTarget }, releases, live);
+      const { result, detail } = planRollback(withDefaultStatus(release), { force, byTarget }, releases, live);
       return { result, detail };
     };
     return { plain: judged(false), forced: judged(true) };

@@ -8,7 +8,7 @@ import type { Release, StoredRelease } from "../../model/release.ts";
 import { heldVersion, type LiveTarget, type Target } from "../versions.ts";
 import { contentDigest, planRollback } from "./rollback-plan.ts";
 import { checkNotOvertaken } from "./start.ts";
-import { applied, ignored, refused, type Verdict } from "./verdict.ts";
+import { applied, type CommandResult, ignored, refused } from "./verdict.ts";
 
 /** On a rollback: digests of the pod templates, or Service specs, that its command agreed to replace. */
 const BASE_ANNOTATION = "baton.dev/rollback-base";
@@ -23,7 +23,7 @@ export function rollBack(
   command: Received<ReleaseCommand>,
   releases: readonly StoredRelease[],
   live: LiveTarget,
-): Verdict {
+): CommandResult {
   const name = rollbackName(release, command.id);
   const started = `started Release ${name}`;
   // An earlier delivery of this command made the Release, and failed before it could record that.

@@ -6,7 +6,7 @@ import { type Difference, differences } from "../../kubernetes/differences.ts";
 import { type Deployment, nameOf, type PodTemplate } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { stableSize, targetDeployment } from "../../model/observed.ts";
-import type { Proposal, Survey } from "../../model/preflight.ts";
+import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { describeTarget, isFinal, targetKind } from "../../model/release.ts";
 import type { Backends } from "../../model/router.ts";
 import { drainTime } from "../../model/settings.ts";
@@ -17,7 +17,7 @@ import { portable } from "../../ownership/copies.ts";
 import { sharedConfigWarnings } from "../../targets/deployment/shared-config.ts";
 import { isStuck, unsettled } from "../../targets/deployment/stable.ts";
 import { rivalsOf } from "../preflight/conflicts.ts";
-import { assess } from "../preflight/validate.ts";
+import { validateClaim } from "../preflight/validate.ts";
 
 export interface PlannedStep {
   readonly description: string;
@@ -58,18 +58,18 @@ export interface Plan {
 }
 
 /** Throws BadInput for a Release that would be refused. */
-export function plan(proposal: Proposal, survey: Survey, now: Instant): Omit<Plan, "policy" | "trials"> {
+export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
-  const { claim, templates, warnings, identical } = assess(proposal, survey);
+  const { claim, templates, warnings, identical } = validateClaim(proposal, preflight);
   const hasPods = targetKind(spec) === "Deployment";
-  const stable = stableSize(survey);
+  const stable = stableSize(preflight);
   const program = identical ? [] : stepsOf(spec);
   const steps = program.map(({ description }, index): PlannedStep => {
     const exposure = exposureAt(program, index);
     const pods = canarySize(spec, exposure, stable);
     const pinned = claim.services.length > 0 && (exposure.weight === 100 || spec.strategy?.blueGreen);
     const unrouted = pinned ? exposure.weight : percentOf(pods, pods + stable);
-    const actual = claim.backends ? routedShare(survey, claim.backends, spec.target.name, exposure) : unrouted;
+    const actual = claim.backends ? routedShare(preflight, claim.backends, spec.target.name, exposure) : unrouted;
     return { description, canaryPods: hasPods ? pods : undefined, weight: { requested: exposure.weight, actual } };
   });
   return {
@@ -86,12 +86,12 @@ export function plan(proposal: Proposal, survey: Survey, now: Instant): Omit<Pla
       ...warnings,
       ...(hasPods ? sharedConfigWarnings(templates.stable as PodTemplate, templates.next as PodTemplate) : []),
       ...coarseWeights(proposal, steps, stable),
-      ...obstacles(proposal, survey, now),
+      ...obstacles(proposal, preflight, now),
     ],
   };
 }
 
-function routedShare({ route }: Survey, backends: Backends, target: string, exposure: Exposure): number {
+function routedShare({ route }: Preflight, backends: Backends, target: string, exposure: Exposure): number {
   if (!route) return 0;
   const renaming =
     backends.stable === target || route.router.share(route.object, backends) !== undefined ? {} : { replaces: target };
@@ -115,16 +115,16 @@ function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable
     : [];
 }
 
-function rolloutNote(survey: Survey, target: Deployment): string | undefined {
-  const rolling = unsettled(survey, target);
-  if (!rolling || !isStuck(survey, target)) return rolling;
+function rolloutNote(preflight: Preflight, target: Deployment): string | undefined {
+  const rolling = unsettled(preflight, target);
+  if (!rolling || !isStuck(preflight, target)) return rolling;
   return `The last rollout of ${nameOf(target)} is stuck. The Release ends it, and takes the pods that serve as stable.`;
 }
 
-function obstacles(proposal: Proposal, survey: Survey, now: Instant): string[] {
-  const target = targetDeployment(survey);
+function obstacles(proposal: Proposal, preflight: Preflight, now: Instant): string[] {
+  const target = targetDeployment(preflight);
   const outcome = { supersede: "be superseded", queue: "go first", reject: "make this one fail" };
-  const rivals = rivalsOf(proposal, survey.releases).filter(
+  const rivals = rivalsOf(proposal, preflight.releases).filter(
     (each) => !isFinal(each) && each.metadata.name !== proposal.metadata.name,
   );
   const idle = target?.spec.replicas === 0 && proposal.spec.minCanaryReplicas === undefined;
@@ -134,7 +134,7 @@ function obstacles(proposal: Proposal, survey: Survey, now: Instant): string[] {
         `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
     ),
     ...(idle ? ["The target has 0 replicas, so the Release will wait. Scale it up, or set minCanaryReplicas."] : []),
-    ...[target && rolloutNote(survey, target), closure(proposal.spec.windows, now)?.why].filter(
+    ...[target && rolloutNote(preflight, target), closure(proposal.spec.windows, now)?.why].filter(
       (each) => each !== undefined,
     ),
   ];

@@ -1,6 +1,6 @@
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { after, type Decision, type Effect, wait } from "../../model/decision.ts";
-import { byAge, isRepeat, track } from "../../model/origin.ts";
+import { byAge, isRepeat, withDefaultStatus } from "../../model/origin.ts";
 import type { Proposal } from "../../model/preflight.ts";
 import {
   describeTarget,
@@ -11,7 +11,7 @@ import {
   type StoredRelease,
   targetKind,
 } from "../../model/release.ts";
-import { seal } from "../status/compute.ts";
+import { computeStatus } from "../status/compute.ts";
 import { beginAbort, finish } from "../transitions.ts";
 
 export function rivalsOf(proposal: Proposal, releases: readonly StoredRelease[]): StoredRelease[] {
@@ -38,7 +38,7 @@ export function settleConflict(
     (rival) => byAge(rival, release) > 0 && (holdsClaim(rival) || rival.status?.phase === "Succeeded"),
   );
   if (newer) return end("Superseded", `Superseded by the newer Release ${newer.metadata.name}.`);
-  const ahead = rivals.filter((rival) => byAge(rival, release) < 0 && !isFinal(rival)).map(track);
+  const ahead = rivals.filter((rival) => byAge(rival, release) < 0 && !isFinal(rival)).map(withDefaultStatus);
   const first = ahead.find(holdsClaim) ?? ahead[0];
   if (!first) return undefined;
   const waiting = wait(release, `Waiting for Release ${first.metadata.name} to let go of ${describeTarget(release)}.`);
@@ -66,5 +66,8 @@ function canBeSuperseded(rival: Release): boolean {
 function supersede(rival: Release, by: Release, now: Instant): Effect {
   const reason = `Superseded by the newer Release ${by.metadata.name}.`;
   const noRetry = { ...rival, status: { ...rival.status, orders: { ...rival.status.orders, retry: undefined } } };
-  return { verb: "interrupt", object: seal(rival, beginAbort(noRetry, { phase: "Superseded", reason }, now), now) };
+  return {
+    verb: "interrupt",
+    object: computeStatus(rival, beginAbort(noRetry, { phase: "Superseded", reason }, now), now),
+  };
 }

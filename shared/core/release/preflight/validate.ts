@@ -1,28 +1,28 @@
 import { badField } from "../../../contract/problems.ts";
 import type { Templates } from "../../../contract/release-status.ts";
-import { checkProbes, lagsOf } from "../../analysis/checks.ts";
+import { checkAnalyses, lagsOf } from "../../analysis/checks.ts";
 import { isDeleting, isService } from "../../kubernetes/objects.ts";
-import type { Proposal, Survey } from "../../model/preflight.ts";
+import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { describeTarget } from "../../model/release.ts";
 import { isBatonsOwn } from "../../ownership/marks.ts";
 import { assessDeployment } from "../../targets/deployment/preflight.ts";
 import { assessService } from "../../targets/service/preflight.ts";
-import type { Assessment } from "../../traffic/preflight.ts";
+import type { ValidClaim } from "../../traffic/preflight.ts";
 
 /** Checks a Release against the cluster. Throws BadInput for one that must be refused. */
-export function assess(proposal: Proposal, survey: Survey, attempt = 1): Assessment {
-  const { target } = survey;
+export function validateClaim(proposal: Proposal, preflight: Preflight, attempt = 1): ValidClaim {
+  const { target } = preflight;
   const refusal = (cause: string): Error => badField("spec.target.name", `${describeTarget(proposal)} ${cause}`);
   if (!target) throw refusal("does not exist; check the name, the namespace and the cluster");
   if (isDeleting(target)) throw refusal("is being deleted");
   if (isBatonsOwn(target)) throw refusal("is the canary of another Release; name its original");
-  const assessment = isService(target)
-    ? assessService(proposal, target, survey)
-    : assessDeployment(proposal, target, survey, attempt);
-  const { claim, identical, templates } = assessment;
+  const valid = isService(target)
+    ? assessService(proposal, target, preflight)
+    : assessDeployment(proposal, target, preflight, attempt);
+  const { claim, identical, templates } = valid;
   checkSize(proposal, templates);
-  checkProbes(proposal.spec, survey.catalog, identical || isService(target) || claim.services.length > 0);
-  return { ...assessment, claim: { ...claim, lags: lagsOf(proposal.spec, survey.catalog) } };
+  checkAnalyses(proposal.spec, preflight.catalog, identical || isService(target) || claim.services.length > 0);
+  return { ...valid, claim: { ...claim, lags: lagsOf(proposal.spec, preflight.catalog) } };
 }
 
 /** etcd stores 1.5 MiB in one object. The rest is room for the history, the analyses and the metadata. */

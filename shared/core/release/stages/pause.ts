@@ -1,14 +1,14 @@
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { type Decide, wait } from "../../model/decision.ts";
-import type { World } from "../../model/observed.ts";
-import { holdReason } from "../../model/pauses.ts";
+import type { Observed } from "../../model/observed.ts";
+import { pauseMessage } from "../../model/pauses.ts";
 import type { Release } from "../../model/release.ts";
 import { stepsOf } from "../../model/steps.ts";
 import { awaitCanary, withUpkeep } from "../stepping.ts";
 import { nextStep } from "../transitions.ts";
 
-export const evaluatePause: Decide<World> = withUpkeep((release, world, now) => {
-  const unready = awaitCanary(release, world, now);
+export const evaluatePause: Decide<Observed> = withUpkeep((release, observed, now) => {
+  const unready = awaitCanary(release, observed, now);
   if (unready) return unready;
   const end = pauseEnd(release);
   const promoted = release.status.orders.pass === release.status.step;
@@ -17,7 +17,7 @@ export const evaluatePause: Decide<World> = withUpkeep((release, world, now) => 
     end === undefined
       ? `Paused until promoted. Go on with: baton promote ${release.metadata.name}`
       : `Waiting until ${iso(end)}.`;
-  return wait(release, holdReason(release) ?? waiting, end);
+  return wait(release, pauseMessage(release) ?? waiting, end);
 });
 
 /** When the current step's pause ends by itself, if it is a timed one. */

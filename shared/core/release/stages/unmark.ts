@@ -4,24 +4,24 @@ import type { Instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import { act, after, type Decision, type Effect, enter, update } from "../../model/decision.ts";
 import { whyTooNew } from "../../model/engine-version.ts";
-import type { World } from "../../model/observed.ts";
-import { track } from "../../model/origin.ts";
+import type { Observed } from "../../model/observed.ts";
+import { withDefaultStatus } from "../../model/origin.ts";
 import { claimOf, type Release } from "../../model/release.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
-import { isBatonsOwn, isHeldByOther, markOn, unmarked } from "../../ownership/marks.ts";
+import { isBatonsOwn, isMarkedByOther, markOn, unmarked } from "../../ownership/marks.ts";
 import { targetOf } from "../../targets/index.ts";
-import { converge, type Layout, UNCHANGED } from "../../traffic/converge.ts";
+import { converge, type DesiredState, UNCHANGED } from "../../traffic/converge.ts";
 import { outcomeMessage, successorOf } from "../outcome.ts";
 import { replacementOf, withReplacement } from "../status/replaced.ts";
 import { finish } from "../transitions.ts";
 
-function restorations(release: Release, world: World): Edit[] {
+function restorations(release: Release, observed: Observed): Edit[] {
   // A terminating namespace is not waited for, so the canary's pods may still be there. Its Services are going anyway.
-  const pin = world.namespaceTerminating ? "keep" : "open";
-  const layout: Layout = { ...UNCHANGED, split: "restored", pin, preview: pin };
+  const pin = observed.namespaceTerminating ? "keep" : "open";
+  const desired: DesiredState = { ...UNCHANGED, split: "restored", pin, preview: pin };
   return [
-    ...converge(release, { ...world, canary: undefined }, layout),
-    ...(world.target ? targetOf(release).giveBack(release, world) : []),
+    ...converge(release, { ...observed, canary: undefined }, desired),
+    ...(observed.target ? targetOf(release).giveBack(release, observed) : []),
   ];
 }
 
@@ -29,38 +29,38 @@ function isOnMarked(release: Release, { before }: Edit): boolean {
   return before !== undefined && markOn(before, release.metadata.uid) !== undefined;
 }
 
-export function restore(release: Release, world: World, now: Instant): Decision {
+export function restore(release: Release, observed: Observed, now: Instant): Decision {
   // A claim that was cut short restores only what it had got round to marking.
-  const own = restorations(release, world).filter((edit) => claimOf(release).marked || isOnMarked(release, edit));
+  const own = restorations(release, observed).filter((edit) => claimOf(release).marked || isOnMarked(release, edit));
   return after(effectsOf(own), enter(release, "unmark", "Handing everything back.", now));
 }
 
 /** The target comes last, since its mark is what keeps the next Release out. */
-export function unmark(release: Release, world: World, now: Instant): Decision {
+export function unmark(release: Release, observed: Observed, now: Instant): Decision {
   const { uid } = release.metadata;
   // A stalled claim may have landed during the clean-up. Its mark must not come off while its pause is still on.
-  const late = release.status.claim ? restorations(release, world).filter((edit) => isOnMarked(release, edit)) : [];
+  const late = release.status.claim ? restorations(release, observed).filter((edit) => isOnMarked(release, edit)) : [];
   if (late.length > 0) return act(release, effectsOf(late));
-  const objects = [world.route?.object, ...world.services, world.target].filter(
-    (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isHeldByOther(object, uid),
+  const objects = [observed.route?.object, ...observed.services, observed.target].filter(
+    (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isMarkedByOther(object, uid),
   );
   const ending = release.status.ending as Ending;
   const successor =
-    ending.successor && world.target && !isDeleting(release) ? successorOf(release, world, ending) : undefined;
+    ending.successor && observed.target && !isDeleting(release) ? successorOf(release, observed, ending) : undefined;
   const effects: Effect[] = [
     ...objects.flatMap((object) => update(object, unmarked(object, uid))),
-    ...noteReplacements(release, world, now),
+    ...noteReplacements(release, observed, now),
     ...(successor ? [{ verb: "start", object: successor } as const] : []),
   ];
-  return after(effects, finish(release, ending, outcomeMessage(release, world, ending, successor), now));
+  return after(effects, finish(release, ending, outcomeMessage(release, observed, ending, successor), now));
 }
 
 /** Tells the target's earlier Releases that it no longer runs their version, or that it does again. */
-function noteReplacements(release: Release, { target, releases = [] }: World, now: Instant): Effect[] {
+function noteReplacements(release: Release, { target, releases = [] }: Observed, now: Instant): Effect[] {
   const earlier = releases.filter(
     (each) => each.status?.phase === "Succeeded" && each.status.conditions && !whyTooNew(each),
   );
-  return earlier.map(track).flatMap((each): Effect[] => {
+  return earlier.map(withDefaultStatus).flatMap((each): Effect[] => {
     const replaced = replacementOf(each, target, releases, release.status.templates?.next);
     return same(replaced, each.status.replaced)
       ? []

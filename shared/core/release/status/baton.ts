@@ -3,7 +3,7 @@ import type { Baton } from "../../../contract/release-status.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import type { Decision } from "../../model/decision.ts";
-import { type Carried, isAborting } from "../../model/release.ts";
+import { isAborting, type Reconciled } from "../../model/release.ts";
 
 const LONGEST_POLL = 30 * SECOND;
 const LONGEST_DELAY = MINUTE;
@@ -73,6 +73,6 @@ export function resentBaton(baton: Baton, now: Instant): Baton {
 }
 
 /** Such a command must not take the baton: the abort's own hop, and the message that carries it, stay current. */
-export function leavesAbortAlone(before: Carried, { status }: Carried): boolean {
+export function leavesAbortAlone(before: Reconciled, { status }: Reconciled): boolean {
   return isAborting(before) && status.stage === before.status.stage && same(status.ending, before.status.ending);
 }

@@ -1,8 +1,14 @@
 import type { Phase } from "../../../contract/release-status.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import type { Decision } from "../../model/decision.ts";
-import type { World } from "../../model/observed.ts";
-import { asWritten, isAborting, type Release, revise, withSettings } from "../../model/release.ts";
+import type { Observed } from "../../model/observed.ts";
+import {
+  isAborting,
+  type Release,
+  withoutPolicySettings,
+  withPolicySettings,
+  withStatus,
+} from "../../model/release.ts";
 import { leavesAbortAlone } from "./baton.ts";
 import { conditionsOf } from "./conditions.ts";
 import { withEvents } from "./events.ts";
@@ -14,30 +20,30 @@ import { measure, requestedWeight } from "./weight.ts";
  * Completes a decision with all that follows from it: phase, weights, history, conditions and the next baton.
  * Without a world the writer saw nothing, as with a command, and what was last observed stands.
  */
-export function seal(before: Release, decision: Decision, now: Instant, world?: World): Release {
-  const decided = withSettings({ ...asWritten(before), status: decision.status });
-  const { actual, pods } = world
-    ? measure(decided, world)
+export function computeStatus(before: Release, decision: Decision, now: Instant, observed?: Observed): Release {
+  const decided = withPolicySettings({ ...withoutPolicySettings(before), status: decision.status });
+  const { actual, pods } = observed
+    ? measure(decided, observed)
     : { actual: decided.status.weight.actual, pods: decided.status.pods };
-  const measured = revise(decided, { weight: { requested: requestedWeight(decided), actual }, pods });
-  const release = recordSteps(before, measured, world?.canaryPods, now);
+  const measured = withStatus(decided, { weight: { requested: requestedWeight(decided), actual }, pods });
+  const release = recordSteps(before, measured, observed?.canaryPods, now);
   const { status } = release;
   const phase = phaseOf(release);
-  const sealed = revise(release, {
+  const sealed = withStatus(release, {
     phase,
     conditions: conditionsOf({ ...status, phase }, status.stuck?.overdue === true, now),
     baton: nextBaton(before, release, decision.next, now),
-    lastObservedAt: world ? iso(now) : status.lastObservedAt,
+    lastObservedAt: observed ? iso(now) : status.lastObservedAt,
     observedGeneration: before.metadata.generation,
   });
   return withEvents(before, sealed, now);
 }
 
-/** As `seal`, for a command. A command is no hot loop, so its baton is due at once. */
-export function sealCommand(before: Release, decision: Decision, now: Instant): Release {
+/** As `computeStatus`, for a command. A command is no hot loop, so its baton is due at once. */
+export function computeCommandStatus(before: Release, decision: Decision, now: Instant): Release {
   const { baton } = before.status;
-  const sealed = seal(revise(before, { baton: { ...baton, burst: undefined } }), decision, now);
-  return leavesAbortAlone(before, sealed) ? revise(sealed, { baton }) : sealed;
+  const sealed = computeStatus(withStatus(before, { baton: { ...baton, burst: undefined } }), decision, now);
+  return leavesAbortAlone(before, sealed) ? withStatus(sealed, { baton }) : sealed;
 }
 
 function phaseOf(release: Release): Phase {

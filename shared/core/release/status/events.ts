@@ -3,7 +3,7 @@ import type { HistoryEntry } from "../../../contract/history.ts";
 import { clip } from "../../../contract/problems.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { originOf } from "../../model/origin.ts";
-import { type Carried, isStepping, type Release, revise, targetKind } from "../../model/release.ts";
+import { isStepping, type Reconciled, type Release, targetKind, withStatus } from "../../model/release.ts";
 
 /** If events pile up beyond this, the oldest go: the outcome, which is the last, matters most. */
 const MAX_OUTBOX = 30;
@@ -36,7 +36,7 @@ export function withEvents(before: Release, after: Release, now: Instant): Relea
       ...{ phase, step, weight, message, ...told },
     }),
   );
-  return revise(after, { outbox: queued(status.outbox, events) });
+  return withStatus(after, { outbox: queued(status.outbox, events) });
 }
 
 type News = Pick<BatonEvent, "type" | "phase"> & { readonly message?: string };
@@ -48,7 +48,7 @@ export const OUTCOMES = {
   Failed: "refused",
 } as const;
 
-export function isNewlyPaused(was: Carried["status"], is: Carried["status"]): boolean {
+export function isNewlyPaused(was: Reconciled["status"], is: Reconciled["status"]): boolean {
   return is.pauseConditions.some(({ reason }) => !was.pauseConditions.some((each) => each.reason === reason));
 }
 

@@ -2,15 +2,15 @@ import type { HistoryEntry, StepEntry } from "../../../contract/history.ts";
 import type { Pod } from "../../kubernetes/objects.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
-import { isAborting, isStepping, type Release, revise } from "../../model/release.ts";
+import { isAborting, isStepping, type Release, withStatus } from "../../model/release.ts";
 import { stepsOf } from "../../model/steps.ts";
 
 /** With the spec and three templates beside it, a Release stays well under 256 KiB. */
 const MAX_HISTORY_BYTES = 96 * 1024;
 const MAX_PODS = 10;
 
-export function record(release: Release, entry: HistoryEntry): Release {
-  return revise(release, { history: trimmed([...release.status.history, entry]) });
+export function withHistoryEntry(release: Release, entry: HistoryEntry): Release {
+  return withStatus(release, { history: trimmed([...release.status.history, entry]) });
 }
 
 /** Pod lists and measurements go first, oldest first; then whole entries, but never the first, which says who started the Release. */
@@ -48,7 +48,7 @@ export function closeAnalysis(release: Release, scope: "analysis" | "background"
     return { name, verdict, limit, min, max, dryRun, detail, measurements };
   });
   const entry = { type: "analysis", at: iso(now), attempt: release.status.attempt, step: run.step, metrics } as const;
-  return record(revise(release, { [scope]: undefined }), entry);
+  return withHistoryEntry(withStatus(release, { [scope]: undefined }), entry);
 }
 
 /** Brings the step entries into line with the transition from `before`, so that both land in one write. */
@@ -61,11 +61,19 @@ export function recordSteps(before: Release, after: Release, pods: readonly Pod[
   if (open) {
     const entry = open.step === running ? progressed(open, after, now) : closed(open, before, after, now);
     const listed = pods?.length ? { ...entry, pods: pods.slice(0, MAX_PODS).map(describePod) } : entry;
-    if (!same(open, listed)) release = revise(release, { history: history.with(index, listed) });
+    if (!same(open, listed)) release = withStatus(release, { history: history.with(index, listed) });
   }
   if (running === undefined || open?.step === running) return release;
   const description = stepsOf(after.spec)[running]?.description ?? "";
-  return record(release, { type: "step", at: iso(now), attempt, step: running, description, state: "init", weight });
+  return withHistoryEntry(release, {
+    type: "step",
+    at: iso(now),
+    attempt,
+    step: running,
+    description,
+    state: "init",
+    weight,
+  });
 }
 
 function progressed(entry: StepEntry, { status }: Release, now: Instant): StepEntry {

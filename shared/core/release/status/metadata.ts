@@ -1,13 +1,13 @@
 import { isDeleting, withMetadata } from "../../kubernetes/objects.ts";
-import { type Carried, FINALIZER, isAborting, isFinal } from "../../model/release.ts";
+import { FINALIZER, isAborting, isFinal, type Reconciled } from "../../model/release.ts";
 import { withOwnRecord } from "../copies.ts";
 
 /** A Release or Campaign with what its status asks of the rest of it. The same object if nothing is due. */
-export function withDuties<T extends Carried>(release: T): T {
+export function withDesiredMetadata<T extends Reconciled>(release: T): T {
   return withFinalizer(withPaused(isDeleting(release) ? release : withOwnRecord(release)));
 }
 
-function withPaused<T extends Carried>(release: T): T {
+function withPaused<T extends Reconciled>(release: T): T {
   const { setPaused } = release.status.orders;
   // It matters only to a retry, and an abort does not wait for the write.
   const aborting = isAborting(release) && !isFinal(release);
@@ -15,7 +15,7 @@ function withPaused<T extends Carried>(release: T): T {
   return due ? { ...release, spec: { ...release.spec, paused: setPaused } } : release;
 }
 
-function withFinalizer<T extends Carried>(release: T): T {
+function withFinalizer<T extends Reconciled>(release: T): T {
   const { finalizers = [] } = release.metadata;
   if (finalizers.includes(FINALIZER)) {
     return isFinal(release)

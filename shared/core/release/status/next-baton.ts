@@ -3,7 +3,7 @@ import type { Baton, Stage } from "../../../contract/release-status.ts";
 import { nextMetric } from "../../analysis/runs.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import type { Decision } from "../../model/decision.ts";
-import { holdReason } from "../../model/pauses.ts";
+import { pauseMessage } from "../../model/pauses.ts";
 import { isWaiting, type Release } from "../../model/release.ts";
 import { maxGap } from "../../model/settings.ts";
 import { passBaton, withWatch } from "./baton.ts";
@@ -39,7 +39,7 @@ export function nextBaton(before: Release, release: Release, next: Decision["nex
     next,
     moved: PROGRESS.some((field) => status[field] !== before.status[field]),
     // A hold stops the clock of a Release that is stuck, and must not keep its wait young.
-    since: instant(status.stuck && !holdReason(release) ? status.stuck.since : status.stageSince),
+    since: instant(status.stuck && !pauseMessage(release) ? status.stuck.since : status.stageSince),
     longestPoll: maxGap(release.spec) / 2,
   };
   const passed = passBaton(before.status.baton, HOLDERS[status.stage], pace, now);

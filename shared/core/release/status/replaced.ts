@@ -1,7 +1,7 @@
 import type { ReleaseStatus } from "../../../contract/release-status.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { byAge } from "../../model/origin.ts";
-import { describeTarget, type Release, revise, type StoredRelease } from "../../model/release.ts";
+import { describeTarget, type Release, type StoredRelease, withStatus } from "../../model/release.ts";
 import { lastReleased, sameVersion, servingVersion, type Target, type Version } from "../versions.ts";
 import { conditionsOf } from "./conditions.ts";
 
@@ -12,7 +12,11 @@ export function withReplacement(release: Release, replaced: Replaced | undefined
   const { status } = release;
   if (!replaced && !status.replaced) return release;
   const message = replaced ? describeReplacement(release, replaced) : (status.ending?.reason ?? status.message);
-  return revise(release, { replaced, message, conditions: conditionsOf({ ...status, replaced, message }, false, now) });
+  return withStatus(release, {
+    replaced,
+    message,
+    conditions: conditionsOf({ ...status, replaced, message }, false, now),
+  });
 }
 
 function describeReplacement(release: Release, { by, rolledBack }: Replaced): string {

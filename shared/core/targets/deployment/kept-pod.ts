@@ -3,8 +3,8 @@ import { isDeleting, withMetadata } from "../../kubernetes/objects.ts";
 import { selectorKeys } from "../../kubernetes/selectors.ts";
 import { pick } from "../../kubernetes/values.ts";
 import { act, type Decision } from "../../model/decision.ts";
-import type { World } from "../../model/observed.ts";
-import { claimOf, type Release, revise } from "../../model/release.ts";
+import type { Observed } from "../../model/observed.ts";
+import { claimOf, type Release, withStatus } from "../../model/release.ts";
 
 /**
  * `keepCanary`: takes one pod, an unready one if there is any, out of every selector and hands it to the Release.
@@ -13,7 +13,7 @@ import { claimOf, type Release, revise } from "../../model/release.ts";
  */
 export function keepOnePod(
   release: Release,
-  { canary, canaryPods = [], allServices = [] }: World,
+  { canary, canaryPods = [], allServices = [] }: Observed,
 ): Decision | undefined {
   const claim = claimOf(release);
   const wanted = release.spec.keepCanary && release.status.ending?.phase === "Aborted" && !isDeleting(release);
@@ -22,7 +22,7 @@ export function keepOnePod(
   if (claim.keptPod === undefined) {
     // Chosen a hop before it is taken, so that a repeated hop cannot take a second.
     const choice = running.find((pod) => !isReady(pod)) ?? running[0];
-    return choice && act(revise(release, { claim: { ...claim, keptPod: choice.metadata.name } }), []);
+    return choice && act(withStatus(release, { claim: { ...claim, keptPod: choice.metadata.name } }), []);
   }
   const pod = running.find(({ metadata }) => metadata.name === claim.keptPod);
   if (!pod) return undefined;

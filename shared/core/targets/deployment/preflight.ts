@@ -5,34 +5,39 @@ import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
 import { hashOf, isObserved } from "../../model/observed.ts";
-import type { Proposal, Survey } from "../../model/preflight.ts";
+import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { stepsOf } from "../../model/steps.ts";
-import { type Assessment, asFound, checkRoute, foundTraffic } from "../../traffic/preflight.ts";
+import { asFound, checkRoute, foundTraffic, type ValidClaim } from "../../traffic/preflight.ts";
 import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, templateOf, unsettled } from "./stable.ts";
 
-export function assessDeployment(proposal: Proposal, target: Deployment, survey: Survey, attempt: number): Assessment {
+export function assessDeployment(
+  proposal: Proposal,
+  target: Deployment,
+  preflight: Preflight,
+  attempt: number,
+): ValidClaim {
   const { spec, metadata } = proposal;
-  const replicaSet = stableReplicaSet(survey, target);
+  const replicaSet = stableReplicaSet(preflight, target);
   if (!replicaSet && target.spec.paused && isObserved(target)) {
     throw badField("spec.target.name", `${nameOf(target)} has never run, so there is no stable version; unpause it`);
   }
   const stable = replicaSet ? templateOf(replicaSet) : target.spec.template;
-  const next = ((survey.changed as Deployment | undefined) ?? target).spec.template;
+  const next = ((preflight.changed as Deployment | undefined) ?? target).spec.template;
   const held = same(target.spec.template, stable) ? undefined : target.spec.template;
   const identical = same(next, stable);
-  const cutOff = serviceCutOff(survey.services, stable, next);
+  const cutOff = serviceCutOff(preflight.services, stable, next);
   if (cutOff) throw badField(spec.change ? "spec.change" : "spec.target.name", cutOff);
-  const chosen = chooseServices(proposal, target, survey);
+  const chosen = chooseServices(proposal, target, preflight);
   checkLabels(proposal, target, next, chosen);
-  const plain: Assessment = {
+  const plain: ValidClaim = {
     claim: {
       targetUid: target.metadata.uid ?? "",
       unpauseOn: target.spec.paused ? undefined : digest(stable),
       selector: selectorQuery(target.spec.selector),
       stableHash: replicaSet && hashOf(replicaSet),
-      stuckHashes: unsettled(survey, target)
-        ? rollingReplicaSets(survey, target).flatMap((each) => hashOf(each) ?? [])
+      stuckHashes: unsettled(preflight, target)
+        ? rollingReplicaSets(preflight, target).flatMap((each) => hashOf(each) ?? [])
         : undefined,
       services: [],
     },
@@ -40,29 +45,30 @@ export function assessDeployment(proposal: Proposal, target: Deployment, survey:
     warnings: [],
     found: {
       workload: asFound(target, { replicas: target.spec.replicas, replicaSet: replicaSet?.metadata.name }),
-      ...foundTraffic(chosen.main, survey),
+      ...foundTraffic(chosen.main, preflight),
     },
     identical,
-    nothingToDo: identical && !held && !unsettled(survey, target) && (spec.change !== undefined || !target.spec.paused),
+    nothingToDo:
+      identical && !held && !unsettled(preflight, target) && (spec.change !== undefined || !target.spec.paused),
   };
   if (stepsOf(spec).length === 0) return plain;
   if (target.spec.strategy?.type === "Recreate" && !spec.allowOverlap && !identical) {
     const cause = `${nameOf(target)} uses the Recreate strategy, so two versions must not run at once`;
     throw badField("spec.target.name", `${cause}; if they may, set spec.allowOverlap: true`);
   }
-  const { services, warnings } = pinnable(proposal, target, survey, chosen);
+  const { services, warnings } = pinnable(proposal, target, preflight, chosen);
   const main = chosen.main?.metadata.name ?? "";
   const backends = spec.router && {
     namespace: metadata.namespace,
     stable: main,
     canary: serviceCopyName(main, "canary"),
   };
-  if (backends) checkRoute(proposal, survey, backends);
+  if (backends) checkRoute(proposal, preflight, backends);
   if (identical) return plain;
   const claim = {
     ...plain.claim,
     canary: canaryName(target.metadata.name, metadata.uid, attempt),
-    guardCanary: survey.clusterWide,
+    guardCanary: preflight.clusterWide,
     services,
     previewService: chosen.preview?.metadata.name,
     backends,
@@ -93,7 +99,7 @@ function selectorOf({ spec }: Service): string[] {
 function pinnable(
   proposal: Proposal,
   target: Deployment,
-  survey: Survey,
+  preflight: Preflight,
   chosen: Chosen,
 ): { services: string[]; warnings: string[] } {
   const { main, also, preview, others } = chosen;
@@ -104,7 +110,7 @@ function pinnable(
   const services: string[] = [];
   for (const service of [main, ...also, preview]) {
     if (!service) continue;
-    const hazard = pinHazard(service, target, survey);
+    const hazard = pinHazard(service, target, preflight);
     if (hazard && (service !== main || needsPin(proposal))) throw badField("spec.service", hazard);
     if (hazard) warnings.push(`An abort will take effect only as the canary's pods stop: ${hazard}.`);
     else if (service !== preview) services.push(service.metadata.name);

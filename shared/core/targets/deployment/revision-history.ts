@@ -5,7 +5,7 @@ import { type Deployment, type KubeObject, type ReplicaSet, withMetadata } from 
 import { instant } from "../../kubernetes/time.ts";
 import { pick } from "../../kubernetes/values.ts";
 import type { Effect } from "../../model/decision.ts";
-import { isLive, replicaSetsOf, type World } from "../../model/observed.ts";
+import { isLive, type Observed, replicaSetsOf } from "../../model/observed.ts";
 import { FIELD_MANAGER } from "../../ownership/marks.ts";
 
 /** On a Deployment whose `revisionHistoryLimit` Baton has raised from 0 to 1. */
@@ -34,10 +34,14 @@ export function managesHistoryLimit({ metadata }: KubeObject): boolean {
  * Deletes the empty ReplicaSets that would be started or kept in place of stable's: the versions that were rejected or
  * rolled back. Kubernetes gives the ReplicaSet of the held template the highest revision, so that is among them.
  */
-export function discardRejected(world: Pick<World, "replicaSets">, target: Deployment, stable?: ReplicaSet): Effect[] {
+export function discardRejected(
+  observed: Pick<Observed, "replicaSets">,
+  target: Deployment,
+  stable?: ReplicaSet,
+): Effect[] {
   const outranks = (set: ReplicaSet): boolean =>
     stable !== undefined && (byCreation(set, stable) > 0 || revisionOf(set) > revisionOf(stable));
-  return replicaSetsOf(world, target)
+  return replicaSetsOf(observed, target)
     .filter((set) => !isLive(set) && outranks(set))
     .map((object) => ({ verb: "discard", object }));
 }

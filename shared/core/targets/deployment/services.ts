@@ -3,9 +3,9 @@ import { serviceCopyName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
 import { selects } from "../../kubernetes/selectors.ts";
 import { serviceNamed } from "../../model/observed.ts";
-import type { Proposal, Survey } from "../../model/preflight.ts";
+import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { exposureAt, stepsOf } from "../../model/steps.ts";
-import { holdOn, markOwners } from "../../ownership/marks.ts";
+import { markOwners, markStateOn } from "../../ownership/marks.ts";
 
 export interface Chosen {
   readonly main?: Service;
@@ -24,12 +24,12 @@ export function needsPin({ spec }: Proposal): boolean {
 export function chooseServices(
   proposal: Proposal,
   target: Deployment,
-  survey: Pick<Survey, "services" | "route">,
+  preflight: Pick<Preflight, "services" | "route">,
 ): Chosen {
   const { spec, metadata } = proposal;
-  const selecting = survey.services.filter((service) => selects(service, target.spec.template.metadata?.labels));
+  const selecting = preflight.services.filter((service) => selects(service, target.spec.template.metadata?.labels));
   const named = (name: string, path: FieldPath): Service => {
-    const service = serviceNamed(survey, name);
+    const service = serviceNamed(preflight, name);
     if (service && selecting.includes(service)) return service;
     const cause = service ? `does not select the pods of ${nameOf(target)}` : "does not exist";
     throw badField(path, `Service ${metadata.namespace}/${name} ${cause} (these select them: ${names(selecting)})`);
@@ -38,7 +38,9 @@ export function chooseServices(
   const preview = previewName ? named(previewName, ["spec", "strategy", "blueGreen", "previewService"]) : undefined;
   const also = (spec.alsoPin ?? []).map((name, index) => named(name, ["spec", "alsoPin", index]));
   const candidates = selecting.filter((service) => service !== preview && !also.includes(service));
-  const main = spec.service ? named(spec.service, ["spec", "service"]) : defaultService(proposal, candidates, survey);
+  const main = spec.service
+    ? named(spec.service, ["spec", "service"])
+    : defaultService(proposal, candidates, preflight);
   const all = [main, preview, ...also].filter(Boolean);
   if (new Set(all).size < all.length) throw badField("spec", "service, alsoPin and previewService must all differ");
   return { main, also, preview, others: candidates.filter((service) => service !== main) };
@@ -47,7 +49,7 @@ export function chooseServices(
 function defaultService(
   proposal: Proposal,
   candidates: Service[],
-  { route }: Pick<Survey, "route">,
+  { route }: Pick<Preflight, "route">,
 ): Service | undefined {
   const { spec, metadata } = proposal;
   const routed = candidates.filter(({ metadata: { name } }) => {
@@ -66,19 +68,19 @@ function defaultService(
 }
 
 /** Why pinning the Service would do harm, with the fix. */
-export function pinHazard(service: Service, target: Deployment, survey: Survey): string | undefined {
-  const pinnedByBaton = markOwners(service).some((owner) => holdOn(service, owner) !== "open");
+export function pinHazard(service: Service, target: Deployment, preflight: Preflight): string | undefined {
+  const pinnedByBaton = markOwners(service).some((owner) => markStateOn(service, owner) !== "open");
   if (service.spec.selector?.[HASH_LABEL] !== undefined && !pinnedByBaton) {
     return `${nameOf(service)} already selects by ${HASH_LABEL}; remove that from its selector`;
   }
   const canaries = [
-    ...survey.releases.map(({ status }) => status?.claim?.canary),
-    ...survey.leftovers.objects.map(({ metadata }) => metadata.name),
+    ...preflight.releases.map(({ status }) => status?.claim?.canary),
+    ...preflight.leftovers.objects.map(({ metadata }) => metadata.name),
   ];
   const owners = [target.metadata.name, ...canaries].filter((name) => name !== undefined);
-  const foreign = survey.servicePods[service.metadata.name]?.find((pod) => {
+  const foreign = preflight.servicePods[service.metadata.name]?.find((pod) => {
     const serving = !isDeleting(pod) && pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
-    const replicaSet = survey.replicaSets.find(({ metadata }) => metadata.name === ownerName(pod));
+    const replicaSet = preflight.replicaSets.find(({ metadata }) => metadata.name === ownerName(pod));
     // A ReplicaSet that is newer than the survey, or already gone, is known by its name.
     const deployment = replicaSet ? ownerName(replicaSet) : ownerName(pod)?.replace(/-[^-]+$/, "");
     return serving && !(deployment && owners.includes(deployment));

@@ -9,8 +9,8 @@ import {
 } from "../../kubernetes/objects.ts";
 import { pick, same } from "../../kubernetes/values.ts";
 import { hasReadyPods, isLive, isObserved, replicaSetsOf } from "../../model/observed.ts";
-import type { Survey } from "../../model/preflight.ts";
-import { armingOf, templateDigest } from "../../ownership/trigger-labels.ts";
+import type { Preflight } from "../../model/preflight.ts";
+import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
 import { byCreation, revisionOf } from "./revision-history.ts";
 
 export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
@@ -19,9 +19,12 @@ export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
 }
 
 /** The ReplicaSet that serves, or else that runs. At 0 replicas, the one that last ran, as far as that can be told. */
-export function stableReplicaSet(survey: Pick<Survey, "replicaSets">, target: Deployment): ReplicaSet | undefined {
-  const own = replicaSetsOf(survey, target).sort(byCreation);
-  const noted = target.spec.paused ? armingOf(target).stable : undefined;
+export function stableReplicaSet(
+  preflight: Pick<Preflight, "replicaSets">,
+  target: Deployment,
+): ReplicaSet | undefined {
+  const own = replicaSetsOf(preflight, target).sort(byCreation);
+  const noted = target.spec.paused ? triggerStateOf(target).stable : undefined;
   return (
     own.find((each) => isLive(each) && hasReadyPods(each)) ??
     own.find(isLive) ??
@@ -32,9 +35,9 @@ export function stableReplicaSet(survey: Pick<Survey, "replicaSets">, target: De
 }
 
 /** The live ReplicaSets beside stable's. */
-export function rollingReplicaSets(survey: Pick<Survey, "replicaSets">, target: Deployment): ReplicaSet[] {
-  const stable = stableReplicaSet(survey, target);
-  return replicaSetsOf(survey, target).filter((each) => isLive(each) && each !== stable);
+export function rollingReplicaSets(preflight: Pick<Preflight, "replicaSets">, target: Deployment): ReplicaSet[] {
+  const stable = stableReplicaSet(preflight, target);
+  return replicaSetsOf(preflight, target).filter((each) => isLive(each) && each !== stable);
 }
 
 /** Whether the Deployment is paused, or says itself that its rollout has failed. */
@@ -45,20 +48,20 @@ export function hasStopped({ spec, status }: Deployment): boolean {
 }
 
 /** Whether a Release may end the target's own rollout: none of that rollout's pods is ready, and none is likely to be. */
-export function isStuck(survey: Survey, target: Deployment, overdue = false): boolean {
-  const rolling = rollingReplicaSets(survey, target);
-  if (!isObserved(target) || !stableReplicaSet(survey, target) || rolling.some(hasReadyPods)) return false;
-  const pods = Object.values(survey.servicePods).flatMap((all) =>
+export function isStuck(preflight: Preflight, target: Deployment, overdue = false): boolean {
+  const rolling = rollingReplicaSets(preflight, target);
+  if (!isObserved(target) || !stableReplicaSet(preflight, target) || rolling.some(hasReadyPods)) return false;
+  const pods = Object.values(preflight.servicePods).flatMap((all) =>
     all.filter((pod) => rolling.some((set) => isOwnedBy(pod, set))),
   );
   return overdue || hasStopped(target) || startFailure(rolling, pods) !== undefined;
 }
 
 /** Why it is too early to say which version is stable. */
-export function unsettled(survey: Pick<Survey, "replicaSets">, target: Deployment): string | undefined {
+export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Deployment): string | undefined {
   if (!isObserved(target)) return `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`;
-  const live = replicaSetsOf(survey, target).filter(isLive);
-  const stable = stableReplicaSet(survey, target);
+  const live = replicaSetsOf(preflight, target).filter(isLive);
+  const stable = stableReplicaSet(preflight, target);
   const starting = !target.spec.paused && !(stable && same(templateOf(stable), target.spec.template));
   if (live.length <= 1 && !starting) return undefined;
   if (target.spec.paused) {

@@ -3,21 +3,21 @@ import { serviceCopyName } from "../../kubernetes/names.ts";
 import { nameOf, type Service, type ServiceSpec } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
 import { serviceNamed } from "../../model/observed.ts";
-import type { Proposal, Survey } from "../../model/preflight.ts";
+import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { portable } from "../../ownership/copies.ts";
-import { type Assessment, asFound, checkRoute, foundTraffic } from "../../traffic/preflight.ts";
+import { asFound, checkRoute, foundTraffic, type ValidClaim } from "../../traffic/preflight.ts";
 import { PRIMARY_LABEL } from "./primary.ts";
 
-export function assessService(proposal: Proposal, target: Service, survey: Survey): Assessment {
+export function assessService(proposal: Proposal, target: Service, preflight: Preflight): ValidClaim {
   const { name } = target.metadata;
   const { namespace } = proposal.metadata;
   const backends = { namespace, stable: serviceCopyName(name, "primary"), canary: serviceCopyName(name, "canary") };
-  const primary = serviceNamed(survey, backends.stable);
+  const primary = serviceNamed(preflight, backends.stable);
   if (primary && primary.metadata.labels?.[PRIMARY_LABEL] !== name) {
     throw badField("spec.target.name", `${nameOf(primary)} exists and is not Baton's, and the primary needs that name`);
   }
   const pointsAt = (stable: string): boolean =>
-    survey.route?.router.share(survey.route.object, { ...backends, stable }) !== undefined;
+    preflight.route?.router.share(preflight.route.object, { ...backends, stable }) !== undefined;
   const direct = pointsAt(name);
   // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
   const stable = portable((direct ? target : (primary ?? target)).spec);
@@ -25,15 +25,15 @@ export function assessService(proposal: Proposal, target: Service, survey: Surve
     const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
     throw badField("spec.router", `${cause}; point all of its rules at one of them`);
   }
-  const next = withoutDryRunAllocations(proposal, target, ((survey.changed as Service | undefined) ?? target).spec);
+  const next = withoutDryRunAllocations(proposal, target, ((preflight.changed as Service | undefined) ?? target).spec);
   checkCopyable(target, stable, next);
-  checkRoute(proposal, survey, { ...backends, replaces: name });
+  checkRoute(proposal, preflight, { ...backends, replaces: name });
   const identical = same(portable(next), stable);
   return {
     claim: { targetUid: target.metadata.uid ?? "", services: [], backends },
     templates: { stable, next, held: target.spec },
     warnings: [],
-    found: { workload: asFound(target, { spec: target.spec }), ...foundTraffic(primary, survey) },
+    found: { workload: asFound(target, { spec: target.spec }), ...foundTraffic(primary, preflight) },
     identical,
     nothingToDo: identical && primary !== undefined && !direct && same(next, target.spec),
   };
