@@ -1,5 +1,10 @@
 import { campaignReconciler } from "../shared/engine/campaign/reconciler.ts";
-import { courseHandler } from "../shared/engine/hop/handler.ts";
+import { hopHandler } from "../shared/engine/hop/handler.ts";
 import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
+import { sqsHandler } from "../shared/hosts/lambda/sqs-handler.ts";
 
-export const handler = courseHandler(lambdaPorts(), "advance-campaign", campaignReconciler);
+export const handler = sqsHandler(
+  lambdaPorts(),
+  "advance-campaign",
+  hopHandler("advance-campaign", campaignReconciler),
+);

@@ -1,5 +1,4 @@
-import { claimStep } from "../shared/engine/hop/claim.ts";
-import { stepHandler } from "../shared/engine/hop/handler.ts";
-import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
+import { decideClaim } from "../shared/engine/hop/claim.ts";
+import { stageFunction } from "../shared/hosts/lambda/stage-function.ts";
 
-export const handler = stepHandler(lambdaPorts(), "claim-deployment", claimStep);
+export const handler = stageFunction("claim-deployment", decideClaim);

@@ -1,4 +1,5 @@
-import { notifyHandler } from "../shared/engine/notify.ts";
+import { handleNotify } from "../shared/engine/notify.ts";
 import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
+import { sqsHandler } from "../shared/hosts/lambda/sqs-handler.ts";
 
-export const handler = notifyHandler(lambdaPorts());
+export const handler = sqsHandler(lambdaPorts(), "notify", handleNotify);

@@ -1,6 +1,4 @@
-import { promoteService } from "../shared/core/release/stages/promote.ts";
-import { stepHandler } from "../shared/engine/hop/handler.ts";
-import { worldStep } from "../shared/engine/hop/stage.ts";
-import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
+import { decideStage } from "../shared/engine/hop/stage.ts";
+import { stageFunction } from "../shared/hosts/lambda/stage-function.ts";
 
-export const handler = stepHandler(lambdaPorts(), "promote-service", worldStep(promoteService));
+export const handler = stageFunction("promote-service", decideStage);

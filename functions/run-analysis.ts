@@ -1,5 +1,4 @@
-import { analysisStep } from "../shared/engine/hop/analysis.ts";
-import { stepHandler } from "../shared/engine/hop/handler.ts";
-import { lambdaPorts } from "../shared/hosts/lambda/ports.ts";
+import { decideAnalysis } from "../shared/engine/hop/analysis.ts";
+import { stageFunction } from "../shared/hosts/lambda/stage-function.ts";
 
-export const handler = stepHandler(lambdaPorts(), "run-analysis", analysisStep);
+export const handler = stageFunction("run-analysis", decideAnalysis);

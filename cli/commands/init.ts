@@ -4,12 +4,14 @@ import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
-import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
-import type { Deployment, Service } from "../../shared/core/kubernetes/objects.ts";
-import { targetKind } from "../../shared/core/model/release.ts";
+import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
+import type { Service } from "../../shared/core/kubernetes/objects.ts";
+import { nameOf } from "../../shared/core/kubernetes/objects.ts";
+import type { Target } from "../../shared/core/model/observed.ts";
 import { OWNER_LABEL } from "../../shared/core/ownership/marks.ts";
 import { draftPolicy, type NamedRoute } from "../../shared/core/policy/init.ts";
 import type { Policy } from "../../shared/core/policy/policy.ts";
+import { driverOf } from "../../shared/core/targets/index.ts";
 import { checkNamespace } from "../../shared/engine/namespaces.ts";
 import { outputOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
@@ -39,36 +41,37 @@ export const registerInit: Register = (program, act) => {
 async function init({ terminal, namespace, ports }: Session, text: string, options: Options): Promise<ExitCode> {
   const subject = parseSubject(text);
   const { name } = subject;
-  if (subject.kind !== "Target" || subject.target.kind !== "Deployment")
-    throw new BadInput(`init takes a Deployment; write deploy/${name}`);
+  if (subject.kind !== "Target" || !driverOf({ spec: subject }).pods)
+    throw new BadInput(`init takes a workload; write deploy/${name}`);
+  const driver = driverOf({ spec: subject });
   const cluster = ports.clusters.get();
   checkNamespace(cluster, namespace, "--namespace");
   const { kube } = cluster;
   const [target, services, routes, policies] = await Promise.all([
-    findDeployment(kube, namespace, name),
+    findTarget(kube, driver.kind, namespace, name),
     kube.list<Service>(KINDS.Service, { namespace, labels: NOT_BATONS }),
     listRoutes(kube, namespace),
     listIfServed<Policy>(kube, KINDS.ReleasePolicy, { namespace }),
   ]);
   const { spec, notes } = draftPolicy({ target, services, routes });
-  const existing = policies.find(({ spec }) => spec.target.name === name && targetKind(spec) === "Deployment");
+  const existing = policies.find((each) => each.spec.target.name === name && driverOf(each) === driver);
   const { apiVersion, kind } = KINDS.ReleasePolicy;
   // A target may have only one policy, so the new one takes the name of the old.
   const metadata = { name: existing?.metadata.name ?? name, namespace };
   const trigger = options.trigger ? "onTemplateChange" : undefined;
   printData(terminal.stdout, options.output ?? "yaml", { apiVersion, kind, metadata, spec: { trigger, ...spec } });
   const replaced = existing ? [`It has the ReleasePolicy ${metadata.name} already, which this would replace.`] : [];
-  say(terminal.stderr, `About Deployment ${namespace}/${name}:`, ...[...replaced, ...notes].map((note) => `  ${note}`));
+  say(terminal.stderr, `About ${nameOf(target)}:`, ...[...replaced, ...notes].map((note) => `  ${note}`));
   return EXIT.done;
 }
 
-async function findDeployment(kube: KubeClient, namespace: string, name: string): Promise<Deployment> {
-  const all = await kube.list<Deployment>(KINDS.Deployment, { namespace, labels: NOT_BATONS });
+async function findTarget(kube: KubeClient, kind: Kind, namespace: string, name: string): Promise<Target> {
+  const all = await kube.list<Target>(kind, { namespace, labels: NOT_BATONS });
   const names = all.map(({ metadata }) => metadata.name);
   const found = all[names.indexOf(name)];
   if (found) return found;
   const hint = names.length > 0 ? suggest(name, names) : "check the namespace and the cluster";
-  throw new BadInput(`there is no Deployment ${namespace}/${name}; ${hint}`);
+  throw new BadInput(`there is no ${kind.kind} ${namespace}/${name}; ${hint}`);
 }
 
 async function listRoutes(kube: KubeClient, namespace: string): Promise<NamedRoute[]> {

@@ -4,7 +4,8 @@ import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/camp
 import { clustersOf } from "../../shared/core/campaign/members.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
 import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
-import { type Release, targetKind } from "../../shared/core/model/release.ts";
+import type { Release } from "../../shared/core/model/release.ts";
+import { shortRef } from "../../shared/core/targets/index.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
 import { waveCount } from "../output/campaign.ts";
@@ -121,12 +122,7 @@ function rowOf(item: Item, paint: Paint): string[] {
         waveCount(item),
         "-",
       ]
-    : [
-        metadata.name,
-        `${targetKind(item.spec) === "Service" ? "svc" : "deploy"}/${item.spec.target.name}`,
-        stepCount(item),
-        `${item.status.weight.actual}%`,
-      ];
+    : [metadata.name, shortRef(item), stepCount(item), `${item.status.weight.actual}%`];
   return [paint(cluster), metadata.namespace, name, target, paintPhase(status, paint), step, weight, age];
 }
 

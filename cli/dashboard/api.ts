@@ -25,7 +25,7 @@ export interface Summary {
 export type Command = Pick<ReleaseCommand, "action" | "full" | "step" | "force">;
 
 /** A command that would have an effect now. */
-export interface Offer {
+export interface AvailableAction {
   readonly command: Command;
   readonly label: string;
   readonly consequence: string;
@@ -38,7 +38,7 @@ export interface Happening {
 
 interface Common extends Summary {
   readonly message: string;
-  readonly offers: readonly Offer[];
+  readonly actions: readonly AvailableAction[];
   readonly history: readonly Happening[];
 }
 

@@ -2,14 +2,14 @@ import type { CampaignEntry, ClusterStatus } from "../../shared/contract/campaig
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { bakeEnd } from "../../shared/core/campaign/bake.ts";
 import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
-import { awaitsApproval } from "../../shared/core/campaign/holds.ts";
 import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
+import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
 import { waveCount } from "../output/campaign.ts";
 import { describe } from "../output/timeline.ts";
 import type { CampaignDetail, SiteView, Summary } from "./api.ts";
-import { campaignOffers } from "./campaign-offers.ts";
+import { availableCampaignActions } from "./campaign-actions.ts";
 import { recordOf, summaryOf } from "./summary.ts";
 
 export function campaignSummary(cluster: string, campaign: Campaign): Summary {
@@ -30,7 +30,7 @@ export function campaignDetail(cluster: string, campaign: Campaign, now: Instant
       remark: remarkOn(campaign, index, now),
       sites: sites.filter(({ wave }) => wave === index).map((site) => siteView(campaign, site)),
     })),
-    offers: campaignOffers(campaign, now),
+    actions: availableCampaignActions(campaign, now),
     history: status.history.map((entry) => ({ at: instant(entry.at), text: describeEntry(campaign, entry) })),
   };
 }

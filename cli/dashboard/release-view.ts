@@ -7,7 +7,7 @@ import { pauseEnd } from "../../shared/core/release/stages/pause.ts";
 import { metricsOf, stepCount } from "../output/release.ts";
 import { describe } from "../output/timeline.ts";
 import type { Change, ReleaseDetail, StepView, Summary } from "./api.ts";
-import { releaseOffers } from "./release-offers.ts";
+import { availableReleaseActions } from "./release-actions.ts";
 import { recordOf, summaryOf } from "./summary.ts";
 
 const IMAGE = /^spec\.(?:containers|initContainers)\[([^\]]+)\]\.image$/;
@@ -35,7 +35,7 @@ export function releaseDetail(
     changes: changesOf(release),
     steps: [...stepViews(release), { description: "promote", state: promotionState(release), metrics: [] }],
     background: metricsOf(release, undefined).map(recordOf),
-    offers: releaseOffers(release, neighbours, now),
+    actions: availableReleaseActions(release, neighbours, now),
     history: history.map((entry) => ({ at: instant(entry.at), text: describeEntry(entry) })),
   };
 }

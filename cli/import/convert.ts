@@ -1,11 +1,13 @@
+import { routerOf } from "../../shared/adapters/routers/index.ts";
 import { config as configSchema } from "../../shared/contract/config.ts";
 import { dnsLabel, objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { type PolicySpec, policySpec } from "../../shared/contract/policy.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import { checkAnalyses } from "../../shared/core/analysis/checks.ts";
 import { targetKind } from "../../shared/core/model/release.ts";
 import { checkSpec } from "../../shared/core/release/preflight/rules.ts";
+import { checkQueries } from "../../shared/core/release/variables.ts";
+import { driverOf } from "../../shared/core/targets/index.ts";
 import { convertArgo } from "./argo/rollout.ts";
 import { Connections } from "./connections.ts";
 import { Conversion, type Converter, type CutOverStep, type Draft } from "./conversion.ts";
@@ -90,7 +92,7 @@ function isFirst({ namespace, root }: Conversion, spec: PolicySpec, targets: Set
 function objectsOf(conversion: Conversion, { spec: drafted, deployment }: Draft): object[] {
   const { root, namespace, findings } = conversion;
   const { target, ...settings } = findings.gaps.size > 0 ? heldForReview(drafted) : drafted;
-  const trigger = target.kind === "Service" ? undefined : "onTemplateChange";
+  const trigger = driverOf({ spec: { target } }).trigger && "onTemplateChange";
   if (!trigger) root.note("an edit of a Service starts nothing by itself; follow it with baton start");
   const spec: PolicySpec = { target, trigger, ...settings };
   try {
@@ -122,5 +124,10 @@ function check(drafted: PolicySpec, { config }: Connections): void {
   // Traits matter only to comparisons, which no other tool's metric becomes.
   const traits = Object.keys(providers).map((name) => [name, { lag: 0, windowInQuery: false }]);
   checkSpec(spec);
-  checkAnalyses(spec, { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) }, spec.service !== undefined);
+  checkQueries(
+    spec,
+    { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
+    spec.service !== undefined,
+    routerOf({ spec }),
+  );
 }

@@ -1,7 +1,7 @@
 import { objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import type { TargetRef } from "../../shared/contract/release-spec.ts";
+import type { TargetKind, TargetRef } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
@@ -9,6 +9,7 @@ import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
 import type { Release } from "../../shared/core/model/release.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
+import { TARGETS } from "../../shared/core/targets/index.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "../exit.ts";
 
@@ -19,15 +20,14 @@ export type Subject =
   | { readonly kind: "Rollout"; readonly name: string }
   | { readonly kind: "Target"; readonly name: string; readonly target: TargetRef };
 
-const PREFIXES = {
+const PREFIXES: Readonly<Record<string, Exclude<Subject["kind"], "Target"> | TargetKind>> = {
   release: "Release",
   campaign: "Campaign",
   rollout: "Rollout",
-  deploy: "Deployment",
-  deployment: "Deployment",
-  svc: "Service",
-  service: "Service",
-} as const;
+  ...Object.fromEntries(
+    Object.entries(TARGETS).flatMap(([kind, { shortNames }]) => shortNames.map((name) => [name, kind])),
+  ),
+};
 
 export function parseSubject(text: string): Subject {
   const slash = text.indexOf("/");
@@ -44,10 +44,10 @@ export function parseSubject(text: string): Subject {
       `NAME: "${text.slice(0, slash)}" is not a kind that Baton knows; ${suggest(prefix, Object.keys(PREFIXES))}`,
     );
   }
-  const kind = PREFIXES[prefix as keyof typeof PREFIXES];
-  return kind === "Deployment" || kind === "Service"
-    ? { kind: "Target", name, target: { kind, name } }
-    : { kind, name };
+  const kind = PREFIXES[prefix] ?? "Release";
+  return kind === "Release" || kind === "Campaign" || kind === "Rollout"
+    ? { kind, name }
+    : { kind: "Target", name, target: { kind, name } };
 }
 
 /** The Release that is named, or the target's current one. Throws BadInput if there is none. */

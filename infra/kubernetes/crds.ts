@@ -5,11 +5,14 @@ import { releaseSpec } from "../../shared/contract/release-spec.ts";
 import { releaseStatus } from "../../shared/contract/release-status.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { digest } from "../../shared/core/kubernetes/values.ts";
+import { TARGETS } from "../../shared/core/targets/index.ts";
 import { type Manifest, manifest } from "./manifest.ts";
 import { immutable, type Schema, structural } from "./structural.ts";
 
 /** Tells whether an installed CRD is the one that this version of Baton would install. */
 export const SCHEMA_ANNOTATION = "baton.dev/schema";
+
+const UNTRIGGERED = Object.values(TARGETS).flatMap(({ kind, trigger }) => (trigger ? [] : kind.kind));
 
 interface Definition {
   readonly description: string;
@@ -80,7 +83,7 @@ export function crds(): Manifest[] {
         "x-kubernetes-validations": [
           { rule: "!has(self.trigger) || has(self.strategy)", message: TRIGGER_NEEDS.strategy },
           {
-            rule: "!has(self.trigger) || self.target.?kind.orValue('') != 'Service'",
+            rule: `!has(self.trigger) || !(self.target.?kind.orValue('') in ${JSON.stringify(UNTRIGGERED)})`,
             message: TRIGGER_NEEDS.deployment,
           },
         ],

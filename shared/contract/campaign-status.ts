@@ -3,6 +3,7 @@ import { analysisRun } from "./analysis-status.ts";
 import { time } from "./fields.ts";
 import { commandEntry, outcomeEntry } from "./history.ts";
 import { releaseStatus } from "./release-status.ts";
+import { CAMPAIGN_STAGES } from "./stages.ts";
 
 /** One release in one cluster. `starting`, `promoting` and `undoing` are intents, recorded a hop before the deed. */
 const cell = z.object({
@@ -61,7 +62,7 @@ export const campaignStatus = z.object({
   history: z.array(historyEntry),
   conditions: shape.conditions,
   baton: shape.baton,
-  stage: z.enum(["check", "approve", "release", "bake", "stop", "done"]),
+  stage: z.enum(CAMPAIGN_STAGES),
   stageSince: time,
   movedAt: time.describe("When anything last got further."),
   attempt: z.int(),

@@ -78,4 +78,5 @@ export const releaseSpec = fields({
 
 export type ReleaseSpec = z.infer<typeof releaseSpec>;
 export type TargetRef = z.infer<typeof target>;
+export type TargetKind = NonNullable<TargetRef["kind"]>;
 export type RouterName = keyof z.infer<typeof router>;

@@ -4,29 +4,10 @@ import { event } from "./events.ts";
 import { opaque, time } from "./fields.ts";
 import { HOLDERS } from "./functions.ts";
 import { historyEntry, weight } from "./history.ts";
+import { RELEASE_STAGES } from "./stages.ts";
 
 const finalPhase = z.enum(["Succeeded", "Aborted", "Superseded", "Failed"]);
 const phase = z.enum(["Pending", "Progressing", "Paused", "Promoting", "Aborting", ...finalPhase.options]);
-
-/** Stored in Releases that are in flight: a stage may be added, never renamed or removed. */
-const stage = z.enum([
-  "claim",
-  "mark",
-  "prepare",
-  "scale",
-  "shift",
-  "shrink",
-  "pause",
-  "analyze",
-  "gate",
-  "promote",
-  "revert",
-  "withdraw",
-  "drain",
-  "remove",
-  "unmark",
-  "done",
-]);
 
 const pauseCondition = z.object({
   reason: z.enum([
@@ -129,7 +110,7 @@ export const releaseStatus = z.object({
   history: z.array(historyEntry),
   conditions: z.array(condition),
   baton,
-  stage,
+  stage: z.enum(RELEASE_STAGES),
   stageSince: time,
   attempt: z.int(),
   epoch: z.int().describe("Part of every mark, so that raising it fences off stalled handlers."),
@@ -163,7 +144,6 @@ export const releaseStatus = z.object({
 
 export type ReleaseStatus = z.infer<typeof releaseStatus>;
 export type Phase = z.infer<typeof phase>;
-export type Stage = z.infer<typeof stage>;
 export type Baton = z.infer<typeof baton>;
 export type Claim = z.infer<typeof claim>;
 export type Orders = z.infer<typeof orders>;

@@ -1,37 +1,28 @@
 import { type QueueName, STEP_FUNCTIONS, type StepFunction } from "../contract/functions.ts";
-import { releaseDeployment } from "../core/release/reconcile.ts";
-import { evaluatePause } from "../core/release/stages/pause.ts";
-import { promoteService } from "../core/release/stages/promote.ts";
-import { scaleCanary } from "../core/release/stages/scale.ts";
-import { shiftTraffic } from "../core/release/stages/shift.ts";
-import type { SqsHandler } from "../hosts/lambda/sqs-handler.ts";
 import { campaignReconciler } from "./campaign/reconciler.ts";
-import { analysisStep } from "./hop/analysis.ts";
-import { claimStep } from "./hop/claim.ts";
-import { courseHandler, stepHandler } from "./hop/handler.ts";
+import type { MessageHandler } from "./delivery.ts";
+import { decideAnalysis } from "./hop/analysis.ts";
+import { decideClaim } from "./hop/claim.ts";
+import { hopHandler, releaseHandler } from "./hop/handler.ts";
 import type { Decider } from "./hop/release-reconciler.ts";
-import { worldStep } from "./hop/stage.ts";
-import { notifyHandler } from "./notify.ts";
-import type { QueuedPorts } from "./ports.ts";
-import { intakeHandler } from "./requests/intake.ts";
+import { decideStage } from "./hop/stage.ts";
+import { handleNotify } from "./notify.ts";
+import { handleIntake } from "./requests/intake.ts";
 
-/** Every step at once, for whatever runs them all in one process. A Lambda function imports only its own. */
-export const STEPS: Readonly<Record<StepFunction, Decider>> = {
-  "claim-deployment": claimStep,
-  "scale-canary": worldStep(scaleCanary),
-  "shift-traffic": worldStep(shiftTraffic),
-  "evaluate-pause": worldStep(evaluatePause),
-  "run-analysis": analysisStep,
-  "promote-service": worldStep(promoteService),
-  "release-deployment": worldStep(releaseDeployment),
+export const DECIDERS: Readonly<Record<StepFunction, Decider>> = {
+  "claim-deployment": decideClaim,
+  "scale-canary": decideStage,
+  "shift-traffic": decideStage,
+  "evaluate-pause": decideStage,
+  "run-analysis": decideAnalysis,
+  "promote-service": decideStage,
+  "release-deployment": decideStage,
 };
 
-export function queueHandlers(ports: QueuedPorts): Readonly<Record<QueueName, SqsHandler>> {
-  const steps = STEP_FUNCTIONS.map((name) => [name, stepHandler(ports, name, STEPS[name])]);
-  return {
-    requests: intakeHandler(ports),
-    notify: notifyHandler(ports),
-    "advance-campaign": courseHandler(ports, "advance-campaign", campaignReconciler),
-    ...Object.fromEntries(steps),
-  };
-}
+/** Every queue's handler, for a host that runs them all. A Lambda function imports only its own. */
+export const HANDLERS: Readonly<Record<QueueName, MessageHandler>> = {
+  requests: handleIntake,
+  notify: handleNotify,
+  "advance-campaign": hopHandler("advance-campaign", campaignReconciler),
+  ...Object.fromEntries(STEP_FUNCTIONS.map((name) => [name, releaseHandler(name, DECIDERS[name])])),
+} as Record<QueueName, MessageHandler>;

@@ -1,15 +1,12 @@
 import { BadInput } from "../contract/problems.ts";
-import { type SqsHandler, sqsHandler } from "../hosts/lambda/sqs-handler.ts";
+import type { MessageHandler } from "./delivery.ts";
 import type { NotifyMessage } from "./hop/outbox.ts";
-import type { QueuedPorts } from "./ports.ts";
 
-export function notifyHandler(ports: QueuedPorts): SqsHandler {
-  return sqsHandler(ports, "notify", async ({ sinks, log }, { body }) => {
-    const { sink, event } = parseNotifyMessage(body);
-    await sinks?.deliver(sink, event);
-    log("debug", "Delivered an event", { sink, event: event.id });
-  });
-}
+export const handleNotify: MessageHandler = async ({ sinks, log }, { body }) => {
+  const { sink, event } = parseNotifyMessage(body);
+  await sinks?.deliver(sink, event);
+  log("debug", "Delivered an event", { sink, event: event.id });
+};
 
 function parseNotifyMessage(body: string): NotifyMessage {
   try {

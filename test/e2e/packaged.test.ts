@@ -8,7 +8,6 @@ import { FUNCTIONS, STEP_FUNCTIONS } from "../../shared/contract/functions.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import type { ReplayReply } from "../../shared/hosts/lambda/replay.ts";
-import { poll } from "../../shared/hosts/worker/consumer.ts";
 import { Workload } from "../../shared/hosts/worker/workload.ts";
 import { transportFor } from "../sandbox/connect.ts";
 import { condaProgram, findPrograms, type Programs } from "../sandbox/programs.ts";

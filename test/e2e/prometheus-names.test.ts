@@ -5,8 +5,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { builtInQuery } from "../../cli/import/flagger/query.ts";
 import type { Provider } from "../../shared/adapters/providers/provider.ts";
-import { variablesOf } from "../../shared/core/analysis/variables.ts";
 import { canaryName } from "../../shared/core/kubernetes/names.ts";
+import { variablesOf } from "../../shared/core/release/variables.ts";
 import { takeSample } from "../../shared/engine/observe/providers.ts";
 import { findPrometheus, startPrometheus } from "../sandbox/prometheus.ts";
 import { startWeb } from "../stand-ins/web.ts";
@@ -53,7 +53,7 @@ describe.skipIf(!program)("beside names that resemble the Release's", () => {
   function measure(metric: object, namespace = "prod", name = "web") {
     const backends = { stable: "web", canary: "web-canary" };
     const claim = { services: ["web"], canary: canaryName(name, "uid", 1), canaryHash: "7c9b", backends };
-    const variables = variablesOf({ namespace, spec: { target: { name } }, claim } as never);
+    const variables = variablesOf("", { metadata: { namespace }, spec: { target: { name } } } as never, claim as never);
     const window = { from: Date.now() - 30_000, to: Date.now() };
     return takeSample(Promise.resolve([provider, variables]), metric as never, window);
   }

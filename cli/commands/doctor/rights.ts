@@ -1,7 +1,8 @@
-import { RELEASE_RULES, type Rule, WORKLOAD_RULES } from "../../../infra/kubernetes/rbac.ts";
+import { RELEASE_RULES, WORKLOAD_RULES } from "../../../infra/kubernetes/rbac.ts";
 import type { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { hasStatus } from "../../../shared/adapters/kube/errors.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
+import type { Rule } from "../../../shared/core/kubernetes/rbac.ts";
 import { type CheckResult, failed, ok } from "./finding.ts";
 
 /** The resourceAttributes of an access review. Without a namespace it asks about all of them. */

@@ -25,7 +25,7 @@ import {
   lackedByCampaign,
   leftToEngine,
   onlyStops,
-  usesProbes,
+  usesProviders,
 } from "../../../shared/hosts/direct/missing-config.ts";
 import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
@@ -61,7 +61,9 @@ export async function runCampaign(
     if (object.kind === "Campaign") return !isLeft(object as Campaign);
     if (isAborting(object)) return true;
     const release = object as Release;
-    return known !== undefined && isChild(known, release) && (equipped || isRollback(release) || !usesProbes(release));
+    return (
+      known !== undefined && isChild(known, release) && (equipped || isRollback(release) || !usesProviders(release))
+    );
   };
   let known: StoredCampaign | undefined;
   const ports = { ...session.ports, log: warningsOnly(session), carries, sinks: undefined };

@@ -3,9 +3,8 @@ import { describeObject, findInstalled, listIfServed } from "../../../infra/kube
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
 import { describeTarget, type StoredRelease } from "../../../shared/core/model/release.ts";
-import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
-import { disarmAll } from "../../../shared/engine/sweep/triggers.ts";
+import { disarmAll, listArmed } from "../../../shared/engine/sweep/triggers.ts";
 import { type Register, timeoutOption } from "../../command.ts";
 import { EXIT, type ExitCode, Stop } from "../../exit.ts";
 import { stackOf } from "../../installation.ts";
@@ -45,7 +44,7 @@ async function uninstall(session: Session, options: Options): Promise<ExitCode> 
   const cluster = { ...session.ports.clusters.get(), namespaces: undefined };
   const installed = await findInstalled(cluster.kube, installManifests({ mutatingApi: "v1" }));
   const history = await listIfServed<StoredRelease>(cluster.kube, KINDS.Release);
-  const armed = await cluster.kube.list(KINDS.Deployment, { labels: TRIGGER_LABELS.mode });
+  const armed = await listArmed(cluster);
   const marked = await markedObjects(cluster);
   const { campaigns, releases } = await inFlight(cluster.kube);
   const active = [...campaigns, ...releases];

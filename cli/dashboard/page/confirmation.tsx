@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../shared/contract/problems.ts";
-import type { Address, Offer, Outcome } from "../api.ts";
+import type { Address, AvailableAction, Outcome } from "../api.ts";
 import { sendOrder } from "./client.ts";
 import { State } from "./state.tsx";
 import { capital, titleOf } from "./words.ts";
 
 interface Props {
   readonly address: Address;
-  readonly offer: Offer;
+  readonly offer: AvailableAction;
   readonly queueUrl: string | undefined;
   readonly onClose: () => void;
 }
@@ -94,7 +94,7 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
   );
 }
 
-function isGrave({ command: { action, full } }: Offer): boolean {
+function isGrave({ command: { action, full } }: AvailableAction): boolean {
   return action === "ABORT" || action === "ROLLBACK" || full === true;
 }
 

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Board, Detail, Happening, Offer } from "../api.ts";
+import type { AvailableAction, Board, Detail, Happening } from "../api.ts";
 import { CampaignBody } from "./campaign.tsx";
 import { Confirmation } from "./confirmation.tsx";
 import { ReleaseBody } from "./release.tsx";
@@ -11,8 +11,8 @@ export function focusDetail(): void {
 }
 
 export function DetailPane({ detail, board: { now, queueUrl, clusters } }: { detail: Detail; board: Board }) {
-  const { address, phase, message, offers, history } = detail;
-  const [asking, setAsking] = useState<Offer>();
+  const { address, phase, message, actions, history } = detail;
+  const [asking, setAsking] = useState<AvailableAction>();
   const close = (): void => {
     setAsking(undefined);
     // A dialog hands the focus back to its button, but a command that worked has often taken that away.
@@ -26,7 +26,7 @@ export function DetailPane({ detail, board: { now, queueUrl, clusters } }: { det
           <State is={phase} />
         </span>
         <div class="offers">
-          {offers.map((offer) => (
+          {actions.map((offer) => (
             <button key={offer.label} type="button" onClick={() => setAsking(offer)}>
               {offer.label}
             </button>

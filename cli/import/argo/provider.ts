@@ -1,5 +1,5 @@
 import type { Metric } from "../../../shared/contract/analysis.ts";
-import { escapeRegex } from "../../../shared/core/analysis/variables.ts";
+import { escapeRegex } from "../../../shared/core/kubernetes/values.ts";
 import { type Connections, type Headers, mayHoldCredential } from "../connections.ts";
 import type { Field } from "../field.ts";
 import { type Arguments, filled } from "./arguments.ts";

@@ -1,6 +1,7 @@
 // In Flagger the target Deployment is the canary; in Baton it is stable. A query that kept the target's name would
 // judge the old version, and pass.
-import { escapeRegex, replaceVariables, variablesIn } from "../../../shared/core/analysis/variables.ts";
+import { replaceVariables, variablesIn } from "../../../shared/core/analysis/variables.ts";
+import { escapeRegex } from "../../../shared/core/kubernetes/values.ts";
 import type { Field } from "../field.ts";
 
 export interface Names {

@@ -2,20 +2,7 @@ import { MINUTE } from "../../contract/duration.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 import { renewable } from "./renewable.ts";
-
-export interface Credentials {
-  readonly accessKeyId: string;
-  readonly secretAccessKey: string;
-  readonly sessionToken?: string;
-  readonly expiration?: Date;
-}
-
-export interface Role {
-  readonly arn: string;
-  readonly region?: string;
-  /** Shows in CloudTrail and in the cluster's audit log. */
-  readonly sessionName: string;
-}
+import type { Credentials, Role } from "./sts.ts";
 
 /** Longer than the five minutes before expiry from which the SDK's clients ask for credentials on every call. */
 const RENEW_BEFORE = 10 * MINUTE;

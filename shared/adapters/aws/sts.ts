@@ -4,7 +4,6 @@ import { SignatureV4 } from "@smithy/signature-v4";
 import { MINUTE } from "../../contract/duration.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 import type { AwsAccess } from "./access.ts";
-import type { Credentials, Role } from "./assume-role.ts";
 import { IMPATIENT } from "./client-options.ts";
 import type { Lease } from "./renewable.ts";
 
@@ -45,4 +44,18 @@ export async function eksToken(cluster: string, aws: AwsAccess, now: Instant): P
     value: `k8s-aws-v1.${Buffer.from(url).toString("base64url")}`,
     until: Math.min(now + TOKEN_USE, (credentials.expiration?.getTime() ?? Number.POSITIVE_INFINITY) - MINUTE),
   };
+}
+
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+  readonly expiration?: Date;
+}
+
+export interface Role {
+  readonly arn: string;
+  readonly region?: string;
+  /** Shows in CloudTrail and in the cluster's audit log. */
+  readonly sessionName: string;
 }

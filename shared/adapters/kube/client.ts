@@ -1,4 +1,4 @@
-import { KINDS, type Kind, type KindName } from "../../core/kubernetes/kinds.ts";
+import { KINDS, type Kind, kindOf } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import { FIELD_MANAGER } from "../../core/ownership/marks.ts";
 import { hasStatus, KubeError } from "./errors.ts";
@@ -165,10 +165,6 @@ interface Page<T> {
 
 function selectors({ labels, fields }: Pick<ListQuery, "labels" | "fields">): Record<string, string> {
   return { ...(labels && { labelSelector: labels }), ...(fields && { fieldSelector: fields }) };
-}
-
-function kindOf({ apiVersion, kind }: KubeObject): Kind {
-  return { ...KINDS[kind as KindName], apiVersion };
 }
 
 function pathOf({ apiVersion, plural }: Kind, namespace: string | undefined, name?: string): string {

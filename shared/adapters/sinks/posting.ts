@@ -1,7 +1,7 @@
+import type { ReadSecret } from "../aws/secrets.ts";
 import type { HttpReply } from "../http/client.ts";
 import { type Exchange, exchange } from "../http/exchange.ts";
 import { describeRefusal, isSuccess } from "../http/reply.ts";
-import type { SinkAccess } from "./sinks.ts";
 
 /** Rejects unless the reply is a success, with a reason that has been cleared of credentials. */
 export async function posted({ readSecret }: SinkAccess, post: (call: Exchange) => Promise<HttpReply>): Promise<void> {
@@ -14,4 +14,9 @@ export async function posted({ readSecret }: SinkAccess, post: (call: Exchange) 
     (why) => ({ kind: "posted", why }),
   );
   if (why !== undefined) throw new Error(why);
+}
+
+export interface SinkAccess {
+  readonly readSecret: ReadSecret;
+  readonly now: () => number;
 }

@@ -2,7 +2,7 @@ import type { SinkConfig } from "../../contract/config/sinks.ts";
 import type { Config } from "../../contract/config.ts";
 import type { BatonEvent } from "../../contract/events.ts";
 import { BadInput } from "../../contract/problems.ts";
-import type { ReadSecret } from "../aws/secrets.ts";
+import type { SinkAccess } from "./posting.ts";
 
 /** The places that an installation's events go to. */
 export interface Sinks {
@@ -10,11 +10,6 @@ export interface Sinks {
   wanting(event: BatonEvent): string[];
   /** Rejects with a reason that holds no credential. */
   deliver(name: string, event: BatonEvent): Promise<void>;
-}
-
-export interface SinkAccess {
-  readonly readSecret: ReadSecret;
-  readonly now: () => number;
 }
 
 export function configuredSinks({ events: sinks = {} }: Config, access: SinkAccess): Sinks {

@@ -3,8 +3,8 @@ import type { BatonEvent } from "../../contract/events.ts";
 import { isHttpUrl } from "../../contract/http-url.ts";
 import { clip } from "../../contract/problems.ts";
 import { send } from "../http/client.ts";
+import type { SinkAccess } from "./posting.ts";
 import { posted } from "./posting.ts";
-import type { SinkAccess } from "./sinks.ts";
 
 export function toSlack(secret: SecretRef, event: BatonEvent, access: SinkAccess): Promise<void> {
   return posted(access, async (call) => {

@@ -1,8 +1,8 @@
 import type { HookConfig } from "../../contract/config/hooks.ts";
 import type { BatonEvent } from "../../contract/events.ts";
 import { postWebhook } from "../http/webhook.ts";
+import type { SinkAccess } from "./posting.ts";
 import { posted } from "./posting.ts";
-import type { SinkAccess } from "./sinks.ts";
 
 export function toWebhook(hook: HookConfig, event: BatonEvent, access: SinkAccess): Promise<void> {
   return posted(access, (call) =>

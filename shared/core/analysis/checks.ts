@@ -3,24 +3,9 @@ import { POD_QUERIES, PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { suggest } from "../../contract/suggest.ts";
-import { targetKind } from "../model/release.ts";
+import type { Catalog, ProviderTraits } from "../model/preflight.ts";
 import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
-import { queriesOf, variableNames, variablesIn } from "./variables.ts";
-
-export interface ProviderTraits {
-  /** How far behind the present it reads, in milliseconds. */
-  readonly lag: number;
-  /** Whether the query itself says how far back to look. */
-  readonly windowInQuery: boolean;
-}
-
-/** What the installation's config offers to a Release. */
-export interface Catalog {
-  readonly providers: Readonly<Record<string, ProviderTraits>>;
-  readonly hooks: readonly string[];
-}
-
-export const EMPTY_CATALOG: Catalog = { providers: {}, hooks: [] };
+import { queriesOf, variablesIn } from "./variables.ts";
 
 export function analysesOf({ strategy }: ReleaseSpec): [FieldPath, Analysis][] {
   const { canary, blueGreen } = strategy ?? {};
@@ -52,10 +37,15 @@ export function missingProvidersAndHooks(spec: ReleaseSpec, catalog: Catalog): s
 }
 
 /** Refuses an analysis or a gate that could never be carried out. */
-export function checkAnalyses(spec: ReleaseSpec, catalog: Catalog, hasService: boolean): void {
+export function checkAnalyses(
+  spec: ReleaseSpec,
+  catalog: Catalog,
+  hasPods: boolean,
+  known: (comparing: boolean) => string[],
+): void {
   for (const [path, analysis] of analysesOf(spec)) {
-    checkAnalysis(analysis, path, catalog, (comparing) => variableNames(spec, hasService, comparing));
-    for (const [index, metric] of analysis.metrics.entries()) checkPlace(spec, metric, [...path, "metrics", index]);
+    checkAnalysis(analysis, path, catalog, known);
+    for (const [index, metric] of analysis.metrics.entries()) checkPlace(hasPods, metric, [...path, "metrics", index]);
   }
   const steps = stepsOf(spec);
   if (spec.strategy?.canary?.analysis && !steps.some((_, index) => carriesTraffic(exposureAt(steps, index)))) {
@@ -125,9 +115,9 @@ function queryProblem(
     : undefined;
 }
 
-function checkPlace(spec: ReleaseSpec, { provider, compare }: Metric, path: FieldPath): void {
-  if (provider === PODS_PROVIDER && targetKind(spec) === "Service") {
-    throw badField([...path, "provider"], "a Service target has no pods of its own; use a provider of the config");
+function checkPlace(hasPods: boolean, { provider, compare }: Metric, path: FieldPath): void {
+  if (provider === PODS_PROVIDER && !hasPods) {
+    throw badField([...path, "provider"], "this target has no pods of its own; use a provider of the config");
   }
   if (compare && path.includes("postPromotionAnalysis")) {
     throw badField([...path, "compare"], "stable has no traffic to compare with after the switch; use min or max");

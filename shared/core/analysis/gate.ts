@@ -1,13 +1,9 @@
 import type { Gate } from "../../contract/analysis.ts";
 import type { GateRun } from "../../contract/analysis-status.ts";
-import { formatDuration, HOUR, millis, SECOND } from "../../contract/duration.ts";
+import { HOUR, millis, SECOND } from "../../contract/duration.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
-import { type Decision, wait } from "../model/decision.ts";
 import { originOf } from "../model/origin.ts";
-import { pauseMessage } from "../model/pauses.ts";
-import { type Release, targetKind, withStatus } from "../model/release.ts";
-import { stepsOf } from "../model/steps.ts";
-import { abort } from "../release/transitions.ts";
+import { currentStep, type Release, targetKind, withStatus } from "../model/release.ts";
 
 export type GateAnswer =
   | { readonly kind: "pass" }
@@ -21,9 +17,9 @@ export interface GateCall {
   readonly key: string;
 }
 
-export function currentGate({ spec, status }: Release): Gate | undefined {
-  const step = stepsOf(spec)[status.step ?? -1];
-  return status.stage === "gate" && step?.kind === "gate" ? step.gate : undefined;
+export function currentGate(release: Release): Gate | undefined {
+  const step = currentStep(release);
+  return step?.kind === "gate" ? step.gate : undefined;
 }
 
 export function dueGateCall(release: Release, cluster: string, now: Instant): GateCall | undefined {
@@ -62,17 +58,4 @@ export function answered(release: Release, gate: Gate, answer: GateAnswer, now: 
     case "fail":
       return run(interval, { failures: (release.status.gate?.failures ?? 0) + 1, detail: answer.why });
   }
-}
-
-/** Holds the step until the hook has said yes. Undefined once it has. */
-export function awaitGate(release: Release, gate: Gate, now: Instant): Decision | undefined {
-  const { passed, failures = 0, detail, dueAt } = release.status.gate ?? {};
-  if (passed) return undefined;
-  if (failures > (gate.retries ?? 3)) return abort(release, `Gate ${gate.hook} failed: ${detail}`, now);
-  const timeout = gate.timeout === undefined ? Number.POSITIVE_INFINITY : millis(gate.timeout);
-  const deadline = instant(release.status.stageSince) + timeout;
-  if (now >= deadline)
-    return abort(release, `Gate ${gate.hook} did not say yes within ${formatDuration(timeout)}.`, now);
-  const waiting = `Waiting for gate ${gate.hook}${detail ? `: ${detail}` : "."}`;
-  return wait(release, pauseMessage(release) ?? waiting, Math.min(deadline, instant(dueAt)));
 }

@@ -1,15 +1,15 @@
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { clip } from "../../contract/problems.ts";
-import type { Catalog } from "../analysis/checks.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
 import type { Instant } from "../kubernetes/time.ts";
+import type { Catalog } from "../model/preflight.ts";
 import { withStatus } from "../model/release.ts";
 import { endingOfCopy, originalOf } from "../release/copies.ts";
 import { advanceBake, startBake } from "./bake.ts";
 import { type Campaign, currentClusters, currentWave, has, IN_FLIGHT, isShipped, mapClusters } from "./campaign.ts";
 import { advanceGroup, startGroup } from "./group.ts";
-import { isPaused, syncCampaignPauses } from "./holds.ts";
 import { layOut } from "./members.ts";
+import { isPaused, syncCampaignPauses } from "./pauses.ts";
 import { abortGroup, planUndo, undoGroup, unsettledSites } from "./stop.ts";
 import { beginStop, enter, fail, finish, nextWave, noteWave } from "./transitions.ts";
 import {

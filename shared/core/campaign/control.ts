@@ -21,7 +21,7 @@ import { beganBefore, checkTiming, later } from "../release/commands/timing.ts";
 import type { CommandResult } from "../release/commands/verdict.ts";
 import { settleInconclusive } from "./bake.ts";
 import { type Campaign, has, IN_FLIGHT, mapClusters, withHistoryEntry } from "./campaign.ts";
-import { awaitsApproval } from "./holds.ts";
+import { awaitsApproval } from "./pauses.ts";
 import { beginStop, retry } from "./transitions.ts";
 
 type Command = Received<CampaignCommand>;

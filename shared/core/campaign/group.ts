@@ -1,8 +1,8 @@
 // One cluster's Releases on their way forward: started together, held at the barrier, promoted together.
 
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
-import { pauseMessage } from "../model/pauses.ts";
 import { isAborting, isFinal, type Release } from "../model/release.ts";
+import { pauseMessage } from "../release/pauses.ts";
 import { type Campaign, IN_FLIGHT, SHIPPED } from "./campaign.ts";
 import { childName, isAtBarrier, isPastBarrier, stateOf, withHold } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";

@@ -2,8 +2,8 @@ import type { Cell, CellState } from "../../contract/campaign-status.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { bakeEnd } from "./bake.ts";
 import { type Campaign, currentClusters, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
-import { campaignPauseMessage } from "./holds.ts";
 import { clustersOf } from "./members.ts";
+import { campaignPauseMessage } from "./pauses.ts";
 import { isChecked } from "./visits.ts";
 
 const MAX_LISTED = 5;

@@ -2,7 +2,8 @@ import { type CampaignSpec, MAX_CLUSTERS } from "../../contract/campaign-spec.ts
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import { suggest } from "../../contract/suggest.ts";
-import { type Catalog, checkAnalysis } from "../analysis/checks.ts";
+import { checkAnalysis } from "../analysis/checks.ts";
+import type { Catalog } from "../model/preflight.ts";
 import { describeTarget } from "../model/release.ts";
 import { checkWindows } from "../model/windows.ts";
 import { clustersOf, type Draft, groupsOf, membersIn } from "./members.ts";

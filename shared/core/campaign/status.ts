@@ -11,8 +11,8 @@ import { conditionsOf } from "../release/status/conditions.ts";
 import { isNewlyPaused, OUTCOMES, queued } from "../release/status/events.ts";
 import { bakeEnd, openMetrics } from "./bake.ts";
 import { type Campaign, currentClusters, mapClusters } from "./campaign.ts";
-import { syncCampaignPauses } from "./holds.ts";
 import { progressOf } from "./messages.ts";
+import { syncCampaignPauses } from "./pauses.ts";
 import { needsVisit } from "./visits.ts";
 
 const MAX_MESSAGE = 2000;

@@ -2,7 +2,7 @@ import type { CampaignEnding, CampaignStatus, ClusterStatus } from "../../contra
 import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { withStatus } from "../model/release.ts";
-import { ordersForRetry } from "../release/commands/orders.ts";
+import { ordersForRetry } from "../release/transitions.ts";
 import { type Campaign, mapClusters, SHIPPED, withHistoryEntry } from "./campaign.ts";
 import { outcomeOf } from "./messages.ts";
 

@@ -5,8 +5,8 @@ import { SECOND } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Sample, Window } from "../analysis/metric.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import type { LiveTarget } from "../model/observed.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
-import type { LiveTarget } from "../release/versions.ts";
 import { type Campaign, has, IN_FLIGHT } from "./campaign.ts";
 import type { Member } from "./members.ts";
 

@@ -5,40 +5,58 @@ export interface Kind {
   readonly plural: string;
 }
 
-function kinds<Name extends string>(table: Record<Name, readonly [string, string]>): Readonly<Record<Name, Kind>> {
-  const entries = Object.entries<readonly [string, string]>(table);
-  return Object.fromEntries(
-    entries.map(([kind, [apiVersion, plural]]) => [kind, { apiVersion, kind, plural }]),
-  ) as Record<Name, Kind>;
+function kinds<Name extends string>(apiVersions: Record<Name, string>): Readonly<Record<Name, Kind>> {
+  const entries = Object.entries<string>(apiVersions).map(([kind, apiVersion]) => [kind, kindOf({ apiVersion, kind })]);
+  return Object.fromEntries(entries);
 }
 
 export const KINDS = kinds({
-  Release: ["baton.dev/v1", "releases"],
-  ReleasePolicy: ["baton.dev/v1", "releasepolicies"],
-  Campaign: ["baton.dev/v1", "campaigns"],
-  Deployment: ["apps/v1", "deployments"],
-  ReplicaSet: ["apps/v1", "replicasets"],
-  Pod: ["v1", "pods"],
-  Service: ["v1", "services"],
-  Namespace: ["v1", "namespaces"],
-  EndpointSlice: ["discovery.k8s.io/v1", "endpointslices"],
-  HTTPRoute: ["gateway.networking.k8s.io/v1", "httproutes"],
-  GRPCRoute: ["gateway.networking.k8s.io/v1", "grpcroutes"],
-  Gateway: ["gateway.networking.k8s.io/v1", "gateways"],
-  GatewayClass: ["gateway.networking.k8s.io/v1", "gatewayclasses"],
-  Ingress: ["networking.k8s.io/v1", "ingresses"],
-  VirtualService: ["networking.istio.io/v1", "virtualservices"],
-  Rollout: ["argoproj.io/v1alpha1", "rollouts"],
-  CustomResourceDefinition: ["apiextensions.k8s.io/v1", "customresourcedefinitions"],
-  ClusterRole: ["rbac.authorization.k8s.io/v1", "clusterroles"],
-  ClusterRoleBinding: ["rbac.authorization.k8s.io/v1", "clusterrolebindings"],
-  RoleBinding: ["rbac.authorization.k8s.io/v1", "rolebindings"],
-  MutatingAdmissionPolicy: ["admissionregistration.k8s.io/v1", "mutatingadmissionpolicies"],
-  MutatingAdmissionPolicyBinding: ["admissionregistration.k8s.io/v1", "mutatingadmissionpolicybindings"],
-  SubjectAccessReview: ["authorization.k8s.io/v1", "subjectaccessreviews"],
-  SelfSubjectAccessReview: ["authorization.k8s.io/v1", "selfsubjectaccessreviews"],
-  ValidatingAdmissionPolicy: ["admissionregistration.k8s.io/v1", "validatingadmissionpolicies"],
-  ValidatingAdmissionPolicyBinding: ["admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"],
+  Release: "baton.dev/v1",
+  ReleasePolicy: "baton.dev/v1",
+  Campaign: "baton.dev/v1",
+  Deployment: "apps/v1",
+  ReplicaSet: "apps/v1",
+  Pod: "v1",
+  Service: "v1",
+  Namespace: "v1",
+  EndpointSlice: "discovery.k8s.io/v1",
+  HTTPRoute: "gateway.networking.k8s.io/v1",
+  GRPCRoute: "gateway.networking.k8s.io/v1",
+  Gateway: "gateway.networking.k8s.io/v1",
+  GatewayClass: "gateway.networking.k8s.io/v1",
+  Ingress: "networking.k8s.io/v1",
+  VirtualService: "networking.istio.io/v1",
+  Rollout: "argoproj.io/v1alpha1",
+  CustomResourceDefinition: "apiextensions.k8s.io/v1",
+  ClusterRole: "rbac.authorization.k8s.io/v1",
+  ClusterRoleBinding: "rbac.authorization.k8s.io/v1",
+  RoleBinding: "rbac.authorization.k8s.io/v1",
+  MutatingAdmissionPolicy: "admissionregistration.k8s.io/v1",
+  MutatingAdmissionPolicyBinding: "admissionregistration.k8s.io/v1",
+  SubjectAccessReview: "authorization.k8s.io/v1",
+  SelfSubjectAccessReview: "authorization.k8s.io/v1",
+  ValidatingAdmissionPolicy: "admissionregistration.k8s.io/v1",
+  ValidatingAdmissionPolicyBinding: "admissionregistration.k8s.io/v1",
 });
 
 export type KindName = keyof typeof KINDS;
+
+/** One object by its name, or several by their labels. */
+export interface Query {
+  readonly kind: Kind;
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly labels?: string;
+}
+
+/** Every kind that Baton uses has the plural that Kubernetes itself would guess. */
+export function kindOf({ apiVersion, kind }: Pick<Kind, "apiVersion" | "kind">): Kind {
+  return {
+    apiVersion,
+    kind,
+    plural: `${kind
+      .toLowerCase()
+      .replace(/s$/, "se")
+      .replace(/([^aeiou])y$/, "$1ie")}s`,
+  };
+}

@@ -154,10 +154,6 @@ export function isDeleting(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
 
-export function isDeployment(object: KubeObject): object is Deployment {
-  return object.kind === "Deployment";
-}
-
 export function isService(object: KubeObject): object is Service {
   return object.kind === "Service";
 }

@@ -29,3 +29,8 @@ export function pick<T>(
   const entries = Object.entries(record ?? {}).filter(([key]) => keep(key));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
+
+/** A regular expression that matches only this text, in RE2 and in JavaScript. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

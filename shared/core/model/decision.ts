@@ -1,5 +1,6 @@
 import { clip } from "../../contract/problems.ts";
-import type { ReleaseStatus, Stage, Watched } from "../../contract/release-status.ts";
+import type { ReleaseStatus, Watched } from "../../contract/release-status.ts";
+import type { Stage } from "../../contract/stages.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
@@ -13,8 +14,10 @@ export type Effect =
   | { readonly verb: "discard"; readonly object: KubeObject }
   /** Creates another Release, unless it exists, and sends its first baton. */
   | { readonly verb: "start"; readonly object: NewRelease }
-  /** Writes another Release's status and sends its baton. */
-  | { readonly verb: "interrupt"; readonly object: Release };
+  /** Carries a decision out on another Release: writes its status, and sends its baton. */
+  | { readonly verb: "interrupt"; readonly object: Release; readonly decision: Decision; readonly at: Instant }
+  /** Writes the status of a finished Release. */
+  | { readonly verb: "report"; readonly object: Release };
 
 /**
  * The caller applies the effects in order and stops at the first that fails. It writes the status only if all have
@@ -33,8 +36,6 @@ export interface WaitReason {
   /** The objects in which its end will show, if it will show in any. */
   readonly on?: Watched;
 }
-
-export type Decide<Observed> = (release: Release, observed: Observed, now: Instant) => Decision;
 
 const MAX_MESSAGE = 2000;
 

@@ -1,11 +1,9 @@
 import { BadInput } from "../../contract/problems.ts";
+import { CAMPAIGN_STAGES, RELEASE_STAGES } from "../../contract/stages.ts";
 import { type KubeObject, nameOf } from "../kubernetes/objects.ts";
-import { HOLDERS } from "../release/status/next-baton.ts";
 
 /** Raise it with any status that an older engine would misread, and write it to `minEngine` in such a status. */
 export const ENGINE_VERSION = 2;
-
-const CAMPAIGN_STAGES = ["check", "approve", "release", "bake", "stop", "done"];
 
 export interface Versioned extends KubeObject {
   readonly status?: { readonly minEngine?: number; readonly stage?: string };
@@ -14,7 +12,7 @@ export interface Versioned extends KubeObject {
 /** Why this engine must leave a Release or Campaign alone, or undefined if it understands its status. */
 export function whyTooNew(object: Versioned): string | undefined {
   const { minEngine = 1, stage } = object.status ?? {};
-  const stages = object.kind === "Campaign" ? CAMPAIGN_STAGES : Object.keys(HOLDERS);
+  const stages: readonly string[] = object.kind === "Campaign" ? CAMPAIGN_STAGES : RELEASE_STAGES;
   const fix = "so this Baton leaves it alone; upgrade it, or use the engine that carries it";
   if (minEngine > ENGINE_VERSION) {
     return `${nameOf(object)} needs engine version ${minEngine} and this is ${ENGINE_VERSION}, ${fix}`;

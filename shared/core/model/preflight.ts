@@ -1,9 +1,10 @@
+import type { AttemptEntry } from "../../contract/history.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
-import type { Catalog } from "../analysis/checks.ts";
-import type { Deployment, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
-import type { Route } from "../ownership/route-mark.ts";
-import type { Marked } from "../release/leftovers.ts";
+import type { Claim, Templates } from "../../contract/release-status.ts";
+import type { KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
+import type { Target } from "./observed.ts";
 import type { StoredRelease } from "./release.ts";
+import type { Backends, Route } from "./router.ts";
 
 /** A Release, or one that is only being planned. */
 export interface Proposal {
@@ -13,9 +14,9 @@ export interface Proposal {
 
 /** All that is looked at before a claim. */
 export interface Preflight {
-  readonly target?: Deployment | Service;
+  readonly target?: Target;
   /** The target with the change, as a dry run on the API server gave it back. */
-  readonly changed?: Deployment | Service;
+  readonly changed?: Target;
   readonly replicaSets: readonly ReplicaSet[];
   /** The namespace's Services, less Baton's canaries. */
   readonly services: readonly Service[];
@@ -30,3 +31,50 @@ export interface Preflight {
   /** False under per-namespace RBAC, whose rights vanish before a namespace's objects do. */
   readonly clusterWide: boolean;
 }
+
+export interface ProviderTraits {
+  /** How far behind the present it reads, in milliseconds. */
+  readonly lag: number;
+  /** Whether the query itself says how far back to look. */
+  readonly windowInQuery: boolean;
+}
+
+/** What the installation's config offers to a Release. */
+export interface Catalog {
+  readonly providers: Readonly<Record<string, ProviderTraits>>;
+  readonly hooks: readonly string[];
+}
+
+export const EMPTY_CATALOG: Catalog = { providers: {}, hooks: [] };
+
+/** Objects that bear a mark. */
+export interface Marked {
+  readonly objects: readonly KubeObject[];
+  readonly routes: readonly Route[];
+}
+
+/** What a Release would take hold of, once it has been checked against the cluster. */
+export interface ValidClaim {
+  readonly claim: Claim;
+  readonly templates: Templates;
+  readonly warnings: readonly string[];
+  /** The Services that the route must be able to split between, if it takes part. */
+  readonly backends?: Backends;
+  readonly found: AttemptEntry["found"];
+  /** The new version is what runs already, so there is nothing for the steps to test. */
+  readonly identical: boolean;
+  /** Not even the target needs a write. */
+  readonly nothingToDo: boolean;
+}
+
+const MAX_FOUND_CHARACTERS = 4096;
+
+/** An object for the history: who it was, and its spec unless that is large. */
+export function asFound({ kind, metadata }: KubeObject, details: object): Record<string, unknown> {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  const small = JSON.stringify(details).length <= MAX_FOUND_CHARACTERS;
+  return { kind, namespace, name, uid, resourceVersion, ...(small && details) };
+}
+
+/** What tells whether a Release is a copy, and whether the version that its original shipped still runs. */
+export type Precedents = Pick<Preflight, "releases" | "target" | "replicaSets">;

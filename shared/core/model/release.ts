@@ -1,7 +1,8 @@
-import type { ReleaseSpec } from "../../contract/release-spec.ts";
-import type { Claim, Phase, ReleaseStatus, Stage, Templates } from "../../contract/release-status.ts";
+import type { ReleaseSpec, TargetKind } from "../../contract/release-spec.ts";
+import type { Claim, Phase, ReleaseStatus, Templates } from "../../contract/release-status.ts";
 import type { KubeObject, Metadata } from "../kubernetes/objects.ts";
 import { pick } from "../kubernetes/values.ts";
+import { type Exposure, exposureAt, type Step, stepsOf } from "./steps.ts";
 
 export const FINALIZER = "baton.dev/release";
 
@@ -41,9 +42,6 @@ export interface Reconciled extends KubeObject {
 
 export const FINAL_PHASES: readonly Phase[] = ["Succeeded", "Aborted", "Superseded", "Failed"];
 
-const WAITING_STAGES: readonly Stage[] = ["pause", "analyze", "gate"];
-const STEP_STAGES: readonly Stage[] = ["prepare", "scale", "shift", "shrink", ...WAITING_STAGES];
-
 export function withStatus<T extends Reconciled>(release: T, changes: Partial<T["status"]> | Partial<SharedStatus>): T {
   return { ...release, status: { ...release.status, ...changes } };
 }
@@ -69,13 +67,29 @@ export function isFinal({ status }: Partial<Pick<Reconciled, "status">>): boolea
   return status?.stage === "done";
 }
 
-export function isStepping({ status }: Release): boolean {
-  return STEP_STAGES.includes(status.stage);
+/** From the moment that everything is marked, until the promotion or the abort begins. */
+export function isStepping({ status: { claim, ending } }: Release): boolean {
+  return claim?.marked === true && !claim.promoting && !ending;
+}
+
+/** From the decision to promote until the target runs the new version, or an abort begins. */
+export function isPromoting({ status }: { readonly status: Pick<ReleaseStatus, "claim" | "ending"> }): boolean {
+  return status.claim?.promoting === true && !status.ending;
+}
+
+/** The step that a stepping Release is at. */
+export function currentStep(release: Release): Step | undefined {
+  return isStepping(release) ? stepsOf(release.spec)[release.status.step ?? -1] : undefined;
+}
+
+/** Whether a PROMOTE has ended the current step. */
+export function isPassed({ status }: Release): boolean {
+  return status.orders.pass === status.step;
 }
 
 /** Whether the current step is one that only waits, and that a PROMOTE can end. */
-export function isWaiting({ status }: Release): boolean {
-  return WAITING_STAGES.includes(status.stage);
+export function isWaiting(release: Release): boolean {
+  return (currentStep(release)?.kind ?? "expose") !== "expose";
 }
 
 /** True from the moment that a Release is bound for any end but success. */
@@ -98,10 +112,14 @@ export function templatesOf({ status }: Release): Templates {
   return status.templates;
 }
 
-export function targetKind({ target }: Pick<ReleaseSpec, "target">): "Deployment" | "Service" {
+export function targetKind({ target }: Pick<ReleaseSpec, "target">): TargetKind {
   return target.kind ?? "Deployment";
 }
 
 export function describeTarget({ spec, metadata }: Pick<StoredRelease, "spec" | "metadata">): string {
   return `${targetKind(spec)} ${metadata.namespace}/${spec.target.name}`;
+}
+
+export function exposureOf({ spec }: Release, step: number | undefined): Exposure {
+  return exposureAt(stepsOf(spec), step);
 }

@@ -39,6 +39,8 @@ export interface Routed {
 /** A kind of route. Everything here is pure; whether a write took effect is the adapter's `verify`. */
 export interface Router {
   readonly kind: Kind;
+  /** Query variables that it adds, by their names for the whole Release and for each side. */
+  readonly variables?: { readonly common: readonly string[]; readonly perSide: readonly string[] };
   /** Whether its effect shows only outside the cluster, so that there is no use in watching the route. */
   readonly verifiedOutside?: boolean;
   /** Why this route cannot carry the split, with the fix. Asked before anything changes. */
@@ -52,4 +54,15 @@ export interface Router {
   set(current: Routed, backends: Backends, split: Split | undefined): Routed;
   /** The canary's percentage as the route is written, or undefined if nothing in it points at `stable`. */
   share(route: KubeObject, backends: Backends): number | undefined;
+}
+
+/** A route with the router that understands it. */
+export interface Route {
+  readonly object: KubeObject;
+  readonly router: Router;
+}
+
+/** Whether some rule of the route sends traffic to this Service. */
+export function pointsAt(route: Route | undefined, backends: Backends, service: string): boolean {
+  return route?.router.share(route.object, { ...backends, stable: service }) !== undefined;
 }

@@ -98,3 +98,9 @@ export function lastWriter(object: KubeObject): string {
   );
   return writers.sort((a, b) => (a.time ?? "").localeCompare(b.time ?? "")).at(-1)?.manager ?? "an unknown writer";
 }
+
+/** If Baton is left as the manager of `revisionHistoryLimit`, the user's next server-side apply conflicts with it. */
+export function managesHistoryLimit({ metadata }: KubeObject): boolean {
+  const entries = metadata.managedFields?.filter(({ manager }) => manager === FIELD_MANAGER) ?? [];
+  return entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes('"f:revisionHistoryLimit"'));
+}

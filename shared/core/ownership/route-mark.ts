@@ -1,13 +1,7 @@
 import { type KubeObject, nameOf, withMetadata } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
-import { type Backends, isForeign, type Memo, type Router, type Split } from "../model/router.ts";
+import { type Backends, isForeign, type Memo, type Route, type Split } from "../model/router.ts";
 import { type Mark, marked, markLabel, markOwners } from "./marks.ts";
-
-/** A route with the router that understands it. */
-export interface Route {
-  readonly object: KubeObject;
-  readonly router: Router;
-}
 
 /** Kept on the route beside the mark: all that it takes to restore the route once its Release is gone. */
 interface Note {

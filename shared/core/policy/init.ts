@@ -2,11 +2,13 @@ import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import type { PolicySpec } from "../../contract/policy.ts";
 import type { RouterName } from "../../contract/release-spec.ts";
 import { serviceCopyName } from "../kubernetes/names.ts";
-import { type Container, type Deployment, nameOf, type Service } from "../kubernetes/objects.ts";
+import { nameOf, type Service } from "../kubernetes/objects.ts";
 import { selects } from "../kubernetes/selectors.ts";
+import type { Target } from "../model/observed.ts";
+import type { Route } from "../model/router.ts";
 import { NO_SPLIT } from "../model/router.ts";
 import { percentOf } from "../model/sizing.ts";
-import type { Route } from "../ownership/route-mark.ts";
+import { driverFor } from "../targets/index.ts";
 
 export interface NamedRoute extends Route {
   readonly name: RouterName;
@@ -14,7 +16,7 @@ export interface NamedRoute extends Route {
 
 /** A Deployment, and the Services and routes of its namespace. */
 export interface Surroundings {
-  readonly target: Deployment;
+  readonly target: Target;
   readonly services: readonly Service[];
   readonly routes: readonly NamedRoute[];
 }
@@ -29,12 +31,13 @@ const WEIGHTS = [5, 25, 50];
 
 /** A first policy, which needs no config: a timed canary that any restart of its pods aborts. */
 export function draftPolicy({ target, services, routes }: Surroundings): Draft {
-  const selecting = services.filter((service) => selects(service, target.spec.template.metadata?.labels));
+  const { replicas = 0, labels, hazards = [] } = driverFor(target).pods?.describe(target) ?? {};
+  const selecting = services.filter((service) => selects(service, labels));
   const ways = selecting.flatMap((service) =>
     routes.filter((route) => splits(route, service)).map((route) => ({ service, route })),
   );
   const [{ service = mainOf(selecting, target), route = undefined } = {}, ...unused] = ways;
-  const weights = route ? WEIGHTS : podWeights(target.spec.replicas || 1);
+  const weights = route ? WEIGHTS : podWeights(replicas || 1);
   const metrics = [{ name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 }];
   const steps = weights.flatMap((setWeight) => [{ setWeight }, { pause: { duration: "5m" } }]);
   const spec = {
@@ -48,7 +51,7 @@ export function draftPolicy({ target, services, routes }: Surroundings): Draft {
     !route && "No route in this namespace can split its traffic, so the weights are those that whole pods give.",
     ...unused.map(({ route }) => `${nameOf(route.object)} also leads to its pods, and is not split.`),
     ...others.map((each) => `${nameOf(each)} also selects its pods. To pin that too, list it in spec.alsoPin.`),
-    ...hazards(target),
+    ...hazards,
     "Only restarts are checked. Add a metric of your own for errors and latency.",
   ];
   return { spec, notes: notes.filter((note) => note !== false) };
@@ -59,7 +62,7 @@ function splits({ router, object }: Route, { metadata: { namespace = "", name } 
   return router.share(object, backends) !== undefined && !router.check(object, backends, { ...NO_SPLIT, weight: 50 });
 }
 
-function mainOf(services: readonly Service[], target: Deployment): Service | undefined {
+function mainOf(services: readonly Service[], target: Target): Service | undefined {
   return services.length === 1 ? services[0] : services.find(({ metadata }) => metadata.name === target.metadata.name);
 }
 
@@ -67,14 +70,4 @@ function mainOf(services: readonly Service[], target: Deployment): Service | und
 function podWeights(stable: number): number[] {
   const sizes = WEIGHTS.map((weight) => Math.max(1, Math.round((stable * weight) / (100 - weight))));
   return [...new Set(sizes)].map((pods) => Math.round(percentOf(pods, pods + stable)));
-}
-
-function hazards(target: Deployment): (string | false)[] {
-  const { strategy, template } = target.spec;
-  const probed = template.spec.containers.some((each: Container) => "readinessProbe" in each);
-  return [
-    !probed && "It has no readiness probe, so a canary pod gets traffic as soon as it starts. Add one.",
-    strategy?.type === "Recreate" &&
-      "It uses the Recreate strategy, so a canary is refused. If two versions may run at once, set spec.allowOverlap: true.",
-  ];
 }

@@ -6,7 +6,8 @@ import type { KubeObject } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
 import { withDefaultStatus } from "../model/origin.ts";
 import type { StoredRelease } from "../model/release.ts";
-import { rollbackSpec } from "../release/commands/rollback-spec.ts";
+import { rollbackSpec } from "../release/versions.ts";
+import { driverOf, shortRef } from "../targets/index.ts";
 
 export interface Policy extends KubeObject {
   readonly spec: PolicySpec;
@@ -32,8 +33,8 @@ export function resolve(
   }
   const resolution = policy ? apply(spec, policy) : { settings: {} };
   if (spec.strategy ?? policy?.spec.strategy) return resolution;
-  const { kind, name } = spec.target;
-  const init = kind === "Service" ? "" : `, or write a policy with: baton init deploy/${name}`;
+  const { name } = spec.target;
+  const init = driverOf({ spec }).pods ? `, or write a policy with: baton init ${shortRef({ spec })}` : "";
   throw badField("spec.strategy", `is required, as no ReleasePolicy gives ${name} one; add it${init}`);
 }
 

@@ -1,15 +1,16 @@
 import { MINUTE } from "../../contract/duration.ts";
-import { type Deployment, isDeployment, type ReplicaSet, type Service } from "../kubernetes/objects.ts";
+import type { ReplicaSet } from "../kubernetes/objects.ts";
 import { instant } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
-import { isObserved, replicaSetsOf } from "../model/observed.ts";
+import type { LiveTarget, Target } from "../model/observed.ts";
 import { byAge } from "../model/origin.ts";
 import { isFinal, type StoredRelease } from "../model/release.ts";
-import { isRolledOut, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
+import { templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { currentRelease } from "../release/commands/addressee.ts";
-import { heldVersion, holdsEdit, type LiveTarget, lastReleased, sameVersion } from "../release/versions.ts";
+import { lastReleased, sameVersion } from "../release/versions.ts";
+import { driverFor } from "../targets/index.ts";
 import type { Policy } from "./policy.ts";
-import { isTaken } from "./trigger.ts";
+import { isTaken, triggerOf } from "./trigger.ts";
 
 /** Where a target stands, for someone who has just changed it and wants the verdict. */
 export type Standing =
@@ -31,13 +32,11 @@ export interface Movement {
   readonly leaving?: string;
 }
 
-const REVISION = "deployment.kubernetes.io/revision";
-
 /** One apply may write a Deployment this long before the policy that it brings along. */
 const SAME_APPLY = MINUTE;
 
 export function standing(
-  target: Deployment | Service | undefined,
+  target: Target | undefined,
   releases: readonly StoredRelease[],
   policy?: Policy,
   replicaSets: readonly ReplicaSet[] = [],
@@ -48,7 +47,7 @@ export function standing(
     .at(-1);
   if (unfinished) return { kind: "release", release: unfinished };
   const latest = currentRelease(releases);
-  if (!target || !isDeployment(target)) {
+  if (!target || !driverFor(target).trigger) {
     const { phase, templates, replaced } = latest?.status ?? {};
     const holds =
       latest &&
@@ -59,29 +58,33 @@ export function standing(
       !sameVersion(latest, target.spec, templates.next);
     return latest && !holds ? spokenFor(latest) : { kind: "unreleased", exists: target !== undefined };
   }
-  if (holdsEdit(target)) {
-    return spokenFor(isObserved(target) ? judgeOfHeld(target, releases, policy) : undefined);
-  }
+  const { observed, rolledOut, serves } = triggerOf(target).progress(target);
+  if (driverFor(target).holdsEdit(target, releases))
+    return spokenFor(observed ? judgeOfHeld(target, releases, policy) : undefined);
   if (!latest && !policy) return { kind: "unreleased", exists: true };
   const aside = latest && policy?.spec.trigger && isAside(latest) ? latest : undefined;
   if (latest && !aside && speaksFor(latest, target)) return spokenFor(latest);
-  if (isObserved(target) && shippedUnguarded(target, releases, policy, replicaSets)) {
+  if (observed && shippedUnguarded(target, releases, policy, replicaSets)) {
     return { kind: "unguarded", release: latest?.status?.replaced && latest };
   }
   // A first install is over when its pods are there.
-  if (!isRolledOut(target) || !serves(target)) return { kind: "awaiting" };
+  if (!rolledOut || !serves) return { kind: "awaiting" };
   const note = aside && `Release ${aside.metadata.name}, which brought a change of its own, is ${aside.status?.phase}.`;
   return { kind: "settled", note };
 }
 
 export function movement({ target, serving }: LiveTarget, releases: readonly StoredRelease[]): Movement {
-  if (!target || !serving || !isDeployment(target)) return {};
-  const noted = holdsEdit(target) && !target.status?.replicas ? triggerStateOf(target).stable : undefined;
+  if (!target || !serving || !driverFor(target).trigger) return {};
+  const driver = driverFor(target);
+  const noted =
+    driver.holdsEdit(target, releases) && triggerOf(target).progress(target).pods === 0
+      ? triggerStateOf(target).stable
+      : undefined;
   const runs = noted ?? templateDigest(serving);
   const moving = releases.toSorted(byAge).findLast((each) => !isFinal(each) && each.status?.templates);
   const { stable, next } = moving?.status?.templates ?? {};
   const from = stable ? templateDigest(stable) : runs;
-  const to = templateDigest(moving?.spec.change ? next : heldVersion(target));
+  const to = templateDigest(moving?.spec.change ? next : driver.heldVersion(target));
   return { serving: runs, leaving: from === to ? undefined : from };
 }
 
@@ -92,23 +95,18 @@ function isAside({ spec, status }: StoredRelease): boolean {
 
 /** Whether the target has rolled since its last Release or, before its first, since it got its policy. */
 function shippedUnguarded(
-  target: Deployment,
+  target: Target,
   releases: readonly StoredRelease[],
   policy: Policy | undefined,
   replicaSets: readonly ReplicaSet[],
 ): boolean {
-  const revision = target.metadata.annotations?.[REVISION] ?? "1";
-  if (revision === "1") return false;
-  const released = lastReleased(releases);
-  if (released)
-    return !sameVersion({ spec: { target: { name: target.metadata.name } } }, released, target.spec.template);
+  const driver = driverFor(target);
   const since = instant(policy?.metadata.creationTimestamp) - SAME_APPLY;
-  const isNew = ({ metadata: { creationTimestamp, annotations } }: ReplicaSet): boolean => {
-    // A return to an earlier template takes up its old ReplicaSet, which does not say when.
-    const takenUp = annotations?.[REVISION] === revision && annotations[`${REVISION}-history`] !== undefined;
-    return instant(creationTimestamp) >= since || (takenUp && !triggerStateOf(target).mode);
-  };
-  return !isRolledOut(target) || replicaSetsOf({ replicaSets }, target).some(isNew);
+  const { changed, changedSince } = triggerOf(target).history({ target, replicaSets }, since);
+  const released = lastReleased(releases);
+  if (!changed) return false;
+  if (released) return !same(driver.comparable(released), driver.comparable(driver.heldVersion(target)));
+  return !triggerOf(target).progress(target).rolledOut || changedSince;
 }
 
 function spokenFor(release: StoredRelease | undefined): Standing {
@@ -117,7 +115,7 @@ function spokenFor(release: StoredRelease | undefined): Standing {
 
 /** The finished Release that turned down the template that the target holds. */
 function judgeOfHeld(
-  target: Deployment,
+  target: Target,
   releases: readonly StoredRelease[],
   policy: Policy | undefined,
 ): StoredRelease | undefined {
@@ -126,19 +124,23 @@ function judgeOfHeld(
   if (policy?.spec.trigger) return isTaken(target, policy, releases) ? newest : undefined;
   const latest = currentRelease(releases);
   const { held, next } = latest?.status?.templates ?? {};
-  if (same(held, target.spec.template) || same(next, target.spec.template)) return latest;
+  if ([held, next].some((version) => same(version, driverFor(target).heldVersion(target)))) return latest;
   return newest?.status?.phase === "Failed" && newest.spec.change === undefined ? newest : undefined;
 }
 
-function serves({ spec, status }: Deployment): boolean {
-  return spec.replicas === 0 || (status?.availableReplicas ?? 0) > 0;
-}
-
 /** A verdict stands only while the target has the template that the Release left it with. */
-function speaksFor({ spec, status }: StoredRelease, target: Deployment): boolean {
+function speaksFor({ spec, status }: StoredRelease, target: Target): boolean {
   // One that ended before its claim has recorded no templates.
   if (!status?.templates)
-    return spec.change !== undefined || triggerStateOf(target).mode === undefined || !isRolledOut(target);
+    return (
+      spec.change !== undefined ||
+      triggerStateOf(target).mode === undefined ||
+      !triggerOf(target).progress(target).rolledOut
+    );
   const { stable, next, held } = status.templates;
-  return sameVersion({ spec }, target.spec.template, status.phase === "Succeeded" ? next : (held ?? stable));
+  return sameVersion(
+    { spec },
+    driverFor(target).heldVersion(target),
+    status.phase === "Succeeded" ? next : (held ?? stable),
+  );
 }

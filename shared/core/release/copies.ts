@@ -4,11 +4,11 @@ import { HOUR, MINUTE } from "../../contract/duration.ts";
 import type { Ending, ReleaseStatus } from "../../contract/release-status.ts";
 import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
 import { instant, iso } from "../kubernetes/time.ts";
-import { digest, pick } from "../kubernetes/values.ts";
+import { pick } from "../kubernetes/values.ts";
 import { ISSUED_AT, issuedAt } from "../model/origin.ts";
 import { fingerprint, type OwnRecord, recordOn, withRecord } from "../model/record.ts";
-import { isFinal, type Reconciled, withoutPolicySettings } from "../model/release.ts";
-import { portable } from "../ownership/copies.ts";
+import { isFinal, type Reconciled, type Release, withoutPolicySettings } from "../model/release.ts";
+import { versionDigest } from "./versions.ts";
 
 /** A START expires after an hour, so an object that was created later than this after its request is a copy. */
 const LATEST_CREATION = HOUR + 5 * MINUTE;
@@ -36,7 +36,8 @@ export function withOwnRecord<T extends Reconciled>(object: T): T {
   const of = fingerprint(withoutPolicySettings(object));
   const ending = isFinal(object) ? status.ending : undefined;
   const { next } = (status as Partial<ReleaseStatus>).templates ?? {};
-  const shipped = ending?.phase === "Succeeded" && next ? versionDigest(next) : undefined;
+  const shipped =
+    ending?.phase === "Succeeded" && next ? versionDigest(object as Reconciled as Release, next) : undefined;
   return withRecord(dated(object, of), {
     of,
     uid: metadata.uid,
@@ -44,11 +45,6 @@ export function withOwnRecord<T extends Reconciled>(object: T): T {
     shipped,
     repeat: ending?.repeat,
   });
-}
-
-/** Of a pod template, or of what a Service's spec has in common with its copies. */
-export function versionDigest(version: Readonly<Record<string, unknown>>): string {
-  return digest(version.spec ? version : portable(version));
 }
 
 /** A restored copy ranks by its original's age. One that was edited into another request has an age of its own. */

@@ -1,10 +1,10 @@
 import { formatDuration } from "../../contract/duration.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Decision, type WaitReason, wait } from "../model/decision.ts";
-import { pauseMessage } from "../model/pauses.ts";
-import { isStepping, isWaiting, type Release, withStatus } from "../model/release.ts";
+import { isWaiting, type Release, withStatus } from "../model/release.ts";
 import { progressDeadline } from "../model/settings.ts";
-import { abort, abortIfDeleted } from "./transitions.ts";
+import { pauseMessage } from "./pauses.ts";
+import { abort } from "./transitions.ts";
 
 /** A step's clock stops while the Release is held. A canary that goes bad after it was ready gets no such grace. */
 function clockStopper(release: Release): string | undefined {
@@ -48,6 +48,6 @@ export function waitOrAbort(release: Release, lag: WaitReason, now: Instant): De
 /** The cluster said no to a read or a write, and would say so again. */
 export function afterRefusal(release: Release, refusal: string, now: Instant): Decision {
   const why = `The cluster refused: ${refusal}`;
-  const canTurnBack = isStepping(release) || release.status.stage === "claim" || release.status.stage === "mark";
-  return abortIfDeleted(release, now) ?? (canTurnBack ? waitOrAbort : waitOrStall)(release, { why }, now);
+  const canTurnBack = !release.status.claim?.promoting && !release.status.ending;
+  return (canTurnBack ? waitOrAbort : waitOrStall)(release, { why }, now);
 }

@@ -1,26 +1,15 @@
-import { type Instant, instant } from "../kubernetes/time.ts";
-import { type Observed, stableSize } from "../model/observed.ts";
-import { claimOf, type Release, targetKind } from "../model/release.ts";
+import type { DesiredState } from "../model/desired-state.ts";
+import type { Observed } from "../model/observed.ts";
+import { claimOf, exposureOf, type Release } from "../model/release.ts";
 import { NO_SPLIT } from "../model/router.ts";
-import { drainTime } from "../model/settings.ts";
 import { canarySize } from "../model/sizing.ts";
-import { type Exposure, exposureAt, isPromotionHold, splitOf, stepsOf } from "../model/steps.ts";
-import type { DesiredState, Pin } from "../traffic/converge.ts";
-import { canaryServes, isEmptying } from "../traffic/readiness.ts";
-
-export function exposureOf({ spec }: Release, step: number | undefined): Exposure {
-  return exposureAt(stepsOf(spec), step);
-}
-
-/** Which pods the user's Service selects at this exposure. */
-export function pinFor({ spec }: Release, { weight }: Exposure): Pin {
-  if (spec.router) return "stable";
-  if (weight === 100) return "canary";
-  return spec.strategy?.blueGreen ? "stable" : "open";
-}
+import { isPromotionHold, splitOf, stepsOf } from "../model/steps.ts";
+import { driverOf, sidesOf } from "../targets/index.ts";
+import { pinFor } from "../traffic/pins.ts";
+import { canaryReplicas, canaryServes, isEmptying } from "./readiness.ts";
 
 export function sizeAt(release: Release, observed: Observed, step: number | undefined): number {
-  return canarySize(release.spec, exposureOf(release, step), stableSize(observed));
+  return canarySize(release.spec, exposureOf(release, step), sidesOf(release, observed).stable?.desired ?? 0);
 }
 
 /** Whether the current step moves traffic by a route or a selector, and not by pods alone. */
@@ -39,16 +28,14 @@ export function wasSteered(release: Release): boolean {
   return services.length > 0 && taken.some((_, step) => pinFor(release, exposureOf(release, step)) === "canary");
 }
 
-/** When pods that the current step has no more use for may go. */
-export function shrinkAt(release: Release): Instant {
-  return instant(release.status.stageSince) + (wasSteered(release) ? drainTime(release.spec) : 0);
-}
-
-/** The layout in force during the steps. A canary with no ready pod gets no traffic, whatever the step says. */
-export function desiredForStep(release: Release, observed: Observed, now: Instant): DesiredState {
+/**
+ * The state that the steps want. A canary with no ready pod gets no traffic, whatever the step says. While traffic is
+ * `moving`, the canary keeps the size of the step before: it grows before its traffic does, and shrinks only after.
+ */
+export function desiredForStep(release: Release, observed: Observed, moving: boolean): DesiredState {
   const exposure = exposureOf(release, release.status.shifted);
-  const replicas = stepSize(release, observed, now);
-  const serves = canaryServes(release, observed) && (replicas > 0 || targetKind(release.spec) === "Service");
+  const replicas = stepSize(release, observed, moving);
+  const serves = canaryServes(release, observed) && (replicas > 0 || !driverOf(release).pods);
   const pin = pinFor(release, exposure);
   const fallback = release.spec.strategy?.blueGreen ? "stable" : "open";
   return {
@@ -60,15 +47,13 @@ export function desiredForStep(release: Release, observed: Observed, now: Instan
   };
 }
 
-/** The canary grows before its traffic does, and shrinks only after its traffic has left. */
-function stepSize(release: Release, observed: Observed, now: Instant): number {
-  const { stage, step, shifted, orders } = release.status;
+function stepSize(release: Release, observed: Observed, moving: boolean): number {
+  const { step, shifted, orders } = release.status;
   // Pods that are on their way out must not be taken for the new ones.
-  if (step === undefined || isEmptying(observed)) return 0;
+  if (step === undefined || isEmptying(release, observed)) return 0;
   // Steps that were skipped on the way to the hold moved no traffic, so their sizes do not count.
   if (orders.full && isPromotionHold(stepsOf(release.spec)[step])) {
-    return Math.max(observed.canary?.spec.replicas ?? 0, sizeAt(release, observed, shifted));
+    return Math.max(canaryReplicas(release, observed), sizeAt(release, observed, shifted));
   }
-  const moving = stage === "scale" || stage === "shift" || (stage === "shrink" && now < shrinkAt(release));
   return Math.max(sizeAt(release, observed, step), moving ? sizeAt(release, observed, step - 1) : 0);
 }

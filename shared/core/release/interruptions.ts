@@ -1,9 +1,14 @@
 import type { Ending } from "../../contract/release-status.ts";
+import { serviceNamed } from "../kubernetes/endpoints.ts";
 import { isDeleting, nameOf } from "../kubernetes/objects.ts";
-import { hashOf, isLive, type Observed, replicaSetsOf, serviceNamed } from "../model/observed.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import type { Decision } from "../model/decision.ts";
+import type { Observed } from "../model/observed.ts";
 import { claimOf, describeTarget, type Release } from "../model/release.ts";
-import { isBatonsOwn, isMarkedByOther, lastWriter } from "../ownership/marks.ts";
-import { targetOf } from "../targets/index.ts";
+import { isBatonsOwn, isMarkedByOther } from "../ownership/marks.ts";
+import { driverOf } from "../targets/index.ts";
+import { routeLoss } from "../traffic/routes.ts";
+import { abort, beginAbort } from "./transitions.ts";
 
 type Cause = Omit<Ending, "at">;
 
@@ -14,24 +19,6 @@ export function targetLoss(release: Release, { target }: Observed): Cause | unde
   return { phase: "Superseded", reason: `Another Release took ${nameOf(target)} after its mark was removed.` };
 }
 
-/** An outside change that no repair can make good. */
-export function disturbance(release: Release, observed: Observed): Cause | undefined {
-  const cause = targetLoss(release, observed) ?? targetOf(release).disturbance(release, observed);
-  if (cause) return cause;
-  const reason = canaryDamage(release, observed) ?? missingPart(release, observed) ?? takenPart(release, observed);
-  return reason ? { phase: "Aborted", reason } : undefined;
-}
-
-function canaryDamage(release: Release, observed: Observed): string | undefined {
-  const { canary: name, canaryHash } = claimOf(release);
-  const { canary } = observed;
-  if (!name) return undefined;
-  if (!canary || isDeleting(canary))
-    return `The canary, Deployment ${release.metadata.namespace}/${name}, was deleted.`;
-  const edited = replicaSetsOf(observed, canary).some((each) => isLive(each) && hashOf(each) !== canaryHash);
-  return edited ? `The template of the canary, ${nameOf(canary)}, was edited by ${lastWriter(canary)}.` : undefined;
-}
-
 function userServices(release: Release): string[] {
   const { services, previewService } = claimOf(release);
   return previewService ? [...services, previewService] : services;
@@ -40,14 +27,7 @@ function userServices(release: Release): string[] {
 export function missingPart(release: Release, observed: Observed): string | undefined {
   const { namespace } = release.metadata;
   const missing = userServices(release).find((name) => !serviceNamed(observed, name));
-  if (missing) return `Service ${namespace}/${missing} was deleted.`;
-  const { backends } = claimOf(release);
-  if (!backends) return undefined;
-  if (!observed.route) return "The route was deleted.";
-  const { object, router } = observed.route;
-  const pointsAt = (stable: string): boolean => router.share(object, { ...backends, stable }) !== undefined;
-  if (pointsAt(backends.stable) || pointsAt(release.spec.target.name)) return undefined;
-  return `${nameOf(object)} no longer points at Service ${namespace}/${backends.stable}.`;
+  return missing ? `Service ${namespace}/${missing} was deleted.` : routeLoss(release, observed);
 }
 
 export function takenPart(release: Release, observed: Observed): string | undefined {
@@ -56,4 +36,14 @@ export function takenPart(release: Release, observed: Observed): string | undefi
   if (taken) return `${nameOf(taken)} is held by another Release.`;
   const copy = serviceNamed(observed, claimOf(release).backends?.canary);
   return copy && !isBatonsOwn(copy) ? `${nameOf(copy)} is not Baton's.` : undefined;
+}
+
+/** Ends the Release after an outside change that no repair can make good. */
+export function abortIfDisturbed(release: Release, observed: Observed, now: Instant): Decision | undefined {
+  const driver = driverOf(release);
+  const cause = targetLoss(release, observed) ?? driver.disturbance(release, observed);
+  if (cause) return beginAbort(release, cause, now);
+  const reason =
+    driver.pods?.canaryDamage(release, observed) ?? missingPart(release, observed) ?? takenPart(release, observed);
+  return reason ? abort(release, reason, now) : undefined;
 }

@@ -1,30 +1,18 @@
-import { type Deployment, isDeployment, isService, type KubeObject, withMetadata } from "../kubernetes/objects.ts";
+import { type KubeObject, type Service, withMetadata } from "../kubernetes/objects.ts";
 import { pinned } from "../kubernetes/selectors.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
-import { digest } from "../kubernetes/values.ts";
 import { type Effect, update } from "../model/decision.ts";
+import type { Target } from "../model/observed.ts";
+import type { Marked } from "../model/preflight.ts";
 import { holdsClaim, type StoredRelease } from "../model/release.ts";
+import type { Route } from "../model/router.ts";
 import { drainTime } from "../model/settings.ts";
 import { DRAIN_ANNOTATION } from "../ownership/copies.ts";
-import {
-  HOLD_LABEL,
-  isBatonsOwn,
-  markLabel,
-  markOn,
-  markOwners,
-  markStateOn,
-  UNPAUSE_LABEL,
-  unmarked,
-} from "../ownership/marks.ts";
-import { type Route, routeNote, withSplit } from "../ownership/route-mark.ts";
+import { isBatonsOwn, markLabel, markOn, markOwners, markStateOn, unmarked } from "../ownership/marks.ts";
+import { routeNote, withSplit } from "../ownership/route-mark.ts";
+import { driverFor } from "../targets/index.ts";
 
 const DRAINING_SINCE = "baton.dev/draining-since";
-
-/** Objects that bear a mark. */
-export interface Marked {
-  readonly objects: readonly KubeObject[];
-  readonly routes: readonly Route[];
-}
 
 /** The Releases must have been read after the marks, or one that claimed in between would pass for dead. */
 export function deadOwners(marked: readonly KubeObject[], releases: readonly StoredRelease[]): string[] {
@@ -69,8 +57,13 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   return { effects: rest.flatMap((object) => update(object, unmarked(object, owner))), again: false };
 }
 
+/** A workload's mark comes off last, since it is what keeps the next Release out. */
 function servicesFirst(a: KubeObject, b: KubeObject): number {
-  return Number(isDeployment(a)) - Number(isDeployment(b));
+  return Number(hasPods(a)) - Number(hasPods(b));
+}
+
+function hasPods(object: KubeObject): boolean {
+  return driverFor(object).pods !== undefined;
 }
 
 function fenced(object: KubeObject, owner: string): KubeObject {
@@ -85,22 +78,16 @@ function restoredRoute(route: Route, owner: string): KubeObject {
 }
 
 function restored(object: KubeObject, owner: string): KubeObject {
-  if (isDeployment(object)) return unpausedIfSafe(object);
-  const hold = markStateOn(object, owner);
-  return isService(object) && (hold === "stable" || hold === "canary") ? pinned(object, undefined) : object;
-}
-
-function unpausedIfSafe(target: Deployment): Deployment {
-  const { labels = {} } = target.metadata;
-  if (labels[HOLD_LABEL] !== "paused" || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
-  const opened = withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } });
-  return { ...opened, spec: { ...target.spec, paused: undefined } };
+  const state = markStateOn(object, owner);
+  if (state === "stable" || state === "canary") return pinned(object as Service, undefined);
+  return driverFor(object).giveBackLeftover?.(object as Target) ?? object;
 }
 
 function removeCopies(copies: readonly KubeObject[], now: Instant): Cleanup {
-  const canaries = copies.filter(isDeployment);
+  const canaries = copies.filter(hasPods);
   // The object that may have had traffic: a canary with pods, or the canary Service of a Service target.
-  const served = canaries.length > 0 ? canaries.find(({ spec }) => (spec.replicas ?? 0) > 0) : copies[0];
+  const served =
+    canaries.length > 0 ? canaries.find((each) => driverFor(each).pods?.describe(each as Target).replicas) : copies[0];
   const deletions = copies.map((object): Effect => ({ verb: "delete", object }));
   if (!served) return { effects: deletions, again: true };
   const { annotations = {} } = served.metadata;

@@ -1,11 +1,10 @@
 import type { Ending } from "../../contract/release-status.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { isDeployment } from "../kubernetes/objects.ts";
-import { same } from "../kubernetes/values.ts";
-import { type Observed, targetDeployment } from "../model/observed.ts";
+import type { Observed } from "../model/observed.ts";
 import { CAMPAIGN_LABEL, type NewRelease, newRelease, originOf } from "../model/origin.ts";
-import { describeTarget, type Release, templatesOf, withoutPolicySettings } from "../model/release.ts";
-import { conflictingField } from "../targets/deployment/change.ts";
+import { type Release, templatesOf, withoutPolicySettings } from "../model/release.ts";
+import { driverOf } from "../targets/index.ts";
+import { conflictingField } from "./change-conflicts.ts";
 
 /** Why the Release's own change cannot go out together with the outside edit that superseded it. */
 function whyDropped(release: Release, { target }: Observed): string | undefined {
@@ -13,9 +12,9 @@ function whyDropped(release: Release, { target }: Observed): string | undefined 
   if (!change || !target) return undefined;
   if (release.metadata.labels?.[CAMPAIGN_LABEL]) return "only its Campaign may release it";
   const { stable, next, held = stable } = templatesOf(release);
-  const field = isDeployment(target)
-    ? conflictingField(change, { base: held, next, edited: target.spec.template })
-    : conflictingField(change, { base: { spec: held }, next: { spec: next }, edited: { spec: target.spec } });
+  const driver = driverOf(release);
+  const [base, changed, edited] = [held, next, driver.heldVersion(target)].map(driver.patchable);
+  const field = conflictingField(change, { base, next: changed, edited });
   return field && `the edit conflicts with it at ${field}`;
 }
 
@@ -45,15 +44,12 @@ function succession(release: Release, observed: Observed, { metadata, spec }: Ne
 
 /** The final message: what happened, and what to do about what is left. */
 export function outcomeMessage(release: Release, observed: Observed, ending: Ending, successor?: NewRelease): string {
-  const { claim, templates } = release.status;
+  const { claim } = release.status;
   if (successor) return `${ending.reason} ${succession(release, observed, successor)}`;
   if (ending.phase !== "Aborted") return ending.reason;
-  const target = targetDeployment(observed);
-  const holding = target?.spec.paused && !same(target.spec.template, templates?.stable);
   return [
     /[.!?]$/.test(ending.reason) ? ending.reason : `${ending.reason}.`,
-    holding &&
-      `${describeTarget(release)} stays paused on its old pods and still holds the rejected template, which unpausing would ship. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`,
+    observed.target && driverOf(release).heldNote?.(release, observed.target),
     claim?.keptPod && `Pod ${claim.keptPod} is kept, out of traffic, until this Release is deleted.`,
   ]
     .filter(Boolean)

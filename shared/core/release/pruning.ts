@@ -2,7 +2,7 @@ import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
 import { byAge, isRepeat, latestOf, originOf } from "../model/origin.ts";
 import { fingerprint, type OwnRecord } from "../model/record.ts";
 import { isFinal, type StoredRelease, withoutPolicySettings } from "../model/release.ts";
-import { versionDigest } from "./copies.ts";
+import { versionDigest } from "./versions.ts";
 
 const HISTORY_LIMIT = 10;
 
@@ -58,6 +58,6 @@ function entriesOn({ metadata }: KubeObject): string[] {
 
 function entryOf(release: StoredRelease): string {
   const { phase, templates } = release.status ?? {};
-  const shipped = phase === "Succeeded" && templates ? [versionDigest(templates.next)] : [];
+  const shipped = phase === "Succeeded" && templates ? [versionDigest(release, templates.next)] : [];
   return [fingerprint(release), phase, ...shipped].join(".");
 }

@@ -1,30 +1,27 @@
-import { type Instant, iso } from "../kubernetes/time.ts";
-import type { Decision } from "../model/decision.ts";
-import type { Observed } from "../model/observed.ts";
-import { type Release, withStatus } from "../model/release.ts";
-import { remove } from "./stages/remove.ts";
-import { revert } from "./stages/revert.ts";
-import { unmark } from "./stages/unmark.ts";
-import { drain, withdraw } from "./stages/withdraw.ts";
-import { abortIfDeleted } from "./transitions.ts";
+import { isDeleting } from "../kubernetes/objects.ts";
+import type { Instant } from "../kubernetes/time.ts";
+import { act, type Decision } from "../model/decision.ts";
+import { isAborting, type Release } from "../model/release.ts";
+import { effectsOf } from "../ownership/edits.ts";
+import { afterRefusal } from "./deadline.ts";
+import { STAGES } from "./stages/index.ts";
+import type { Input } from "./stages/stage.ts";
+import { abort } from "./transitions.ts";
 
-/** Gives everything back, after success or abort: revert, withdraw, drain, remove, unmark. */
-export function releaseDeployment(release: Release, observed: Observed, now: Instant): Decision {
-  const deleted = abortIfDeleted(release, now);
-  if (deleted) return deleted;
-  const { stage, abortedAt, ending } = release.status;
-  // This hop's writes rewrite every mark, and the status lands after them: from then on no late write can.
-  const fenced = ending?.phase === "Succeeded" ? release : withStatus(release, { abortedAt: abortedAt ?? iso(now) });
-  switch (stage) {
-    case "revert":
-      return revert(fenced, observed, now);
-    case "withdraw":
-      return withdraw(fenced, observed, now);
-    case "drain":
-      return drain(fenced, observed, now);
-    case "remove":
-      return remove(fenced, observed, now);
-    default:
-      return unmark(fenced, observed, now);
-  }
+/** One turn of a Release: from what was observed, the next status and the writes that must precede it. */
+export function reconcile(stored: Release, observed: Input, now: Instant): Decision {
+  const stage = STAGES[stored.status.stage];
+
+  // Interruptions.
+  if (isDeleting(stored) && !isAborting(stored)) return abort(stored, "The Release was deleted.", now);
+  if (observed.refusal !== undefined) return afterRefusal(stored, observed.refusal, now);
+  const release = stage.refresh?.(stored, observed, now) ?? stored;
+  const interruption = stage.interrupt?.(release, observed, now);
+  if (interruption) return interruption;
+
+  // Converge. A stage advances only from its desired state, so a stalled handler's copy of a write always conflicts.
+  const edits = stage.desired?.(release, observed, now) ?? [];
+  if (edits.length > 0) return stage.converge?.(release, observed, now, edits) ?? act(release, effectsOf(edits));
+
+  return stage.advance(release, observed, now);
 }

@@ -1,12 +1,12 @@
-import type { Ending } from "../../contract/release-status.ts";
+import type { Ending, Orders } from "../../contract/release-status.ts";
 import { startAnalysis, startBackground, unsatisfied, waiveInconclusive } from "../analysis/runs.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
-import { type Instant, iso } from "../kubernetes/time.ts";
+import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Decision, enter, wait } from "../model/decision.ts";
-import { addPause, pauseMessage, removeStepPause } from "../model/pauses.ts";
+import { addPause } from "../model/pauses.ts";
 import { claimOf, describeTarget, isAborting, type Release, withStatus } from "../model/release.ts";
 import { isPromotionHold, type Step, stepsOf } from "../model/steps.ts";
-import { ordersForRetry } from "./commands/orders.ts";
+import { pauseMessage, removeStepPause } from "./pauses.ts";
 import { closeAnalysis, withHistoryEntry } from "./status/history.ts";
 
 /** Leaves the current step for the next, or for promotion after the last. */
@@ -76,10 +76,6 @@ export function abort(release: Release, reason: string, now: Instant): Decision 
   return beginAbort(release, { phase: "Aborted", reason }, now);
 }
 
-export function abortIfDeleted(release: Release, now: Instant): Decision | undefined {
-  return isDeleting(release) && !isAborting(release) ? abort(release, "The Release was deleted.", now) : undefined;
-}
-
 /** The last word, once everything has been given back. */
 export function finish(release: Release, ending: Ending, message: string, now: Instant): Decision {
   const { attempt, orders } = release.status;
@@ -104,4 +100,10 @@ export function retry(release: Release, now: Instant): Decision {
     step: undefined,
   });
   return enter(fresh, "claim", "Retrying from a fresh claim.", now);
+}
+
+/** Commands from before the abort were meant for the attempt that it ended. */
+export function ordersForRetry(orders: Orders, ending: Ending | undefined): Orders {
+  const abortIssuedAt = iso(Math.max(instant(orders.abortIssuedAt), ending?.commanded ? 0 : instant(ending?.at), 0));
+  return { ...orders, abortIssuedAt, retry: undefined };
 }

@@ -1,8 +1,31 @@
+import type { ReleaseSpec, TargetKind } from "../../contract/release-spec.ts";
+import type { KubeObject } from "../kubernetes/objects.ts";
+import type { Observed, Sides } from "../model/observed.ts";
 import { type Release, targetKind } from "../model/release.ts";
-import { deploymentTarget } from "./deployment/hold.ts";
-import type { Target } from "./driver.ts";
-import { serviceTarget } from "./service/primary.ts";
+import { deploymentDriver } from "./deployment/index.ts";
+import type { TargetDriver } from "./driver.ts";
+import { serviceDriver } from "./service/index.ts";
 
-export function targetOf({ spec }: Release): Target {
-  return targetKind(spec) === "Service" ? serviceTarget : deploymentTarget;
+export const TARGETS: Readonly<Record<TargetKind, TargetDriver>> = {
+  Deployment: deploymentDriver,
+  Service: serviceDriver,
+};
+
+/** The driver of a Release's, a policy's or a request's target. */
+export function driverOf({ spec }: { readonly spec: Pick<ReleaseSpec, "target"> }): TargetDriver {
+  return TARGETS[targetKind(spec)];
+}
+
+/** The driver of an object in the cluster, which must be of a kind that has one. */
+export function driverFor({ kind }: KubeObject): TargetDriver {
+  return TARGETS[kind as TargetKind];
+}
+
+export function sidesOf(release: Release, observed: Observed): Sides {
+  return driverOf(release).pods?.sides(release, observed) ?? {};
+}
+
+/** As the command line takes it: `deploy/web`. */
+export function shortRef(owner: Parameters<typeof driverOf>[0]): string {
+  return `${driverOf(owner).shortNames[0]}/${owner.spec.target.name}`;
 }

@@ -1,10 +1,10 @@
 import { campaignSpec } from "../../contract/campaign-spec.ts";
 import { parse } from "../../contract/parse.ts";
 import { BadInput, badField, describeProblem, type FieldPath } from "../../contract/problems.ts";
-import { EMPTY_CATALOG } from "../../core/analysis/checks.ts";
 import { type Draft, type Member, placesIn } from "../../core/campaign/members.ts";
 import { barred } from "../../core/campaign/reach.ts";
 import { checkCampaign } from "../../core/campaign/rules.ts";
+import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 

@@ -1,11 +1,11 @@
 import { getCampaign } from "../../adapters/kube/campaigns.ts";
 import { BadInput } from "../../contract/problems.ts";
-import { EMPTY_CATALOG } from "../../core/analysis/checks.ts";
 import { advanceCampaign, withActionErrors } from "../../core/campaign/advance.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
 import { agenda } from "../../core/campaign/visits.ts";
 import { iso } from "../../core/kubernetes/time.ts";
+import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { withStatus } from "../../core/model/release.ts";
 import type { Reconciler } from "../hop/hop.ts";
 import type { Cluster, Ports } from "../ports.ts";

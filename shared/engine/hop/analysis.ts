@@ -4,17 +4,19 @@ import { nextMetric } from "../../core/analysis/runs.ts";
 import { isDeleting } from "../../core/kubernetes/objects.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { claimOf, type Release } from "../../core/model/release.ts";
-import { type Finding, runAnalysis } from "../../core/release/stages/analyze.ts";
+import { reconcile } from "../../core/release/reconcile.ts";
+import type { Finding } from "../../core/release/stages/stage.ts";
 import { observe } from "../observe/observe.ts";
 import { sample } from "../observe/sampling.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import type { Decider } from "./release-reconciler.ts";
 
-export const analysisStep: Decider = async ({ ports, cluster, cache }, release) => {
+/** Measures or calls a hook first, and then decides. */
+export const decideAnalysis: Decider = async ({ ports, cluster, cache }, release) => {
   const finding = isDeleting(release) ? undefined : await ask(ports, cluster, release);
   const observed = await observe(cluster, release, cache);
   const now = ports.now();
-  return { decision: runAnalysis(release, observed, now, finding), now, observed };
+  return { decision: reconcile(release, { ...observed, finding }, now), now, observed };
 };
 
 /** One measurement or one gate call, whichever has been due for longer, or nothing if neither is due. */

@@ -1,13 +1,13 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import { hasStatus, isRefusal } from "../../adapters/kube/errors.ts";
-import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { kindOf } from "../../core/kubernetes/kinds.ts";
 import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
 import type { Effect } from "../../core/model/decision.ts";
 import { type NewRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
-import { unmanaged } from "../../core/ownership/marks.ts";
-import { managesHistoryLimit } from "../../core/targets/deployment/revision-history.ts";
+import { managesHistoryLimit, unmanaged } from "../../core/ownership/marks.ts";
+import { computeStatus } from "../../core/release/status/compute.ts";
 import type { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
@@ -39,6 +39,8 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
     case "start":
       return start(ports, cluster, effect.object);
     case "interrupt":
+      return handOff(ports, cluster, computeStatus(effect.object, effect.decision, effect.at));
+    case "report":
       return handOff(ports, cluster, effect.object);
   }
 }
@@ -55,7 +57,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
 async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
   if (!managesHistoryLimit(written)) return written;
   await retryOnConflict(async () => {
-    const current = await kube.get(KINDS.Deployment, written.metadata.namespace, written.metadata.name);
+    const current = await kube.get(kindOf(written), written.metadata.namespace, written.metadata.name);
     if (current && managesHistoryLimit(current)) await kube.update(unmanaged(current));
   });
   return undefined;

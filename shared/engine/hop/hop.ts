@@ -12,7 +12,7 @@ import { retryOnConflict } from "../retry-on-conflict.ts";
 import { sendBaton, stepMessage, writeStatus } from "./batons.ts";
 import { publish } from "./outbox.ts";
 
-/** One function's time with a baton. */
+/** What the turns of one hop share. */
 export interface HopContext {
   readonly ports: Ports;
   readonly cluster: Cluster;
@@ -32,11 +32,11 @@ export interface Reconciler<T extends Reconciled> {
    */
   turn(context: HopContext, object: T, isCurrent: () => Promise<boolean>): Promise<T | undefined>;
   /** For a baton that stays with this function: whether to take its turn here. Without it every baton is sent. */
-  onward?(context: HopContext, written: T): Promise<NextTurn<T>>;
+  nextTurn?(context: HopContext, written: T): Promise<NextTurn<T>>;
 }
 
 /** After this the baton is sent on, which leaves time for a last watch and turn within a function's time-out. */
-const LONGEST_LEG = 10 * SECOND;
+const LONGEST_HOP = 10 * SECOND;
 
 /**
  * The one loop of every function that holds a baton: read, observe and decide, apply, write the status, send. A
@@ -45,32 +45,32 @@ const LONGEST_LEG = 10 * SECOND;
 export async function hop<T extends Reconciled>(
   ports: Ports,
   reconciler: Reconciler<T>,
-  message: StepMessage,
+  received: StepMessage,
   redelivered = false,
 ): Promise<void> {
+  let message = received;
   const cluster = ports.clusters.get(message.cluster);
   checkNamespace(cluster, message.namespace, "namespace");
   const context = { ports, cluster, cache: new ReadCache(cluster.kube, ports.now) };
-  const end = ports.now() + LONGEST_LEG;
-  let held = message;
+  const end = ports.now() + LONGEST_HOP;
   await retryOnConflict(async () => {
     context.cache.forget();
-    let object = await read(reconciler, cluster, held);
+    let object = await read(reconciler, cluster, message);
     if (!object || ports.carries?.(object) === false) return;
     const tooNew = whyTooNew(object);
     if (tooNew) return ports.log("warn", "Left to a newer engine", { cluster: cluster.name, reason: tooNew });
     const { seq, unsent, holder } = object.status.baton;
-    if (seq !== held.seq || !holder) {
+    if (seq !== message.seq || !holder) {
       // This message may be the only one left: its own hop died before sending, or a command had no queue.
-      if (unsent || (redelivered && seq > held.seq)) await sendBaton(ports, cluster, object);
+      if (unsent || (redelivered && seq > message.seq)) await sendBaton(ports, cluster, object);
       return;
     }
     while (object) {
-      const written: T | undefined = await takeTurn(context, reconciler, object, held);
+      const written: T | undefined = await takeTurn(context, reconciler, object, message);
       if (!written) return;
-      held = stepMessage(cluster, written);
+      message = stepMessage(cluster, written);
       const stays: boolean = written.status.baton.holder === holder && ports.queues !== undefined;
-      object = await passOn(context, stays ? reconciler.onward : undefined, written, end);
+      object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, written, end);
     }
   });
 }
@@ -89,38 +89,38 @@ async function takeTurn<T extends Reconciled>(
   context: HopContext,
   reconciler: Reconciler<T>,
   found: T,
-  held: StepMessage,
+  message: StepMessage,
 ): Promise<T | undefined> {
   const { ports, cluster, cache } = context;
   const release = await syncMetadata(cluster, found);
   const isCurrent = async (): Promise<boolean> =>
-    cache.isConfirmed || (await read(reconciler, cluster, held))?.status.baton.seq === held.seq;
+    cache.isConfirmed || (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;
   const next = await reconciler.turn(context, release, isCurrent);
   if (!next) return undefined;
   const written = await conclude(ports, cluster, next);
   cache.confirm();
-  const { phase, stage, step, message } = next.status;
-  const changed = message !== release.status.message || phase !== release.status.phase;
-  const { namespace, name, seq } = held;
+  const { phase, stage, step } = next.status;
+  const changed = next.status.message !== release.status.message || phase !== release.status.phase;
+  const { namespace, name, seq } = message;
   const fields = { cluster: cluster.name, namespace, [next.kind.toLowerCase()]: name, seq, phase, stage, step };
-  ports.log(changed ? "info" : "debug", message, fields);
+  ports.log(changed ? "info" : "debug", next.status.message, fields);
   return written;
 }
 
 /** Gives the object back if its next turn is to be taken here, and sends the baton if not. */
-async function passOn<T extends Reconciled>(
+async function keepOrSend<T extends Reconciled>(
   context: HopContext,
-  onward: Reconciler<T>["onward"],
+  nextTurn: Reconciler<T>["nextTurn"],
   written: T,
   end: Instant,
 ): Promise<T | undefined> {
   const { ports, cluster, cache } = context;
-  let way: NextTurn<T> = "due";
-  if (onward && ports.now() < end) way = await onward(context, written);
-  else if (onward && written.status.baton.watch) way = "now";
-  if (typeof way === "string") return void (await sendBaton(ports, cluster, written, way));
-  cache.refresh();
-  return way.keep;
+  let next: NextTurn<T> = "due";
+  if (nextTurn && ports.now() < end) next = await nextTurn(context, written);
+  else if (nextTurn && written.status.baton.watch) next = "now";
+  if (typeof next === "string") return void (await sendBaton(ports, cluster, written, next));
+  cache.expire();
+  return next.keep;
 }
 
 /** Brings the object's own finalizer, record and `spec.paused` up to date, before any effect. */

@@ -1,6 +1,6 @@
 import type { BatonEvent } from "../../contract/events.ts";
 import { messageOf } from "../../contract/problems.ts";
-import { KINDS, type KindName } from "../../core/kubernetes/kinds.ts";
+import { kindOf } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
@@ -39,7 +39,7 @@ export async function emptyOutbox<T extends HasOutbox>(
   let known: T | undefined = object;
   return retryOnConflict(async () => {
     const { namespace, name, uid } = object.metadata;
-    const current = known ?? (await cluster.kube.get<T>(KINDS[object.kind as KindName], namespace, name));
+    const current = known ?? (await cluster.kube.get<T>(kindOf(object), namespace, name));
     known = undefined;
     if (!current || current.metadata.uid !== uid) return object;
     const rest = current.status?.outbox?.filter(({ id }) => !events.some((sent) => sent.id === id));

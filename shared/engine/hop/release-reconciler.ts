@@ -7,11 +7,13 @@ import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Instant, instant } from "../../core/kubernetes/time.ts";
 import type { Decision } from "../../core/model/decision.ts";
 import type { Observed } from "../../core/model/observed.ts";
+import { NOTHING_OBSERVED } from "../../core/model/observed.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
 import { type Release, withStatus } from "../../core/model/release.ts";
-import { afterRefusal } from "../../core/release/deadline.ts";
+import { queriesFor } from "../../core/release/queries.ts";
+import { reconcile } from "../../core/release/reconcile.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
-import { sourcesOf } from "../observe/sources.ts";
+import { routeQuery } from "../observe/routes.ts";
 import { applyEffects } from "./effects.ts";
 import type { HopContext, NextTurn, Reconciler } from "./hop.ts";
 
@@ -24,10 +26,10 @@ export interface Turn {
   readonly repeatable?: boolean;
 }
 
-/** What sets one step function apart from the others: it observes, and has its pure core decide. It writes nothing. */
+/** Observes, and has `reconcile` decide. It writes nothing. Each function imports only the one that its stages need. */
 export type Decider = (context: HopContext, release: Release) => Promise<Turn>;
 
-export function releaseReconciler(step: Decider): Reconciler<Release> {
+export function releaseReconciler(decide: Decider): Reconciler<Release> {
   return {
     async read({ kube }, namespace, name) {
       const stored = await getRelease(kube, namespace, name);
@@ -36,42 +38,42 @@ export function releaseReconciler(step: Decider): Reconciler<Release> {
 
     async turn(context, release, isCurrent) {
       try {
-        const turn = await step(context, release);
+        const turn = await decide(context, release);
         const { effects } = turn.decision;
         if (effects.length > 0 && !(await isCurrent())) return undefined;
         await applyEffects(context.ports, context.cluster, effects, context.cache);
-        const { decision, now, observed } = await reviewed(step, context, release, turn);
+        const { decision, now, observed } = await decideAgain(decide, context, release, turn);
         return computeStatus(release, decision, now, observed);
       } catch (error) {
         if (!isRefusal(error)) throw error;
         const now = context.ports.now();
-        return computeStatus(release, afterRefusal(release, error.message, now), now);
+        return computeStatus(release, reconcile(release, { ...NOTHING_OBSERVED, refusal: error.message }, now), now);
       }
     },
 
-    async onward(context, written) {
+    async nextTurn(context, written) {
       const { holder, watch, dueAt } = written.status.baton;
       const release = withDefaultStatus(written);
       // A measurement is asked of the outside, once a hop.
       if (holder === "run-analysis") return "due";
       const { whileWatching = (run) => run() } = context.ports;
-      if (watch) return whileWatching(() => watchOver(step, context, release, watch));
+      if (watch) return whileWatching(() => watchForChange(decide, context, release, watch));
       return instant(dueAt) <= context.ports.now() ? { keep: release } : "due";
     },
   };
 }
 
-/** What came of a turn's writes, if that takes no more writes and no recorded intent. It saves a status write. */
-async function reviewed(step: Decider, context: HopContext, release: Release, turn: Turn): Promise<Turn> {
+/** Decides again on the replies to a turn's writes. If that needs no more writes, one status write serves both decisions. */
+async function decideAgain(decide: Decider, context: HopContext, release: Release, turn: Turn): Promise<Turn> {
   const { effects, next, status } = turn.decision;
   if (!turn.repeatable || effects.length === 0 || next !== "now" || status.stage !== release.status.stage) return turn;
-  const second = await step(context, withStatus(release, status));
+  const second = await decide(context, withStatus(release, status));
   return second.decision.effects.length === 0 ? second : turn;
 }
 
 /** A watch only says when to take the next turn. Whatever goes wrong with it, the poll is still there. */
-async function watchOver(
-  step: Decider,
+async function watchForChange(
+  decide: Decider,
   { ports, cluster, cache }: HopContext,
   release: Release,
   { on, until }: NonNullable<Baton["watch"]>,
@@ -80,8 +82,12 @@ async function watchOver(
   const began = ports.now();
   if (left() < 1) return "now";
   try {
-    for await (const _ of cache.follow(sourcesOf(release)[on], left(), ports.stopping)) {
-      const { decision } = await step({ ports, cluster, cache }, release);
+    for await (const _ of cache.follow(
+      on === "route" ? routeQuery(release) : queriesFor(release)[on],
+      left(),
+      ports.stopping,
+    )) {
+      const { decision } = await decide({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
       // Another controller that undoes each write at once must not set the pace.
       if (repairs(release, decision) && ports.now() - began < SECOND) return "due";

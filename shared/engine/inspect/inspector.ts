@@ -7,7 +7,6 @@ import { BadInput } from "../../contract/problems.ts";
 import type { ReleaseSpec, TargetRef } from "../../contract/release-spec.ts";
 import type { StoredCampaign } from "../../core/campaign/campaign.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
-import { isDeployment } from "../../core/kubernetes/objects.ts";
 import { byAge } from "../../core/model/origin.ts";
 import { FINAL_PHASES, type StoredRelease } from "../../core/model/release.ts";
 import { type Movement, movement, type Standing, standing } from "../../core/policy/standing.ts";
@@ -19,7 +18,7 @@ import { lastReleased } from "../../core/release/versions.ts";
 import { type CampaignPlan, isStarted, planCampaign, withBakeTrials } from "../campaign/plan.ts";
 import { checkedCampaign } from "../campaign/replacements.ts";
 import { checkNamespace, everywhere } from "../namespaces.ts";
-import { readReplicaSets, readTarget, withServing } from "../observe/live-target.ts";
+import { readRevisions, readTarget, withServing } from "../observe/live-target.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { against, checkedRelease, checkedReleases, isReadable } from "./replacements.ts";
@@ -125,9 +124,9 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
       if (newest && !readable.includes(newest)) throw new BadInput(whyUnreadable(newest) ?? "");
       const live = await withServing(kube, object, readable);
       const releases = readable.map((each) => against(each, live, readable, ports.now()));
-      const unreleased = object && isDeployment(object) && policy && !lastReleased(releases);
+      const unreleased = policy && !lastReleased(releases);
       return {
-        ...standing(object, releases, policy, unreleased ? await readReplicaSets(kube, object) : []),
+        ...standing(object, releases, policy, unreleased ? await readRevisions(kube, object) : []),
         ...movement(live, releases),
         rollbacks: previewRollbacks(releases, live),
       };

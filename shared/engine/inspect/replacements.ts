@@ -3,12 +3,14 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import { hasStatus } from "../../adapters/kube/errors.ts";
 import { releasesOf } from "../../adapters/kube/releases.ts";
-import { KINDS } from "../../core/kubernetes/kinds.ts";
+import type { Kind } from "../../core/kubernetes/kinds.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
-import { describeTarget, type Release, type StoredRelease, targetKind } from "../../core/model/release.ts";
+import type { LiveTarget, Target } from "../../core/model/observed.ts";
+import { describeTarget, type Release, type StoredRelease } from "../../core/model/release.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { replacementOf, withReplacement } from "../../core/release/status/replaced.ts";
-import { type LiveTarget, lastReleased, type Target } from "../../core/release/versions.ts";
+import { lastReleased } from "../../core/release/versions.ts";
+import { driverOf } from "../../core/targets/index.ts";
 import { readTarget, withServing } from "../observe/live-target.ts";
 
 /** For more targets than this, one list of a namespace costs less than a read of each. */
@@ -83,11 +85,13 @@ function targetReader(
   namespace: string,
   many: boolean,
 ): (release: StoredRelease) => Promise<Target | undefined> {
-  let deployments: Promise<Target[]> | undefined;
-  return async ({ spec }) => {
-    if (!many || targetKind(spec) !== "Deployment") return readTarget(kube, namespace, spec);
-    deployments ??= kube.list<Target>(KINDS.Deployment, { namespace });
-    return (await deployments).find(({ metadata }) => metadata.name === spec.target.name);
+  const lists = new Map<Kind, Promise<Target[]>>();
+  return async (release) => {
+    if (!many) return readTarget(kube, namespace, release.spec);
+    const { kind } = driverOf(release);
+    const listing = lists.get(kind) ?? kube.list<Target>(kind, { namespace });
+    lists.set(kind, listing);
+    return (await listing).find(({ metadata }) => metadata.name === release.spec.target.name);
   };
 }
 

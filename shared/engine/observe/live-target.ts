@@ -1,23 +1,25 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { KINDS } from "../../core/kubernetes/kinds.ts";
-import { type Deployment, isDeployment, type ReplicaSet, type Service } from "../../core/kubernetes/objects.ts";
-import { selectorQuery } from "../../core/kubernetes/selectors.ts";
+import type { ReleaseSpec } from "../../contract/release-spec.ts";
+import type { ReplicaSet } from "../../core/kubernetes/objects.ts";
+import type { LiveTarget, Target, Version } from "../../core/model/observed.ts";
 import { byAge, withDefaultStatus } from "../../core/model/origin.ts";
-import { type StoredRelease, targetKind } from "../../core/model/release.ts";
-import { holdsEdit, type LiveTarget, servingVersion, type Target, type Version } from "../../core/release/versions.ts";
-import { stableReplicaSet, templateOf } from "../../core/targets/deployment/stable.ts";
+import type { StoredRelease } from "../../core/model/release.ts";
+import { pointsAt } from "../../core/model/router.ts";
+import { servingVersion } from "../../core/release/versions.ts";
+import { driverFor, driverOf } from "../../core/targets/index.ts";
 import { readRoute } from "./routes.ts";
 
 export function readTarget(
   kube: KubeClient,
   namespace: string,
-  { target }: Pick<StoredRelease["spec"], "target">,
+  spec: Pick<ReleaseSpec, "target">,
 ): Promise<Target | undefined> {
-  return kube.get<Target>(KINDS[targetKind({ target })], namespace, target.name);
+  return kube.get<Target>(driverOf({ spec }).kind, namespace, spec.target.name);
 }
 
-export function readReplicaSets(kube: KubeClient, { metadata, spec }: Deployment): Promise<ReplicaSet[]> {
-  return kube.list(KINDS.ReplicaSet, { namespace: metadata.namespace, labels: selectorQuery(spec.selector) });
+export async function readRevisions(kube: KubeClient, target: Target | undefined): Promise<ReplicaSet[]> {
+  const query = target && driverFor(target).pods?.revisions(target);
+  return query ? kube.list(query.kind, { namespace: query.namespace, labels: query.labels }) : [];
 }
 
 /** The target with what serves it. That takes more reads only where the target may be holding an edit. */
@@ -27,28 +29,33 @@ export async function withServing(
   releases: readonly StoredRelease[],
 ): Promise<LiveTarget> {
   if (!target) return {};
-  const read = isDeployment(target) ? await behindPause(kube, target) : await behindRoute(kube, target, releases);
+  const read = await (driverFor(target).pods ? behindHold : behindRoute)(kube, target, releases);
   return { target, serving: read ?? servingVersion(target, releases) };
 }
 
-async function behindPause(kube: KubeClient, target: Deployment): Promise<Version | undefined> {
-  if (!holdsEdit(target)) return undefined;
-  const stable = stableReplicaSet({ replicaSets: await readReplicaSets(kube, target) }, target);
-  return stable && templateOf(stable);
+async function behindHold(
+  kube: KubeClient,
+  target: Target,
+  releases: readonly StoredRelease[],
+): Promise<Version | undefined> {
+  const driver = driverFor(target);
+  if (!driver.holdsEdit(target, releases)) return undefined;
+  return driver.runningVersion(target, { replicaSets: await readRevisions(kube, target) });
 }
 
-/** A released Service is served by its primary, for as long as the route names that. */
+/** A target with no pods is served by its stable copy, for as long as the route names that. */
 async function behindRoute(
   kube: KubeClient,
-  target: Service,
+  target: Target,
   releases: readonly StoredRelease[],
 ): Promise<Version | undefined> {
   const last = releases.toSorted(byAge).findLast(({ status }) => status?.claim?.backends);
   const backends = last?.status?.claim?.backends;
   if (!last || !backends) return undefined;
-  const [route, primary] = await Promise.all([
+  const driver = driverFor(target);
+  const [route, copy] = await Promise.all([
     readRoute(kube, withDefaultStatus(last)),
-    kube.get<Service>(KINDS.Service, backends.namespace, backends.stable),
+    kube.get<Target>(driver.kind, backends.namespace, backends.stable),
   ]);
-  return (route?.router.share(route.object, backends) !== undefined && primary ? primary : target).spec;
+  return driver.heldVersion(pointsAt(route, backends, backends.stable) && copy ? copy : target);
 }

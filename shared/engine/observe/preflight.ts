@@ -1,37 +1,26 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import { hasStatus, isRefusal, isUnauthorized } from "../../adapters/kube/errors.ts";
 import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
-import { mirrorProblem } from "../../adapters/routers/gateway/features.ts";
 import { parse } from "../../contract/parse.ts";
 import { badField } from "../../contract/problems.ts";
 import { releaseSpec } from "../../contract/release-spec.ts";
-import { EMPTY_CATALOG } from "../../core/analysis/checks.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
-import { serviceCopyName } from "../../core/kubernetes/names.ts";
-import {
-  type Deployment,
-  isDeployment,
-  type KubeObject,
-  type Pod,
-  type ReplicaSet,
-  type Service,
-  withMetadata,
-} from "../../core/kubernetes/objects.ts";
+import { type KubeObject, type Pod, type Service, withMetadata } from "../../core/kubernetes/objects.ts";
 import { selectorQuery, unpinnedSelector } from "../../core/kubernetes/selectors.ts";
-import { serviceNamed } from "../../core/model/observed.ts";
-import type { Preflight, Proposal } from "../../core/model/preflight.ts";
-import { type StoredRelease, targetKind } from "../../core/model/release.ts";
+import type { Target } from "../../core/model/observed.ts";
+import type { Precedents, Preflight, Proposal } from "../../core/model/preflight.ts";
+import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
+import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import { HOLD_LABEL, markLabel, markOwners, OWNER_LABEL } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
-import type { Precedents } from "../../core/release/stages/claim.ts";
-import { withImages } from "../../core/targets/deployment/change.ts";
-import { chooseServices } from "../../core/targets/deployment/services.ts";
+import { driverFor, driverOf } from "../../core/targets/index.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
+import { readRevisions, readTarget } from "./live-target.ts";
 import { listMarked } from "./marked.ts";
-import { readRoute } from "./routes.ts";
+import { type DrivenRoute, readRoute } from "./routes.ts";
 
 /** Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. */
 export async function readPreflight({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<Preflight> {
@@ -41,18 +30,18 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
   checkSpec(parse(releaseSpec, proposal.spec, ["spec"]));
   checkNamespace(cluster, routeRef(proposal.spec, namespace)?.namespace ?? namespace, "spec.router");
   const [target, services, route, clusterWide] = await Promise.all([
-    readTarget(kube, proposal),
+    readTarget(kube, namespace, proposal.spec),
     kube.list<Service>(KINDS.Service, { namespace, labels: `!${OWNER_LABEL}` }),
     readRoute(kube, proposal),
     hasClusterWideRights(cluster),
   ]);
-  if (route) await checkMirrors(kube, proposal, route.object);
-  const deployment = target && isDeployment(target) ? target : undefined;
-  const touched = touchedServices(proposal, deployment, { services, route });
+  if (route) await checkSteps(kube, proposal, route);
+  const driver = driverOf(proposal);
+  const touched = target ? driver.touchedServices(proposal, target, { services, route }) : [];
   const [changed, replicaSets, servicePods, owners] = await Promise.all([
     target && dryRun(kube, proposal, target),
-    readReplicaSets(kube, proposal, deployment && selectorQuery(deployment.spec.selector)),
-    readServicePods(kube, deployment ? touched : []),
+    readRevisions(kube, target),
+    readServicePods(kube, driver.pods ? touched : []),
     readOwners(cluster, proposal, target ? [target, ...touched] : []),
   ]);
   return {
@@ -68,52 +57,23 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
   };
 }
 
-export async function readPrecedents({ kube }: Cluster, proposal: Proposal): Promise<Precedents> {
+export async function readPrecedents({ kube }: Cluster, { metadata, spec }: Proposal): Promise<Precedents> {
   const [target, releases] = await Promise.all([
-    readTarget(kube, proposal),
-    releasesOf(kube, proposal.metadata.namespace, proposal.spec.target),
+    readTarget(kube, metadata.namespace, spec),
+    releasesOf(kube, metadata.namespace, spec.target),
   ]);
-  const selector = target && isDeployment(target) ? selectorQuery(target.spec.selector) : undefined;
-  return { target, releases, replicaSets: await readReplicaSets(kube, proposal, selector) };
+  return { target, releases, replicaSets: await readRevisions(kube, target) };
 }
 
-function readTarget(kube: KubeClient, { metadata, spec }: Proposal): Promise<Deployment | Service | undefined> {
-  return kube.get(KINDS[targetKind(spec)], metadata.namespace, spec.target.name);
-}
-
-async function readReplicaSets(kube: KubeClient, { metadata }: Proposal, labels?: string): Promise<ReplicaSet[]> {
-  return labels ? kube.list(KINDS.ReplicaSet, { namespace: metadata.namespace, labels }) : [];
-}
-
-async function checkMirrors(kube: KubeClient, { spec }: Proposal, route: KubeObject): Promise<void> {
-  if (!spec.router?.httpRoute && !spec.router?.grpcRoute) return;
-  for (const [index, { setMirrorRoute }] of (spec.strategy?.canary?.steps ?? []).entries()) {
-    const problem = setMirrorRoute?.percent ? await mirrorProblem(kube, route, setMirrorRoute.percent) : undefined;
-    if (problem) throw badField(["spec", "strategy", "canary", "steps", index, "setMirrorRoute"], problem);
+async function checkSteps(kube: KubeClient, { spec }: Proposal, { router, object }: DrivenRoute): Promise<void> {
+  for (const [index, step] of (spec.strategy?.canary?.steps ?? []).entries()) {
+    const problem = await router.checkStep?.(kube, object, step);
+    if (problem) throw badField(["spec", "strategy", "canary", "steps", index, ...problem.path], problem.message);
   }
 }
 
-function touchedServices(
-  proposal: Proposal,
-  deployment: Deployment | undefined,
-  found: Pick<Preflight, "services" | "route">,
-): Service[] {
-  const {
-    main,
-    also = [],
-    preview,
-  } = deployment
-    ? chooseServices(proposal, deployment, found)
-    : { main: serviceNamed(found, serviceCopyName(proposal.spec.target.name, "primary")), preview: undefined };
-  return [main, ...also, preview].filter((service) => service !== undefined);
-}
-
 /** The API server applies the change, so defaults, validation and admission are exactly what promotion will meet. */
-async function dryRun(
-  kube: KubeClient,
-  { spec: { change } }: Proposal,
-  target: Deployment | Service,
-): Promise<Preflight["changed"]> {
+async function dryRun(kube: KubeClient, { spec: { change } }: Proposal, target: Target): Promise<Preflight["changed"]> {
   const tried = async <T>(field: string, writing: Promise<T>): Promise<T> =>
     writing.catch((error) => {
       // A patch that the server cannot merge is reported as its own fault.
@@ -121,12 +81,12 @@ async function dryRun(
       if (!(isRefusal(error) || unmergeable) || isUnauthorized(error)) throw error;
       throw badField(field, `the API server refuses it: ${withoutPreamble(error.message)}`);
     });
-  const body = isDeployment(target) ? { spec: { template: change?.patch } } : change?.patch;
+  const { patchOnTarget, pods } = driverFor(target);
   const patched = change?.patch
-    ? await tried("spec.change.patch", kube.patch(target, "strategic", body, { dryRun: true }))
+    ? await tried("spec.change.patch", kube.patch(target, "strategic", patchOnTarget(change.patch), { dryRun: true }))
     : target;
-  if (!change?.images || !isDeployment(patched)) return patched;
-  const imaged = withMetadata(withImages(patched, change.images), { resourceVersion: undefined });
+  if (!change?.images || !pods) return patched;
+  const imaged = withMetadata(pods.withImages(patched, change.images), { resourceVersion: undefined });
   return tried("spec.change.images", kube.update(imaged, { dryRun: true }));
 }
 

@@ -3,10 +3,10 @@ import type { Provider } from "../../adapters/providers/provider.ts";
 import type { Metric } from "../../contract/analysis.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Reading } from "../../contract/reading.ts";
-import type { Catalog } from "../../core/analysis/checks.ts";
 import type { GateAnswer, GateCall } from "../../core/analysis/gate.ts";
 import type { Sample, Window } from "../../core/analysis/metric.ts";
-import { fill, type Side, type Variables } from "../../core/analysis/variables.ts";
+import { fill, type SideName, type Variables } from "../../core/analysis/variables.ts";
+import type { Catalog } from "../../core/model/preflight.ts";
 
 /** The metric providers and hooks of an installation. */
 export interface MetricProviders {
@@ -26,7 +26,7 @@ export async function takeSample(
   try {
     const [provider, variables] = await opening;
     const filling = { variables, windowLength: window.to - window.from, escape: provider.escape };
-    const read = async (query = "", side?: Side): Promise<Reading> =>
+    const read = async (query = "", side?: SideName): Promise<Reading> =>
       provider.read(fill(query, { ...filling, side }), window);
     if (!metric.compare) return await read(metric.query);
     const { bad, total, value } = metric.compare;

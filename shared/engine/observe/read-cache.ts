@@ -1,23 +1,15 @@
 import type { KubeClient, Listing } from "../../adapters/kube/client.ts";
 import { SECOND } from "../../contract/duration.ts";
-import type { Kind } from "../../core/kubernetes/kinds.ts";
+import type { Kind, Query } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 
-/** One object by its name, or several by their labels. */
-export interface Query {
-  readonly kind: Kind;
-  readonly namespace?: string;
-  readonly name?: string;
-  readonly labels?: string;
-}
-
 interface Entry extends Listing<KubeObject> {
-  readonly source: Query;
+  readonly query: Query;
   readonly cached?: boolean;
 }
 
-/** How long what one turn has seen is good for the next. */
+/** For how long a turn may decide on what the turn before it read. */
 export const FRESH = SECOND;
 
 /** What a function has seen of the cluster while it holds a baton, its own writes included. It reads nothing twice. */
@@ -27,7 +19,7 @@ export class ReadCache {
   #entries = new Map<string, Entry>();
   readonly #answers = new Map<string, Promise<string | undefined>>();
   #since: Instant;
-  #glancing = false;
+  #listsCached = false;
   #confirmed = false;
 
   constructor(kube: KubeClient, now: () => Instant) {
@@ -36,7 +28,7 @@ export class ReadCache {
     this.#since = now();
   }
 
-  /** Whether all of it was seen before the baton was last known to be current, and so before any later fence. */
+  /** Whether every object in the cache was read before the baton was last known to be current, and so before any later fence. */
   get isConfirmed(): boolean {
     return this.#confirmed;
   }
@@ -45,13 +37,13 @@ export class ReadCache {
     this.#confirmed = true;
   }
 
-  async read<T extends KubeObject>(source: Query | undefined): Promise<T[]> {
-    if (!source) return [];
-    const key = keyOf(source);
+  async read<T extends KubeObject>(query: Query | undefined): Promise<T[]> {
+    if (!query) return [];
+    const key = keyOf(query);
     // A reply that comes after `forget` goes with what was forgotten.
     const entries = this.#entries;
     if (!entries.has(key)) {
-      entries.set(key, await this.#fetch(source));
+      entries.set(key, await this.#fetch(query));
       this.#confirmed = false;
     }
     return entries.get(key)?.items as T[];
@@ -66,10 +58,10 @@ export class ReadCache {
   }
 
   /** While `look` runs, lists come from the API server's cache. They are kept only if its result is `harmless`. */
-  async glance<T>(look: () => Promise<T>, harmless: (result: T) => boolean): Promise<T> {
-    this.#glancing = true;
+  async withCachedLists<T>(look: () => Promise<T>, harmless: (result: T) => boolean): Promise<T> {
+    this.#listsCached = true;
     const result = await look().finally(() => {
-      this.#glancing = false;
+      this.#listsCached = false;
     });
     if (harmless(result)) return result;
     this.#drop(({ cached }) => cached === true);
@@ -78,31 +70,31 @@ export class ReadCache {
 
   /** Takes in a write's reply. After a deletion there is none, and the object is read again. */
   wrote({ kind, metadata: { namespace, name } }: KubeObject, reply: KubeObject | undefined): void {
-    for (const [key, { source }] of this.#entries) {
-      if (source.kind.kind !== kind || source.namespace !== namespace || (source.name ?? name) !== name) continue;
-      if (reply && source.name) this.#entries.set(key, single(source, reply));
+    for (const [key, { query }] of this.#entries) {
+      if (query.kind.kind !== kind || query.namespace !== namespace || (query.name ?? name) !== name) continue;
+      if (reply && query.name) this.#entries.set(key, single(query, reply));
       else this.#entries.delete(key);
     }
   }
 
-  /** Follows what has been read of `source`, and yields after each change. Throws if it cannot. */
-  async *follow(source: Query | undefined, seconds: number, signal?: AbortSignal): AsyncIterable<void> {
-    const known = source && this.#entries.get(keyOf(source));
+  /** Follows what has been read of `query`, and yields after each change. Throws if it cannot. */
+  async *follow(query: Query | undefined, seconds: number, signal?: AbortSignal): AsyncIterable<void> {
+    const known = query && this.#entries.get(keyOf(query));
     if (!known?.version) throw new Error("it has not been read");
-    const { kind, namespace, name, labels } = known.source;
-    const query = { namespace, labels, fields: name && `metadata.name=${name}`, after: known.version, seconds, signal };
+    const { kind, namespace, name, labels } = known.query;
+    const watch = { namespace, labels, fields: name && `metadata.name=${name}`, after: known.version, seconds, signal };
     let { items } = known;
-    for await (const { type, object } of this.#kube.watch(kind, query)) {
+    for await (const { type, object } of this.#kube.watch(kind, watch)) {
       const others = items.filter(({ metadata }) => metadata.name !== object.metadata.name);
       items = type === "DELETED" ? others : [...others, object];
-      this.#entries.set(keyOf(known.source), { ...known, items, version: object.metadata.resourceVersion });
+      this.#entries.set(keyOf(known.query), { ...known, items, version: object.metadata.resourceVersion });
       this.#confirmed = false;
       yield;
     }
   }
 
-  /** Makes it fit for another turn. */
-  refresh(): void {
+  /** Drops cached reads older than a second, so that the next decision sees fresh objects. */
+  expire(): void {
     this.#answers.clear();
     if (this.#now() - this.#since > FRESH) this.forget();
     else this.#drop(({ cached }) => cached === true);
@@ -116,14 +108,14 @@ export class ReadCache {
   }
 
   forgetKind({ kind }: Kind): void {
-    this.#drop(({ source }) => source.kind.kind === kind);
+    this.#drop(({ query }) => query.kind.kind === kind);
   }
 
-  async #fetch(source: Query): Promise<Entry> {
-    const { kind, namespace, name, labels } = source;
-    const cached = this.#glancing;
-    if (name !== undefined) return single(source, await this.#kube.get(kind, namespace, name));
-    return { source, cached, ...(await this.#kube.listing(kind, { namespace, labels, cached })) };
+  async #fetch(query: Query): Promise<Entry> {
+    const { kind, namespace, name, labels } = query;
+    const cached = this.#listsCached;
+    if (name !== undefined) return single(query, await this.#kube.get(kind, namespace, name));
+    return { query, cached, ...(await this.#kube.listing(kind, { namespace, labels, cached })) };
   }
 
   #drop(doomed: (entry: Entry) => boolean): void {
@@ -131,8 +123,8 @@ export class ReadCache {
   }
 }
 
-function single(source: Query, object: KubeObject | undefined): Entry {
-  return { source, items: object ? [object] : [], version: object?.metadata.resourceVersion };
+function single(query: Query, object: KubeObject | undefined): Entry {
+  return { query, items: object ? [object] : [], version: object?.metadata.resourceVersion };
 }
 
 function keyOf({ kind, namespace, name, labels }: Query): string {

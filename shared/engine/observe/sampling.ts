@@ -1,19 +1,15 @@
 import { podsProvider } from "../../adapters/providers/pods.ts";
 import type { Provider } from "../../adapters/providers/provider.ts";
-import { albArns } from "../../adapters/routers/alb/status.ts";
+import { routerOf } from "../../adapters/routers/index.ts";
 import type { Metric } from "../../contract/analysis.ts";
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import type { Sample, Window } from "../../core/analysis/metric.ts";
-import {
-  type LoadBalancerNames,
-  type Variables,
-  variablesOf,
-  withStableAsCanary,
-} from "../../core/analysis/variables.ts";
+import { type Variables, withStableAsCanary } from "../../core/analysis/variables.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { HASH_LABEL, type Pod } from "../../core/kubernetes/objects.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
+import { usesRouterVariables, variablesOf } from "../../core/release/variables.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { takeSample } from "./providers.ts";
 import { readRoute } from "./routes.ts";
@@ -57,19 +53,11 @@ async function providerFor(
   return providers.provider(provider, cluster.aws);
 }
 
-async function variablesFor(subject: Subject, metric: Metric): Promise<Variables> {
-  const { cluster, release, claim, stableOnly } = subject;
-  const { namespace, name } = release.metadata;
-  const alb = /targetGroup|loadBalancer/.test(JSON.stringify(metric)) ? await loadBalancerNames(subject) : undefined;
-  const variables = variablesOf({ cluster: cluster.name, namespace, release: name, spec: release.spec, claim, alb });
+async function variablesFor({ cluster, release, claim, stableOnly }: Subject, metric: Metric): Promise<Variables> {
+  const router = routerOf(release);
+  const route = router && usesRouterVariables(metric, router) ? await readRoute(cluster.kube, release) : undefined;
+  const routers =
+    route && claim.backends && (await route.router.readVariables?.(route.object, claim.backends, cluster.aws));
+  const variables = { ...variablesOf(cluster.name, release, claim), ...routers };
   return stableOnly ? withStableAsCanary(variables) : variables;
-}
-
-async function loadBalancerNames({ cluster, release, claim }: Subject): Promise<LoadBalancerNames | undefined> {
-  const route = release.spec.router?.albIngress && (await readRoute(cluster.kube, release));
-  if (!route || !claim.backends) return undefined;
-  const { loadBalancer, stable = [], canary = [] } = (await albArns(route.object, claim.backends, cluster.aws)) ?? {};
-  if (stable.length > 1)
-    throw new Error("the Service has a target group for each of several ports, so its name is not one value");
-  return { loadBalancer, stable: stable[0], canary: canary[0] };
 }

@@ -1,4 +1,3 @@
-import type { SQSRecord } from "aws-lambda";
 import type { BatonEvent } from "../../contract/events.ts";
 import { clip, messageOf } from "../../contract/problems.ts";
 import { type Opened, openMessage, parseRequest, type Received } from "../../contract/requests.ts";
@@ -6,39 +5,37 @@ import { iso } from "../../core/kubernetes/time.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import { checkSender } from "../../core/release/commands/senders.ts";
 import { timeOfIssue } from "../../core/release/commands/timing.ts";
-import { isLastTry, type SqsHandler, sqsHandler } from "../../hosts/lambda/sqs-handler.ts";
+import { type Delivery, isLastTry, type MessageHandler } from "../delivery.ts";
 import { publish } from "../hop/outbox.ts";
-import type { Ports, QueuedPorts } from "../ports.ts";
+import type { Ports } from "../ports.ts";
 import { handleRequest } from "./requests.ts";
 
-export function intakeHandler(ports: QueuedPorts): SqsHandler {
-  return sqsHandler(ports, "requests", async (scoped, record) => {
-    let opened: Opened | undefined;
-    try {
-      opened = openMessage(record.body);
-      const request = receive(opened, record);
-      authorize(scoped, request);
-      const { result, detail, name } = await handleRequest(scoped, request, (place) =>
-        checkSender(scoped.senders, request.sender, { action: request.action, ...place }),
-      );
-      const { action, id, cluster, namespace } = request;
-      scoped.log("info", `${action} ${result}`, { id, cluster, namespace, release: name, detail });
-    } catch (error) {
-      // Told before the message is dead-lettered, so that a crash in between only repeats it.
-      if (isLastTry(record, error)) await publish(scoped, refusal(scoped, opened, record, error));
-      throw error;
-    }
-  });
-}
+export const handleIntake: MessageHandler = async (ports, delivery) => {
+  let opened: Opened | undefined;
+  try {
+    opened = openMessage(delivery.body);
+    const request = receive(opened, delivery);
+    authorize(ports, request);
+    const { result, detail, name } = await handleRequest(ports, request, (place) =>
+      checkSender(ports.senders, request.sender, { action: request.action, ...place }),
+    );
+    const { action, id, cluster, namespace } = request;
+    ports.log("info", `${action} ${result}`, { id, cluster, namespace, release: name, detail });
+  } catch (error) {
+    // Told before the message is dead-lettered, so that a crash in between only repeats it.
+    if (isLastTry(delivery, error)) await publish(ports, refusal(ports, opened, delivery, error));
+    throw error;
+  }
+};
 
-function receive({ content, id, time }: Opened, { messageId, attributes }: SQSRecord): Received {
+function receive({ content, id, time }: Opened, { id: messageId, sentAt, sender }: Delivery): Received {
   const request = parseRequest(content);
-  const sent = Number(attributes.SentTimestamp);
+  const sent = sentAt;
   return {
     ...request,
     id: request.id ?? id ?? messageId,
     issuedAt: iso(timeOfIssue(request.action, Date.parse(request.issuedAt ?? time ?? "") || sent, sent)),
-    sender: attributes.SenderId,
+    sender,
   };
 }
 
@@ -55,7 +52,7 @@ function authorize({ senders, clusters }: Ports, request: Received): void {
 function refusal(
   { clusters, now }: Ports,
   opened: Opened | undefined,
-  { messageId }: SQSRecord,
+  { id: messageId }: Delivery,
   error: unknown,
 ): BatonEvent {
   const content: Record<string, unknown> = Object(opened?.content);

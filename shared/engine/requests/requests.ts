@@ -1,12 +1,10 @@
 import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
-import { SECOND } from "../../contract/duration.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
-import { instant } from "../../core/kubernetes/time.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
-import { byAge, newRelease, withDefaultStatus } from "../../core/model/origin.ts";
-import { isFinal, type StoredRelease } from "../../core/model/release.ts";
-import { addressee } from "../../core/release/commands/addressee.ts";
+import { newRelease, withDefaultStatus } from "../../core/model/origin.ts";
+import type { StoredRelease } from "../../core/model/release.ts";
+import { addresseeAmong, mayHaveOvertaken } from "../../core/release/commands/addressee.ts";
 import { control, hasSeen } from "../../core/release/commands/control.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
@@ -23,9 +21,6 @@ import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { NotThereYet, type Receipt } from "./receipt.ts";
 import { commandRollout } from "./rollouts.ts";
-
-/** How long a command for a target waits for a START that it may have overtaken. */
-const OVERTAKING = 10 * SECOND;
 
 /**
  * Records a request on its object and passes the baton. Throws BadInput for one that is refused.
@@ -81,8 +76,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
     : undefined;
   const now = ports.now();
   const { result, detail, decision } = control(release, request, releases, now, live);
-  const young = now - instant(request.issuedAt) < OVERTAKING;
-  if (ports.queues && request.target && !rollsBack && result !== "applied" && isFinal(release) && young) {
+  if (ports.queues && result !== "applied" && mayHaveOvertaken(request, release, now)) {
     throw new NotThereYet(`the target's latest Release, ${name}, has finished`);
   }
   await applyEffects(ports, cluster, decision.effects);
@@ -101,11 +95,7 @@ async function findAddressee(
   if (target) {
     const all = await releasesOf(kube, namespace, target);
     const releases = all.filter((each) => !whyUnreadable(each));
-    const found = addressee(request, releases);
-    // A Release that cannot be read takes no command from one that is at work. It may be the one meant all the same.
-    const newest = all.toSorted(byAge).at(-1);
-    const meant = newest && !releases.includes(newest) && (!found || isFinal(found)) ? newest : found;
-    return { found: meant, releases };
+    return { found: addresseeAmong(request, releases, all), releases };
   }
   const found = await getRelease(kube, namespace, name);
   const needsRivals = found && (action === "RESUME" || action === "ROLLBACK");

@@ -1,24 +1,23 @@
-import middy from "@middy/core";
-import type { Context } from "aws-lambda";
 import { listCampaigns } from "../../adapters/kube/campaigns.ts";
 import { isStale } from "../../adapters/kube/errors.ts";
 import { policiesOf } from "../../adapters/kube/policies.ts";
 import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
 import { messageOf } from "../../contract/problems.ts";
-import type { Stage } from "../../contract/release-status.ts";
+import type { Stage } from "../../contract/stages.ts";
 import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { isDeleting, type KubeObject } from "../../core/kubernetes/objects.ts";
 import { iso } from "../../core/kubernetes/time.ts";
 import { whyUnsweepable } from "../../core/model/engine-version.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
+import type { Marked } from "../../core/model/preflight.ts";
 import { recordOn } from "../../core/model/record.ts";
 import { isAborting, isFinal, type Release, type StoredRelease, withStatus } from "../../core/model/release.ts";
 import { HOLD_LABEL, markLabel } from "../../core/ownership/marks.ts";
 import { withOwnRecord } from "../../core/release/copies.ts";
-import { cleanUp, deadOwners, type Marked } from "../../core/release/leftovers.ts";
+import { cleanUp, deadOwners } from "../../core/release/leftovers.ts";
 import { prune } from "../../core/release/pruning.ts";
+import { STAGES } from "../../core/release/stages/index.ts";
 import { isBatonLost, resentBaton } from "../../core/release/status/baton.ts";
-import { HOLDERS } from "../../core/release/status/next-baton.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { emptyOutbox, publish, withoutUnwanted } from "../hop/outbox.ts";
@@ -36,18 +35,16 @@ export interface SweepReport {
   readonly failures: number;
 }
 
-export type SweepHandler = (event: unknown, context: Context) => Promise<SweepReport[]>;
-
 const CONCURRENCY = 8;
 const MAX_ARCHIVED = 200;
 const MAX_PASSES = 6;
 
-export function sweepHandler(ports: Ports): SweepHandler {
-  return middy(() => Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name)))));
+export function sweepAll(ports: Ports): Promise<SweepReport[]> {
+  return Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name))));
 }
 
 /** Never rejects, so that one cluster's trouble is not another's. */
-async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
+export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
   let failures = 0;
   const failed = (error: unknown): undefined => {
     failures++;
@@ -111,7 +108,7 @@ async function revive(ports: Ports, cluster: Cluster, release: Release | Campaig
   const { baton, stage } = release.status;
   // A format 1 command line wrote no holder for a stage that it did not know.
   if (!baton.holder) {
-    const holder = release.kind === "Campaign" ? "advance-campaign" : HOLDERS[stage as Stage];
+    const holder = release.kind === "Campaign" ? "advance-campaign" : STAGES[stage as Stage].holder;
     return void (await handOff(
       ports,
       cluster,

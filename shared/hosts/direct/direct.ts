@@ -3,12 +3,12 @@ import type { StepFunction } from "../../contract/functions.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
-import { STEPS } from "../../engine/handlers.ts";
+import { DECIDERS } from "../../engine/handlers.ts";
 import { stepMessage } from "../../engine/hop/batons.ts";
 import { hop } from "../../engine/hop/hop.ts";
 import { releaseReconciler } from "../../engine/hop/release-reconciler.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
-import { lackedByRelease, leftToEngine, usesProbes } from "./missing-config.ts";
+import { lackedByRelease, leftToEngine, usesProviders } from "./missing-config.ts";
 
 const MAX_HOPS = 20;
 
@@ -29,11 +29,11 @@ export async function hopDirectly(
     const release = stored && withDefaultStatus(stored);
     const { holder, dueAt } = release?.status.baton ?? {};
     if (!release || !holder || instant(dueAt) > ports.now() || hops === MAX_HOPS) return stored;
-    const lacked = usesProbes(release) ? await lackedByRelease(ports, cluster, release) : [];
+    const lacked = usesProviders(release) ? await lackedByRelease(ports, cluster, release) : [];
     if (lacked.length > 0) {
       onLeft?.(leftToEngine(`Release ${name}`, lacked));
       return stored;
     }
-    await hop(ports, releaseReconciler(STEPS[holder as StepFunction]), stepMessage(cluster, release));
+    await hop(ports, releaseReconciler(DECIDERS[holder as StepFunction]), stepMessage(cluster, release));
   }
 }

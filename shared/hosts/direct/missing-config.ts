@@ -3,13 +3,15 @@
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { BadInput } from "../../contract/problems.ts";
-import { EMPTY_CATALOG, missingProviders, missingProvidersAndHooks } from "../../core/analysis/checks.ts";
+import { missingProviders, missingProvidersAndHooks } from "../../core/analysis/checks.ts";
 import { type Campaign, has, isShipped } from "../../core/campaign/campaign.ts";
 import { clustersOf, membersIn } from "../../core/campaign/members.ts";
 import { isChecked } from "../../core/campaign/visits.ts";
 import { isPausedByUser } from "../../core/model/pauses.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
+import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { isAborting, type Release, withoutPolicySettings } from "../../core/model/release.ts";
+import { reads } from "../../core/release/queries.ts";
 import { reach } from "../../engine/campaign/reach.ts";
 import { readResolution } from "../../engine/observe/resolution.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
@@ -37,8 +39,8 @@ function orNoSettings(error: unknown): undefined {
 }
 
 /** Whether the Release's next hop checks or calls providers and hooks. */
-export function usesProbes({ status: { baton, stage } }: Release): boolean {
-  return stage === "claim" || baton.holder === "run-analysis";
+export function usesProviders(release: Release): boolean {
+  return reads(release, "preflight") || release.status.baton.holder === "run-analysis";
 }
 
 /** What this process lacks of all that a Campaign has yet to use. A cluster that does not answer counts as no lack. */

@@ -2,7 +2,7 @@ import type { Context } from "aws-lambda";
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { SECOND } from "../../contract/duration.ts";
 import type { Ports } from "../../engine/ports.ts";
-import { type SweepHandler, type SweepReport, sweepHandler } from "../../engine/sweep/sweep.ts";
+import { type SweepReport, sweep } from "../../engine/sweep/sweep.ts";
 import type { Installation } from "./installation.ts";
 import { type Counts, metricLine } from "./metrics.ts";
 
@@ -10,11 +10,14 @@ import { type Counts, metricLine } from "./metrics.ts";
 const RESERVE = 3 * SECOND;
 
 /** Sweeps each cluster against the deadline by itself, and reports on it as soon as it is done. */
-export function meteredSweep(ports: Ports, { stage, write }: Pick<Installation, "stage" | "write">): SweepHandler {
-  return async (event, context) => {
+export function meteredSweep(
+  ports: Ports,
+  { stage, write }: Pick<Installation, "stage" | "write">,
+): (event: unknown, context: Context) => Promise<SweepReport[]> {
+  return async (_, context) => {
     const reports = await Promise.all(
       ports.clusters.names.map(async (cluster) => {
-        const report = await sweepInTime(ports, cluster, event, context);
+        const report = await sweepInTime(ports, cluster, context);
         write(metricLine({ Stage: stage, Cluster: cluster }, countsOf(report), ports.now()));
         return report;
       }),
@@ -24,9 +27,12 @@ export function meteredSweep(ports: Ports, { stage, write }: Pick<Installation, 
   };
 }
 
-async function sweepInTime(ports: Ports, cluster: string, event: unknown, context: Context): Promise<SweepReport> {
-  const sweep = sweepHandler({ ...ports, clusters: { ...ports.clusters, names: [cluster] } });
-  const [report] = await orAfter(context.getRemainingTimeInMillis() - RESERVE, sweep(event, context), []);
+async function sweepInTime(ports: Ports, cluster: string, context: Context): Promise<SweepReport> {
+  const report = await orAfter(
+    context.getRemainingTimeInMillis() - RESERVE,
+    sweep(ports, ports.clusters.get(cluster)),
+    undefined,
+  );
   if (report) return report;
   ports.log("error", "The sweep ran out of time; the next one starts over", { cluster });
   return { cluster, reachable: false, active: 0, stalled: 0, failures: 1 };

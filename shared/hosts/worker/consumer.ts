@@ -1,76 +1,73 @@
-import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { DeleteMessageCommand, type Message, ReceiveMessageCommand, type SQSClient } from "@aws-sdk/client-sqs";
-import type { Context, SQSRecord } from "aws-lambda";
-import { messageOf } from "../../contract/problems.ts";
+import type { Message, SQSClient } from "@aws-sdk/client-sqs";
+import { Consumer } from "sqs-consumer";
+import type { Delivery } from "../../engine/delivery.ts";
 import type { Log } from "../../engine/log.ts";
-import type { SqsHandler } from "../lambda/sqs-handler.ts";
+import { deliveryOf } from "../settle.ts";
+import { VISIBILITY_SECONDS } from "./queues.ts";
 import type { Workload } from "./workload.ts";
 
-export interface Mapping {
-  readonly client: SQSClient;
+export interface Subscription {
+  readonly sqs: SQSClient;
   readonly queueUrl: string;
-  readonly handler: SqsHandler;
+  readonly handle: (delivery: Delivery) => Promise<"acknowledge" | "retry">;
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly workload: Workload;
-  /** No more is taken from this queue while the engine works on so many messages. */
+  /** No more is taken from this queue while the worker works on so many messages. */
   readonly limit: number;
 }
 
-export function invocationContext(): Context {
-  return { awsRequestId: randomUUID() } as Context;
-}
-
-/** Stands in for Lambda's event source mapping. Resolves once it has been stopped and its messages are done. */
-export async function poll(mapping: Mapping): Promise<void> {
-  const { client, queueUrl, log, signal, workload, limit } = mapping;
-  const running = new Set<Promise<void>>();
-  const failed = (error: unknown): void => {
-    if (!signal.aborted) log("warn", "A queue call failed", { queueUrl, reason: messageOf(error) });
-  };
-  const receive = new ReceiveMessageCommand({
-    QueueUrl: queueUrl,
-    MaxNumberOfMessages: 10,
-    WaitTimeSeconds: 20,
-    MessageSystemAttributeNames: ["All"],
-  });
+/**
+ * Works on a queue until the signal, and resolves once its messages are done. A consumer polls again only when it has
+ * finished, so each message has one to itself, which keeps it hidden for as long as it takes.
+ */
+export async function consume(subscription: Subscription): Promise<void> {
+  const { signal, workload, limit } = subscription;
+  const running = new Set<Promise<unknown>>();
   while (!signal.aborted) {
-    try {
-      await workload.below(limit);
-      const { Messages = [] } = await client.send(receive, { abortSignal: signal });
-      // Each by itself, since a batch would be as slow as a watch in it.
-      for (const message of Messages) {
-        const delivery: Promise<void> = workload
-          .during(() => deliver(mapping, message))
-          .catch(failed)
-          .finally(() => running.delete(delivery));
-        running.add(delivery);
-      }
-    } catch (error) {
-      failed(error);
-      await sleep(1000, undefined, { signal }).catch(() => {});
-    }
+    await workload.below(limit);
+    if (!signal.aborted)
+      await new Promise<void>((taken) => {
+        const work: Promise<unknown> = consumeOne(subscription, taken).finally(() => running.delete(work));
+        running.add(work);
+      });
   }
   await Promise.all(running);
 }
 
-async function deliver({ client, queueUrl, handler }: Mapping, message: Message): Promise<void> {
-  const { batchItemFailures } = await handler({ Records: [toRecord(message)] }, invocationContext());
-  if (batchItemFailures.length > 0) return;
-  await client.send(new DeleteMessageCommand({ QueueUrl: queueUrl, ReceiptHandle: message.ReceiptHandle }));
-}
-
-function toRecord({ MessageId, ReceiptHandle, Body, Attributes, MD5OfBody }: Message): SQSRecord {
-  return {
-    messageId: MessageId ?? "",
-    receiptHandle: ReceiptHandle ?? "",
-    body: Body ?? "",
-    attributes: Attributes as SQSRecord["attributes"],
-    messageAttributes: {},
-    md5OfBody: MD5OfBody ?? "",
-    eventSource: "aws:sqs",
-    eventSourceARN: "",
-    awsRegion: "",
+async function consumeOne(
+  { sqs, queueUrl, handle, log, signal, workload }: Subscription,
+  taken: () => void,
+): Promise<void> {
+  let busy = false;
+  const consumer = Consumer.create({
+    sqs,
+    queueUrl,
+    messageSystemAttributeNames: ["All"],
+    visibilityTimeout: VISIBILITY_SECONDS,
+    heartbeatInterval: VISIBILITY_SECONDS / 3,
+    authenticationErrorTimeout: 1000,
+    async handleMessage(message: Message) {
+      const { MessageId = "", ReceiptHandle = "", Body = "", Attributes = {} } = message;
+      busy = true;
+      const handling = workload.during(() => handle(deliveryOf(MessageId, ReceiptHandle, Body, Attributes)));
+      taken();
+      return (await handling) === "acknowledge" ? message : undefined;
+    },
+  });
+  const failed = (error: Error): void => {
+    if (!signal.aborted)
+      log("warn", "A queue call failed", { queue: queueUrl.split("/").at(-1), reason: error.message });
   };
+  const stopIfIdle = (): void => void (busy || consumer.stop({ abort: true }));
+  consumer
+    .on("error", failed)
+    .on("processing_error", failed)
+    .on("response_processed", () => consumer.stop());
+  signal.addEventListener("abort", stopIfIdle);
+  const stopped = new Promise((resolve) => consumer.on("stopped", () => resolve(undefined)));
+  consumer.start();
+  await stopped;
+  signal.removeEventListener("abort", stopIfIdle);
+  taken();
 }

@@ -1,6 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { EXIT, Stop } from "../../../cli/exit.ts";
 import { messageOf } from "../../contract/problems.ts";
 
 export interface EmbeddedSqs {
@@ -41,7 +40,7 @@ export async function startEmbeddedSqs(port = 0): Promise<EmbeddedSqs> {
     else if (!admitted.has(raw)) return reply.code(403).type("application/x-amz-json-1.0").send(JSON.stringify(DENIED));
   });
   const origin = await app.listen({ host: "127.0.0.1", port }).catch((error) => {
-    throw new Stop(EXIT.couldNotAct, `cannot listen on port ${port} (${messageOf(error)}); choose another with --port`);
+    throw new Error(`cannot listen on port ${port} (${messageOf(error)}); choose another with --port`);
   });
   own = `http://sqs.us-east-1.localhost:${new URL(origin).port}/000000000000/`;
   const endpoint = `${origin}/${secret}/`;

@@ -2,7 +2,7 @@ import { CreateQueueCommand, GetQueueAttributesCommand, type SQSClient } from "@
 import { deadLetterQueue, MAX_RECEIVES, QUEUES } from "../../contract/functions.ts";
 
 /** Shorter than in Lambda: a local engine that is killed should not hide its messages for minutes. */
-const VISIBILITY_SECONDS = 30;
+export const VISIBILITY_SECONDS = 30;
 
 /** Makes every queue and dead-letter queue, unless they exist. Returns what their URLs start with. */
 export async function createQueues(client: SQSClient, namePrefix: string): Promise<string> {

@@ -4,10 +4,11 @@ import { sqsQueues } from "../../adapters/queue/sqs.ts";
 import { sqsClientFor } from "../../adapters/queue/sqs-client.ts";
 import { QUEUES, type QueueName } from "../../contract/functions.ts";
 import { messageOf } from "../../contract/problems.ts";
-import { queueHandlers } from "../../engine/handlers.ts";
+import { HANDLERS } from "../../engine/handlers.ts";
 import type { Ports, QueuedPorts } from "../../engine/ports.ts";
-import { sweepHandler } from "../../engine/sweep/sweep.ts";
-import { invocationContext, poll } from "./consumer.ts";
+import { sweepAll } from "../../engine/sweep/sweep.ts";
+import { settle } from "../settle.ts";
+import { consume } from "./consumer.ts";
 import { startEmbeddedSqs } from "./embedded-sqs.ts";
 import { writeHeartbeat } from "./heartbeat.ts";
 import { createQueues } from "./queues.ts";
@@ -38,7 +39,7 @@ const LIMITS: Readonly<Partial<Record<QueueName, number>>> = {
   "claim-deployment": MAX_AT_ONCE / 2,
 };
 
-/** The same handlers as in Lambda, over the real SQS client, in this process. */
+/** Runs every function in this process, on an SQS service or on an embedded one. */
 export async function startWorker(base: Ports, options: WorkerOptions): Promise<Worker> {
   const { sqsEndpoint, queuePrefix = "baton-", port, sweep } = options;
   const embedded = sqsEndpoint ? undefined : await startEmbeddedSqs(port);
@@ -54,19 +55,15 @@ export async function startWorker(base: Ports, options: WorkerOptions): Promise<
     stopping: signal,
     whileWatching: (watch) => workload.watching(watch),
   };
-  const handlers = queueHandlers(ports);
-  const loops = QUEUES.map((queue) => {
-    const limit = LIMITS[queue] ?? MAX_AT_ONCE;
-    return poll({
-      client,
+  const loops = QUEUES.map((queue) =>
+    consume({
+      sqs: client,
       queueUrl: prefix + queue,
-      handler: handlers[queue],
-      log: ports.log,
-      signal,
-      workload,
-      limit,
-    });
-  });
+      handle: (delivery) => settle(ports, queue, HANDLERS[queue], delivery),
+      limit: LIMITS[queue] ?? MAX_AT_ONCE,
+      ...{ log: ports.log, signal, workload },
+    }),
+  );
   const beat = (interval: number): Promise<void> =>
     writeHeartbeat(client, `${prefix}requests`, { at: ports.now(), interval }).catch((error) =>
       ports.log("warn", "The sweep's heartbeat was not written", { reason: messageOf(error) }),
@@ -90,9 +87,8 @@ async function sweepEvery(
   signal: AbortSignal,
   beat: (interval: number) => Promise<void>,
 ): Promise<void> {
-  const handler = sweepHandler(ports);
   while (!signal.aborted) {
-    await handler({}, invocationContext());
+    await sweepAll(ports);
     await beat(interval);
     await sleep(interval, undefined, { signal }).catch(() => {});
   }

@@ -3,8 +3,10 @@ import type { Context, SQSRecord } from "aws-lambda";
 import type { Queues } from "../../../shared/adapters/queue/queues.ts";
 import { sqsQueues } from "../../../shared/adapters/queue/sqs.ts";
 import { sqsClientFor } from "../../../shared/adapters/queue/sqs-client.ts";
-import { queueHandlers } from "../../../shared/engine/handlers.ts";
+import type { QueueName } from "../../../shared/contract/functions.ts";
+import { HANDLERS } from "../../../shared/engine/handlers.ts";
 import { meteredSweep } from "../../../shared/hosts/lambda/metered-sweep.ts";
+import { sqsHandler } from "../../../shared/hosts/lambda/sqs-handler.ts";
 import { startEmbeddedSqs } from "../../../shared/hosts/worker/embedded-sqs.ts";
 import { createQueues } from "../../../shared/hosts/worker/queues.ts";
 import { enginePorts } from "./engine-ports.ts";
@@ -28,7 +30,9 @@ const queues: Queues = {
 };
 
 const ports = { ...(await enginePorts(process.argv[2])), now, queues };
-const handlers = queueHandlers(ports);
+const handlers = Object.fromEntries(
+  Object.entries(HANDLERS).map(([queue, handle]) => [queue, sqsHandler(ports, queue as QueueName, handle)]),
+);
 const sweep = meteredSweep(ports, { stage: "bench", write: (line) => metricLines.push(line) });
 
 async function timed<T>(clockSkew: number, invoke: (context: Context) => Promise<T>): Promise<Invoked & { reply: T }> {

@@ -1,8 +1,9 @@
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
+import { isRolledOut } from "../../../shared/core/kubernetes/workloads.ts";
 import { originOf } from "../../../shared/core/model/origin.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { isRolledOut, triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
+import { triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";

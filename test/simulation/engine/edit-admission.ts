@@ -2,14 +2,11 @@
 
 import type { Deployment, KubeObject } from "../../../shared/core/kubernetes/objects.ts";
 import { same } from "../../../shared/core/kubernetes/values.ts";
+import { isRolledOut } from "../../../shared/core/kubernetes/workloads.ts";
 import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import {
-  isRolledOut,
-  triggerStateOf,
-  withPause,
-  withTriggerState,
-} from "../../../shared/core/ownership/trigger-labels.ts";
+import { triggerStateOf, withTriggerState } from "../../../shared/core/ownership/trigger-labels.ts";
 import { HISTORY_LABEL, withStableKept } from "../../../shared/core/targets/deployment/revision-history.ts";
+import { withPause } from "../../../shared/core/targets/deployment/trigger.ts";
 import type { Admission, Mutation } from "../../model/api/writer.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 

@@ -6,11 +6,12 @@ import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import type { QueueName } from "../../../shared/contract/functions.ts";
 import { badField, messageOf } from "../../../shared/contract/problems.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
-import { queueHandlers } from "../../../shared/engine/handlers.ts";
+import { HANDLERS } from "../../../shared/engine/handlers.ts";
 import type { MetricProviders } from "../../../shared/engine/observe/providers.ts";
 import { FRESH } from "../../../shared/engine/observe/read-cache.ts";
 import type { Cluster, Clusters, QueuedPorts } from "../../../shared/engine/ports.ts";
-import { sweepHandler } from "../../../shared/engine/sweep/sweep.ts";
+import { sweepAll } from "../../../shared/engine/sweep/sweep.ts";
+import { type SqsHandler, sqsHandler } from "../../../shared/hosts/lambda/sqs-handler.ts";
 import { Cursor, type WatchEvent } from "../../model/api/watching.ts";
 import { CATALOG, type ModelProbes } from "./probes.ts";
 import type { Message, ModelQueues } from "./queue.ts";
@@ -63,8 +64,8 @@ const WRITE_WEIGHT = 4;
 /** One execution environment: the real handlers, a clock of its own, and a fault at every outside call. */
 export class Instance {
   readonly #host: Host;
-  readonly #handlers;
-  readonly #sweep;
+  readonly #ports: QueuedPorts;
+  readonly #handlers: Partial<Record<QueueName, SqsHandler>> = {};
   #invocation!: Invocation;
   #dead = false;
 
@@ -81,16 +82,18 @@ export class Instance {
         if (level !== "debug" && level !== "info" && fields?.reason) host.onError(this.#invocation, `${fields.reason}`);
       },
     };
-    this.#handlers = queueHandlers(ports);
-    this.#sweep = sweepHandler(ports);
+    this.#ports = ports;
   }
 
   /** Never settles if the instance crashes. */
   async run(invocation: Invocation, message?: Message): Promise<void> {
     this.#invocation = invocation;
     const context = { awsRequestId: invocation.name } as Context;
-    if (!message) return void (await this.#sweep({}, context));
-    const { batchItemFailures } = await this.#handlers[message.queue]({ Records: [recordOf(message)] }, context);
+    // As in Lambda, the function starts only after whatever invoked it has returned.
+    if (!message) return void (await Promise.resolve(this.#ports).then(sweepAll));
+    const { queue } = message;
+    this.#handlers[queue] ??= sqsHandler(this.#ports, queue, HANDLERS[queue]);
+    const { batchItemFailures } = await this.#handlers[queue]({ Records: [recordOf(message)] }, context);
     if (batchItemFailures.length === 0) this.#host.queues.acknowledge(message);
   }
 

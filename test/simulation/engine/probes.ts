@@ -1,8 +1,8 @@
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { Reading } from "../../../shared/contract/reading.ts";
-import type { Catalog } from "../../../shared/core/analysis/checks.ts";
 import type { GateAnswer, GateCall } from "../../../shared/core/analysis/gate.ts";
 import type { Window } from "../../../shared/core/analysis/metric.ts";
+import type { Catalog } from "../../../shared/core/model/preflight.ts";
 import type { Invocation } from "./instance.ts";
 import type { Random } from "./random.ts";
 import type { Stage } from "./stage.ts";

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { datadogProvider } from "../../../shared/adapters/providers/datadog.ts";
-import { fill, variableNames, variablesOf, withStableAsCanary } from "../../../shared/core/analysis/variables.ts";
+import { albIngress, dimensionsOf } from "../../../shared/adapters/routers/alb/index.ts";
+import { fill, withStableAsCanary } from "../../../shared/core/analysis/variables.ts";
+import { variableNames, variablesOf } from "../../../shared/core/release/variables.ts";
 
 const ARN = "arn:aws:elasticloadbalancing:eu-west-1:111122223333";
 const SPEC = { target: { name: "web.eu" }, router: { albIngress: { name: "web" } } };
@@ -14,12 +16,15 @@ const CLAIM = {
 };
 const ALB = {
   loadBalancer: `${ARN}:loadbalancer/app/lb/1`,
-  canary: `${ARN}:targetgroup/c/2`,
-  stable: `${ARN}:targetgroup/s/3`,
+  canary: [`${ARN}:targetgroup/c/2`],
+  stable: [`${ARN}:targetgroup/s/3`],
 };
 
 function variables(spec: object = SPEC, claim: object = CLAIM) {
-  return variablesOf({ cluster: "prod", namespace: "shop", release: "v2", spec, claim, alb: ALB } as never);
+  return {
+    ...variablesOf("prod", { metadata: { namespace: "shop", name: "v2" }, spec } as never, claim as never),
+    ...dimensionsOf(ALB),
+  };
 }
 
 function filled(query: string, more: object = {}): string {
@@ -27,7 +32,7 @@ function filled(query: string, more: object = {}): string {
 }
 
 test("every variable that is offered has its value", () => {
-  const values = variableNames(SPEC, true, false).map((name) => [name, filled(`{{${name}}}`)]);
+  const values = variableNames(SPEC, albIngress, true, false).map((name) => [name, filled(`{{${name}}}`)]);
   expect(Object.fromEntries(values)).toEqual({
     cluster: "prod",
     namespace: "shop",

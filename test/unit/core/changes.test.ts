@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { serviceCutOff } from "../../../shared/core/kubernetes/reachability.ts";
-import { conflictingField } from "../../../shared/core/targets/deployment/change.ts";
+import { conflictingField } from "../../../shared/core/release/change-conflicts.ts";
 
 const template = (app: object = {}, labels: object = { app: "web" }, more: object = {}) => ({
   metadata: { labels },

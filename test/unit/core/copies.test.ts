@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Service } from "../../../shared/core/kubernetes/objects.ts";
-import { respecified, serviceCopy } from "../../../shared/core/ownership/copies.ts";
+import { respecified, serviceCopy } from "../../../shared/core/kubernetes/services.ts";
 
 const PORT = { name: "http", port: 80, targetPort: 8080 };
 const BASE = { type: "ClusterIP", selector: { app: "web" }, ports: [PORT] };

@@ -15,14 +15,20 @@ it("a Campaign is shown as a grid, and rolled back to the end with no engine", a
     releases: ["shelf", "till"],
     waves: [wave("staging", "succeeded"), { ...wave("prod", "waiting"), current: true, remark: "waits for approval" }],
   });
-  expect(waiting.offers.map(({ label }) => label)).toEqual(["Approve", "Promote fully", "Pause", "Abort", "Roll back"]);
+  expect(waiting.actions.map(({ label }) => label)).toEqual([
+    "Approve",
+    "Promote fully",
+    "Pause",
+    "Abort",
+    "Roll back",
+  ]);
   expect((await board(inProd("spring"))).detail).toBeUndefined();
 
   await engine.stop();
   expect(await order({ ...address, action: "ROLLBACK" })).toEqual({ result: "applied" });
   expect(await detail(address, "Aborted")).toMatchObject({
     waves: [wave("staging", "undone"), wave("prod", "waiting")],
-    offers: [{ label: "Retry" }],
+    actions: [{ label: "Retry" }],
   });
   const left = stage.clusters.staging.model.list("Deployment", "shop");
   expect(left.map(({ spec }) => spec.template.spec.containers[0]?.image).sort()).toEqual(["shelf:1", "till:1"]);

@@ -25,7 +25,7 @@ test("the dashboard shows what became of a version, previews and forces a rollba
   expect((await detail(web, "Replaced")).message).toMatch(/no longer runs it/);
   expect(await rollBack()).toMatchObject({ result: "refused", detail: expect.stringContaining("image web:9") });
   expect(await rollBack({ force: true })).toMatchObject({ result: "applied" });
-  expect((await detail(web, "RolledBack")).offers).toEqual([]);
+  expect((await detail(web, "RolledBack")).actions).toEqual([]);
 
   const api = { ...KINDS.Release, metadata: { namespace: "shop", name: "api-v2" } };
   await kube.patch(api, "merge", { status: { weight: null, archived: null } }, { subresource: "status" });

@@ -114,23 +114,23 @@ describe("the board", () => {
 describe("commands", () => {
   it("are offered only while they make sense, through a Release's whole life", async () => {
     const address = inProd("life-v2");
-    const offers = async (phase: string) => (await dashboard.detail(address, phase)).offers.map(({ label }) => label);
+    const actions = async (phase: string) => (await dashboard.detail(address, phase)).actions.map(({ label }) => label);
     const give = async (action: string) =>
       expect(await dashboard.order({ ...address, action })).toMatchObject({ result: "applied" });
     await stage.start(queueUrl, "life", holdAt(20));
-    expect(await offers("Paused")).toEqual(["Promote", "Promote fully", "Pause", "Abort"]);
+    expect(await actions("Paused")).toEqual(["Promote", "Promote fully", "Pause", "Abort"]);
     await give("PAUSE");
     await expect
-      .poll(() => offers("Paused"), { timeout: 20_000 })
+      .poll(() => actions("Paused"), { timeout: 20_000 })
       .toEqual(["Promote", "Promote fully", "Resume", "Abort"]);
     await give("ABORT");
-    expect(await offers("Aborted")).toEqual(["Retry"]);
+    expect(await actions("Aborted")).toEqual(["Retry"]);
     await give("RESUME");
-    await offers("Paused");
+    await actions("Paused");
     await give("PROMOTE");
-    expect(await offers("Succeeded")).toEqual(["Roll back"]);
+    expect(await actions("Succeeded")).toEqual(["Roll back"]);
     await give("ROLLBACK");
-    await expect.poll(() => offers("RolledBack"), { timeout: 20_000 }).toEqual([]);
+    await expect.poll(() => actions("RolledBack"), { timeout: 20_000 }).toEqual([]);
   }, 90_000);
 
   it("come back with the engine's verdict", async () => {

@@ -1,13 +1,15 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: tests reach into manifests of every kind
+
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parseAllDocuments, parse as parseYaml } from "yaml";
 import { toYaml } from "../../../cli/output/data.ts";
+import { routerOf } from "../../../shared/adapters/routers/index.ts";
 import { config as configSchema } from "../../../shared/contract/config.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
-import { checkAnalyses } from "../../../shared/core/analysis/checks.ts";
 import { checkSpec } from "../../../shared/core/release/preflight/rules.ts";
+import { checkQueries } from "../../../shared/core/release/variables.ts";
 import { configuredProviders } from "../../../shared/engine/observe/configured-providers.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 
@@ -27,7 +29,7 @@ export async function runImport(source: string | object[], ...flags: string[]) {
   for (const policy of policies) {
     const spec = parse(policySpec, policy.spec);
     checkSpec(spec);
-    checkAnalyses(spec, catalog, spec.service !== undefined);
+    checkQueries(spec, catalog, spec.service !== undefined, routerOf({ spec }));
   }
   const spec = policies[0]?.spec;
   return { ...outcome, objects, config, spec, steps: spec?.strategy.canary?.steps };

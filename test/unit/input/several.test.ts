@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { fileOption, refuseRepeats } from "../../../cli/command.ts";
+import { fileOption } from "../../../cli/command.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { canary, deployment, holdAt, releaseDocument } from "../../fixtures/workloads.ts";

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { watch } from "../../../cli/dashboard/watch.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
 import {
   type TriggerState,
@@ -8,7 +9,6 @@ import {
 } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Policy } from "../../../shared/core/policy/policy.ts";
 import { standing } from "../../../shared/core/policy/standing.ts";
-import { disarm, watch } from "../../../shared/core/policy/trigger.ts";
 import { deployment } from "../../fixtures/workloads.ts";
 
 const templateOf = (image: string) => deployment({ image }).spec.template;

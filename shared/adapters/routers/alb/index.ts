@@ -1,10 +1,13 @@
 // An Ingress of the AWS Load Balancer Controller, splitting by the weights of its forward actions.
+
+import type { Variables } from "../../../core/analysis/variables.ts";
 import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import { type KubeObject, withMetadata } from "../../../core/kubernetes/objects.ts";
+import { rule } from "../../../core/kubernetes/rbac.ts";
 import { same } from "../../../core/kubernetes/values.ts";
 import type { Backends, Memo, Routed, Split } from "../../../core/model/router.ts";
 import { about } from "../about.ts";
-import type { RouterAdapter } from "../driver.ts";
+import type { RouterDriver } from "../driver.ts";
 import { backendsFor, type Dialect, divide, largestShare, type Pool, rejoin, weightProblem } from "../weights.ts";
 import {
   ACTION_PREFIX,
@@ -20,12 +23,15 @@ import {
 } from "./actions.ts";
 import { loginProblem } from "./auth.ts";
 import { directBackendProblem } from "./edit.ts";
-import { balancerProblem } from "./status.ts";
+import { type AlbArns, albArns, balancerProblem } from "./status.ts";
 
 const MAX_TARGET_GROUPS = 5;
 
-export const albIngress: RouterAdapter = {
+export const albIngress: RouterDriver = {
   kind: KINDS.Ingress,
+  rights: [rule("networking.k8s.io", "ingresses", "get list update")],
+  variables: { common: ["loadBalancer"], perSide: ["targetGroup"] },
+  readVariables: async (route, backends, aws) => dimensionsOf(await albArns(route, backends, aws)),
   set,
   check(route, backends, split) {
     const problem =
@@ -135,4 +141,16 @@ function limitProblem(ingress: Ingress, { canary }: Backends): string | undefine
     full &&
     `with the canary ${full.place} would have ${full.backends.length} target groups, and an action may have ${MAX_TARGET_GROUPS}; remove one`
   );
+}
+
+/** CloudWatch's dimensions take the end of an ARN. */
+export function dimensionsOf({ loadBalancer, stable = [], canary = [] }: Partial<AlbArns> = {}): Variables {
+  if (stable.length > 1)
+    throw new Error("the Service has a target group for each of several ports, so its name is not one value");
+  const end = (arn?: string): string | undefined => arn?.replace(/^.*:(loadbalancer\/)?/, "");
+  return {
+    loadBalancer: end(loadBalancer),
+    "stable.targetGroup": end(stable[0]),
+    "canary.targetGroup": end(canary[0]),
+  };
 }

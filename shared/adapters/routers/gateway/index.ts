@@ -1,9 +1,11 @@
 // Gateway API's HTTPRoute and GRPCRoute, which differ only in what a rule without matches means.
+
 import { KINDS, type Kind } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
+import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Routed, type Split } from "../../../core/model/router.ts";
 import { about } from "../about.ts";
-import type { RouterAdapter } from "../driver.ts";
+import type { RouterDriver } from "../driver.ts";
 import {
   isAdded,
   type Mirror,
@@ -15,6 +17,7 @@ import {
   userRules,
 } from "../rules.ts";
 import { largestShare, weightProblem } from "../weights.ts";
+import { mirrorProblem } from "./features.ts";
 import { limitProblem } from "./limits.ts";
 import { precedence } from "./precedence.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
@@ -25,7 +28,7 @@ type Format = RuleFormat<Rule, Match, BackendRef>;
 export const httpRoute = gatewayRouter(KINDS.HTTPRoute, { path: { type: "PathPrefix", value: "/" } });
 export const grpcRoute = gatewayRouter(KINDS.GRPCRoute, {});
 
-function gatewayRouter(kind: Kind, matchAll: Match): RouterAdapter {
+function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
   function set({ route, memo }: Routed, backends: Backends, split: Split | undefined): Routed {
     const { spec } = route as GatewayRoute;
     if (!spec.rules) return { route, memo: {} };
@@ -35,7 +38,14 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterAdapter {
 
   return {
     kind,
+    rights: [rbacRule("gateway.networking.k8s.io", kind.plural, "get list watch update")],
+    // To learn whether a Gateway, which is usually in a namespace of its own, can mirror.
+    clusterRights: [rbacRule("gateway.networking.k8s.io", "gateways gatewayclasses", "get")],
     set,
+    async checkStep(kube, route, { setMirrorRoute }) {
+      const message = setMirrorRoute?.percent ? await mirrorProblem(kube, route, setMirrorRoute.percent) : undefined;
+      return message === undefined ? undefined : { path: ["setMirrorRoute"], message };
+    },
     check(route, backends, split) {
       const format = formatOf(route, backends, matchAll);
       const problem =

@@ -1,9 +1,11 @@
 // Istio's VirtualService, splitting by host.
+
 import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
+import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Memo, NO_SPLIT, type Routed, type Split } from "../../../core/model/router.ts";
 import { about } from "../about.ts";
-import type { RouterAdapter } from "../driver.ts";
+import type { RouterDriver } from "../driver.ts";
 import { headerTests } from "../header-test.ts";
 import {
   ADDED_RULE_PREFIX,
@@ -31,8 +33,9 @@ const MIRROR_FIELDS: readonly string[] = ["mirror", "mirrors", "mirrorPercentage
 /** Istio documents that it ignores these among a match's headers, which would leave the match taking everything. */
 const IGNORED_HEADERS: readonly string[] = ["uri", "scheme", "method", "authority"];
 
-export const istioVirtualService: RouterAdapter = {
+export const istioVirtualService: RouterDriver = {
   kind: KINDS.VirtualService,
+  rights: [rbacRule("networking.istio.io", "virtualservices", "get list watch update")],
   set,
   check(route, backends, split) {
     const format = formatOf(route, backends, "http");

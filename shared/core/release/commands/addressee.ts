@@ -1,7 +1,8 @@
+import { SECOND } from "../../../contract/duration.ts";
 import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
-import { instant } from "../../kubernetes/time.ts";
+import { type Instant, instant } from "../../kubernetes/time.ts";
 import { byAge, issuedAt, latestOf, originOf, withDefaultStatus } from "../../model/origin.ts";
-import { holdsClaim, isAborting, type StoredRelease } from "../../model/release.ts";
+import { holdsClaim, isAborting, isFinal, type Release, type StoredRelease } from "../../model/release.ts";
 import { hasSeen } from "./control.ts";
 import { CLOCK_SKEW, neverExpires } from "./timing.ts";
 
@@ -30,4 +31,24 @@ export function addresseeOfRollback(releases: readonly StoredRelease[]): StoredR
   if (current && holdsClaim(current)) return current;
   const shipped = releases.filter(({ status }) => status?.phase === "Succeeded" && status.claim);
   return latestOf(shipped.filter(({ status }) => !status?.claim?.skipSteps)) ?? latestOf(shipped) ?? current;
+}
+
+/** As `addressee`. A Release that cannot be read takes no command from one that is at work, but may be the one meant. */
+export function addresseeAmong(
+  command: Received<ReleaseCommand>,
+  readable: readonly StoredRelease[],
+  all: readonly StoredRelease[],
+): StoredRelease | undefined {
+  const found = addressee(command, readable);
+  const newest = all.toSorted(byAge).at(-1);
+  return newest && !readable.includes(newest) && (!found || isFinal(found)) ? newest : found;
+}
+
+/** How long a command for a target waits for a START that it may have overtaken. */
+const OVERTAKING = 10 * SECOND;
+
+/** Whether a command that did nothing to a target's finished Release may be meant for one that is about to be made. */
+export function mayHaveOvertaken(command: Received<ReleaseCommand>, release: Release, now: Instant): boolean {
+  const young = now - instant(command.issuedAt) < OVERTAKING;
+  return command.target !== undefined && command.action !== "ROLLBACK" && isFinal(release) && young;
 }

@@ -4,21 +4,22 @@ import { reopenInconclusive, waiveInconclusive } from "../../analysis/runs.ts";
 import { isDeleting } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { digest } from "../../kubernetes/values.ts";
+import type { LiveTarget } from "../../model/observed.ts";
 import { latestOf } from "../../model/origin.ts";
 import { addPause, pauseCondition } from "../../model/pauses.ts";
 import {
+  currentStep,
   isAborting,
   isFinal,
+  isPromoting,
   isWaiting,
   type Reconciled,
   type Release,
   type StoredRelease,
   withStatus,
 } from "../../model/release.ts";
-import { stepsOf } from "../../model/steps.ts";
 import { withHistoryEntry } from "../status/history.ts";
 import { beginAbort, retry } from "../transitions.ts";
-import type { LiveTarget } from "../versions.ts";
 import { whyCampaignDecides } from "./membership.ts";
 import {
   commandEntry,
@@ -95,7 +96,7 @@ function pause(release: Release, command: Command, now: Instant): CommandResult 
   if (ending && ending.phase !== "Aborted") return ignored(release, `the Release is ${phase}`);
   const paused = order(release, { setPaused: true, pauseIssuedAt: later(orders.pauseIssuedAt, command.issuedAt) });
   if (ending) return applied(paused, "it will hold if it is retried");
-  if (release.status.stage === "promote") return applied(paused, "a promotion that has begun goes on; ABORT undoes it");
+  if (isPromoting(release)) return applied(paused, "a promotion that has begun goes on; ABORT undoes it");
   return applied(addPause(paused, "UserPause", now));
 }
 
@@ -121,9 +122,9 @@ function remeasure(release: Release, command: Command, now: Instant): Release {
 }
 
 function promote(release: Release, command: Command): CommandResult {
-  const { stage, stageSince, step, orders, phase, ending } = release.status;
+  const { stageSince, step, orders, phase, ending } = release.status;
   if (isAborting(release)) return refused(release, `the Release is ${phase}, and an abort wins; RESUME retries it`);
-  if (ending || stage === "promote") return ignored(release, `the Release is ${phase} already`);
+  if (ending || isPromoting(release)) return ignored(release, `the Release is ${phase} already`);
   if (!issuedAfter(command, orders.abortIssuedAt)) return ignored(release, "it was meant for an earlier attempt");
   if (command.step !== undefined && command.step !== step) {
     return ignored(release, `it is for step ${command.step}, and the Release is at ${step ?? "none yet"}`);
@@ -136,7 +137,7 @@ function promote(release: Release, command: Command): CommandResult {
   const inconclusive = pauseCondition(release, "InconclusiveAnalysis");
   if (!inconclusive && (!isWaiting(release) || orders.pass === step))
     return ignored(release, "no pause or analysis holds");
-  const since = inconclusive && stage !== "analyze" ? inconclusive.startTime : stageSince;
+  const since = inconclusive && currentStep(release)?.kind !== "analysis" ? inconclusive.startTime : stageSince;
   if (!endsWait(command, orders, since)) return ignored(release, "this pause began after it was issued");
   const promoted = order(release, { promoteIssuedAt: command.issuedAt });
   // An inconclusive metric is all that it waives: the others are still measured, and a pause step still holds.
@@ -146,7 +147,7 @@ function promote(release: Release, command: Command): CommandResult {
 
 /** Whether a PROMOTE now would cut short something that is not waiting for one. */
 function skipsStep(release: Release): boolean {
-  const step = stepsOf(release.spec)[release.status.step ?? -1];
+  const step = currentStep(release);
   const awaited = step?.kind === "pause" && step.duration === undefined;
   return pauseCondition(release, "InconclusiveAnalysis") !== undefined || (isWaiting(release) && !awaited);
 }

@@ -4,14 +4,14 @@ import type { CommandEntry } from "../../../contract/history.ts";
 import type { CampaignCommand, Received, ReleaseCommand, RolloutCommand } from "../../../contract/requests.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { isPausedByUser } from "../../model/pauses.ts";
-import { isAborting, type Reconciled } from "../../model/release.ts";
+import { isAborting, isPromoting, type Reconciled } from "../../model/release.ts";
 import type { Rollout } from "./rollout.ts";
 
 type Command = Pick<ReleaseCommand | CampaignCommand, "action" | "step" | "full">;
 
 /** `result` is the verdict on the command's first delivery, and `object` the Release or Campaign as it is now. */
 export function isInEffect(command: Command, result: CommandEntry["result"], object: Reconciled): boolean {
-  const { stage, phase, orders, ending, step } = object.status;
+  const { phase, orders, ending, step } = object.status;
   const stopped = isAborting(object) && !orders.retry;
   if (result === "refused") return false;
   switch (command.action) {
@@ -19,14 +19,14 @@ export function isInEffect(command: Command, result: CommandEntry["result"], obj
       return stopped;
     case "PAUSE":
       // A promotion that has begun is not held.
-      return stopped || (isPausedByUser(object) && stage !== "promote" && ending?.phase !== "Succeeded");
+      return stopped || (isPausedByUser(object) && !isPromoting(object) && ending?.phase !== "Succeeded");
     case "RESUME":
       if (stopped) return false;
       return result === "applied" ? !isPausedByUser(object) || phase === "Succeeded" : phase !== "Paused";
     case "PROMOTE": {
       if (isAborting(object)) return false;
       const passed = step !== undefined && orders.pass === step && (command.step ?? step) === step && !command.full;
-      return result === "applied" || passed || stage === "promote" || ending !== undefined;
+      return result === "applied" || passed || isPromoting(object) || ending !== undefined;
     }
     case "ROLLBACK":
       // A Release's rollback is a Release of its own, whose verdict is the command's.

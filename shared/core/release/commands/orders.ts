@@ -61,12 +61,6 @@ export function retries(command: Received, orders: Orders, ending: Ending): bool
   return issuedAfter(command, orders.abortIssuedAt) && (ending.commanded === true || beganBefore(ending.at, command));
 }
 
-/** Commands from before the abort were meant for the attempt that it ended. */
-export function ordersForRetry(orders: Orders, ending: Ending | undefined): Orders {
-  const abortIssuedAt = iso(Math.max(instant(orders.abortIssuedAt), ending?.commanded ? 0 : instant(ending?.at), 0));
-  return { ...orders, abortIssuedAt, retry: undefined };
-}
-
 /** Whether a PROMOTE was meant for the wait that began at `since`. */
 export function endsWait(command: Received, orders: Orders, since: string): boolean {
   // Two people who promote one pause at once must not end the next one as well, so the second gets no allowance.

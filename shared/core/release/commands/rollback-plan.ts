@@ -2,8 +2,8 @@
 
 import type { ReleaseSpec } from "../../../contract/release-spec.ts";
 import { type Difference, differences } from "../../kubernetes/differences.ts";
-import type { PodTemplate, ServiceSpec } from "../../kubernetes/objects.ts";
-import { digest, pick, same } from "../../kubernetes/values.ts";
+import { digest, same } from "../../kubernetes/values.ts";
+import type { LiveTarget, Version } from "../../model/observed.ts";
 import { byAge, originOf, withDefaultStatus } from "../../model/origin.ts";
 import {
   describeTarget,
@@ -11,11 +11,10 @@ import {
   isFinal,
   type Release,
   type StoredRelease,
-  targetKind,
   withoutPolicySettings,
 } from "../../model/release.ts";
-import { comparableVersion, heldVersion, type LiveTarget, sameVersion, type Version } from "../versions.ts";
-import { rollbackSpec } from "./rollback-spec.ts";
+import { driverOf } from "../../targets/index.ts";
+import { rollbackSpec, sameVersion } from "../versions.ts";
 
 export interface RollbackTerms {
   readonly force?: boolean;
@@ -59,7 +58,12 @@ export function planRollback(
     if (repeats && !isAborting(release)) return underWay(release);
     return refuse(`Release ${metadata.name} is ${status.phase}; to stop it, send ABORT`);
   }
-  if (status.phase !== "Succeeded" || !templates || !status.claim || (!repeats && changedNothing(release))) {
+  if (
+    status.phase !== "Succeeded" ||
+    !templates ||
+    !status.claim ||
+    (!repeats && same(templates.stable, templates.next))
+  ) {
     return refuse(`Release ${metadata.name} (${status.phase}) replaced nothing, so there is nothing to go back to`);
   }
   if (!target) return refuse(`${describeTarget(release)} no longer exists, so there is nothing to roll back`);
@@ -68,7 +72,7 @@ export function planRollback(
     ? { ...withoutPolicySettings(release).spec, paused: undefined }
     : rollbackSpec(release.spec, templates);
   const version = describeVersion(release, wanted, templates.next);
-  const held = heldVersion(target);
+  const held = driverOf(release).heldVersion(target);
   const inFlight = releases.map(withDefaultStatus).filter((each) => !isFinal(each) && !isAborting(each));
   const twin = inFlight.find((each) => isRollback(each) && same(each.spec.change, spec.change));
   if (twin) return underWay(twin);
@@ -97,20 +101,8 @@ export function planRollback(
   return { result: "applied", detail, spec, base: [...new Set(base)] };
 }
 
-function changedNothing({ spec, status }: Release): boolean {
-  return targetKind(spec) === "Deployment" && same(status.templates?.stable, status.templates?.next);
-}
-
-/** All of a version that a rollback overwrites and that somebody chose. */
-function content(release: Pick<StoredRelease, "spec">, version: Version): Version {
-  if (targetKind(release.spec) !== "Service") return comparableVersion(release, version);
-  const spec = version as ServiceSpec;
-  const chosen = pick(spec, (key) => !/^(clusterIPs?|healthCheckNodePort)$/.test(key));
-  return { ...chosen, ports: spec.ports?.map(({ nodePort: _, ...port }) => port) };
-}
-
 export function contentDigest(release: Pick<StoredRelease, "spec">, version: Version): string {
-  return digest(content(release, version), 16);
+  return digest(driverOf(release).chosen(version), 16);
 }
 
 function lossesOf(
@@ -119,8 +111,8 @@ function lossesOf(
   releases: readonly StoredRelease[],
   inFlight: readonly Release[],
 ): string[] {
-  const released = content(release, release.status.templates?.next ?? {});
-  const edits = versions.flatMap((each) => differences(released, content(release, each))).map(describeEdit);
+  const released = driverOf(release).chosen(release.status.templates?.next ?? {});
+  const edits = versions.flatMap((each) => differences(released, driverOf(release).chosen(each))).map(describeEdit);
   const newer = releases.filter(
     (each) => edits.length > 0 && byAge(each, release) > 0 && each.status?.phase === "Succeeded" && each.status.claim,
   );
@@ -141,12 +133,7 @@ function describeEdit({ path, from, to }: Difference): string {
 
 /** A version by its images or its selector. Where `other` has the same, the fields that set it apart are named. */
 function describeVersion(release: Release, version: Version, other: Version): string {
-  const label = (each: Version): string => {
-    if (targetKind(release.spec) !== "Service")
-      return listed((each as PodTemplate).spec.containers.map(({ image }) => String(image)));
-    const { selector, externalName } = each as ServiceSpec;
-    return selector ? `selector ${Object.entries(selector).map((pair) => pair.join("="))}` : String(externalName);
-  };
+  const label = (each: Version): string => listed(driverOf(release).describe(each));
   const fields = label(version) === label(other) ? listed(differences(other, version).map(describeEdit)) : "";
   return `${label(version)}${fields && ` with the earlier ${fields}`}`;
 }

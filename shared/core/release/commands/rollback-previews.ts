@@ -1,6 +1,6 @@
+import type { LiveTarget } from "../../model/observed.ts";
 import { withDefaultStatus } from "../../model/origin.ts";
 import type { StoredRelease } from "../../model/release.ts";
-import type { LiveTarget } from "../versions.ts";
 import { addresseeOfRollback } from "./addressee.ts";
 import { planRollback, type RollbackPreview } from "./rollback-plan.ts";
 

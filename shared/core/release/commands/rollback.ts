@@ -3,9 +3,10 @@ import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
 import { derivedReleaseName } from "../../kubernetes/names.ts";
 import { type KubeObject, nameOf, withMetadata } from "../../kubernetes/objects.ts";
 import { act } from "../../model/decision.ts";
+import type { LiveTarget, Target } from "../../model/observed.ts";
 import { newRelease } from "../../model/origin.ts";
 import type { Release, StoredRelease } from "../../model/release.ts";
-import { heldVersion, type LiveTarget, type Target } from "../versions.ts";
+import { driverOf, shortRef } from "../../targets/index.ts";
 import { contentDigest, planRollback } from "./rollback-plan.ts";
 import { checkNotOvertaken } from "./start.ts";
 import { applied, type CommandResult, ignored, refused } from "./verdict.ts";
@@ -40,8 +41,13 @@ export function rollBack(
 /** Throws BadInput if the target of a rollback was edited after its command was judged. Any other Release passes. */
 export function checkRollbackBase(release: KubeObject & Pick<StoredRelease, "spec">, target: Target | undefined): void {
   const base = release.metadata.annotations?.[BASE_ANNOTATION];
-  if (base === undefined || !target || base.split(",").includes(contentDigest(release, heldVersion(target)))) return;
-  const subject = `${target.kind === "Service" ? "svc" : "deploy"}/${target.metadata.name} -n ${target.metadata.namespace}`;
+  if (
+    base === undefined ||
+    !target ||
+    base.split(",").includes(contentDigest(release, driverOf(release).heldVersion(target)))
+  )
+    return;
+  const subject = `${shortRef(release)} -n ${target.metadata.namespace}`;
   throw new BadInput(
     `${nameOf(target)} was edited after the ROLLBACK was accepted, and going back would discard that edit; see it with: baton rollback ${subject} --dry-run`,
   );

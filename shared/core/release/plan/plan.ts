@@ -3,19 +3,17 @@ import { formatDuration } from "../../../contract/duration.ts";
 import type { FieldPath } from "../../../contract/problems.ts";
 import { describeLimit, type Sample } from "../../analysis/metric.ts";
 import { type Difference, differences } from "../../kubernetes/differences.ts";
-import { type Deployment, nameOf, type PodTemplate } from "../../kubernetes/objects.ts";
+import { nameOf } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
-import { stableSize, targetDeployment } from "../../model/observed.ts";
+import type { Target } from "../../model/observed.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
-import { describeTarget, isFinal, targetKind } from "../../model/release.ts";
-import type { Backends } from "../../model/router.ts";
+import { describeTarget, isFinal } from "../../model/release.ts";
 import { drainTime } from "../../model/settings.ts";
 import { canarySize, percentOf } from "../../model/sizing.ts";
-import { type Exposure, exposureAt, splitOf, stepsOf } from "../../model/steps.ts";
+import { exposureAt, splitOf, stepsOf } from "../../model/steps.ts";
 import { closure } from "../../model/windows.ts";
-import { portable } from "../../ownership/copies.ts";
-import { sharedConfigWarnings } from "../../targets/deployment/shared-config.ts";
-import { isStuck, unsettled } from "../../targets/deployment/stable.ts";
+import { driverOf } from "../../targets/index.ts";
+import { plannedShare } from "../../traffic/routes.ts";
 import { rivalsOf } from "../preflight/conflicts.ts";
 import { validateClaim } from "../preflight/validate.ts";
 
@@ -60,16 +58,17 @@ export interface Plan {
 /** Throws BadInput for a Release that would be refused. */
 export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
-  const { claim, templates, warnings, identical } = validateClaim(proposal, preflight);
-  const hasPods = targetKind(spec) === "Deployment";
-  const stable = stableSize(preflight);
+  const { claim, templates, warnings, identical, backends } = validateClaim(proposal, preflight);
+  const driver = driverOf(proposal);
+  const hasPods = driver.pods !== undefined;
+  const stable = driver.pods?.describe(preflight.target as Target).replicas ?? 0;
   const program = identical ? [] : stepsOf(spec);
   const steps = program.map(({ description }, index): PlannedStep => {
     const exposure = exposureAt(program, index);
     const pods = canarySize(spec, exposure, stable);
     const pinned = claim.services.length > 0 && (exposure.weight === 100 || spec.strategy?.blueGreen);
     const unrouted = pinned ? exposure.weight : percentOf(pods, pods + stable);
-    const actual = claim.backends ? routedShare(preflight, claim.backends, spec.target.name, exposure) : unrouted;
+    const actual = backends ? percentOf(plannedShare(preflight, backends, splitOf(exposure)), 100) : unrouted;
     return { description, canaryPods: hasPods ? pods : undefined, weight: { requested: exposure.weight, actual } };
   });
   return {
@@ -77,26 +76,18 @@ export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Om
     target: describeTarget(proposal),
     stablePods: hasPods ? stable : undefined,
     service: claim.services[0],
-    changes: differences(templates.stable, hasPods ? templates.next : portable(templates.next)),
+    changes: differences(templates.stable, driver.portable(templates.next)),
     steps,
     finish: identical
       ? "This version runs already, so the Release succeeds at once, with no canary."
       : `Promote ${describeTarget(proposal)}, drain for up to ${formatDuration(drainTime(spec))}, and remove the canary.`,
     warnings: [
       ...warnings,
-      ...(hasPods ? sharedConfigWarnings(templates.stable as PodTemplate, templates.next as PodTemplate) : []),
+      ...(driver.pods?.planWarnings(templates) ?? []),
       ...coarseWeights(proposal, steps, stable),
       ...obstacles(proposal, preflight, now),
     ],
   };
-}
-
-function routedShare({ route }: Preflight, backends: Backends, target: string, exposure: Exposure): number {
-  if (!route) return 0;
-  const renaming =
-    backends.stable === target || route.router.share(route.object, backends) !== undefined ? {} : { replaces: target };
-  const routed = route.router.set({ route: route.object, memo: {} }, { ...backends, ...renaming }, splitOf(exposure));
-  return percentOf(route.router.share(routed.route, backends) ?? 0, 100);
 }
 
 function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable: number): string[] {
@@ -115,26 +106,23 @@ function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable
     : [];
 }
 
-function rolloutNote(preflight: Preflight, target: Deployment): string | undefined {
-  const rolling = unsettled(preflight, target);
-  if (!rolling || !isStuck(preflight, target)) return rolling;
-  return `The last rollout of ${nameOf(target)} is stuck. The Release ends it, and takes the pods that serve as stable.`;
-}
-
 function obstacles(proposal: Proposal, preflight: Preflight, now: Instant): string[] {
-  const target = targetDeployment(preflight);
+  const { pods } = driverOf(proposal);
+  const target = preflight.target as Target;
+  const rollout = pods?.ownRollout(target, preflight, false);
+  const stuck = `The last rollout of ${nameOf(target)} is stuck. The Release ends it, and takes the pods that serve as stable.`;
   const outcome = { supersede: "be superseded", queue: "go first", reject: "make this one fail" };
   const rivals = rivalsOf(proposal, preflight.releases).filter(
     (each) => !isFinal(each) && each.metadata.name !== proposal.metadata.name,
   );
-  const idle = target?.spec.replicas === 0 && proposal.spec.minCanaryReplicas === undefined;
+  const idle = pods?.describe(target).replicas === 0 && proposal.spec.minCanaryReplicas === undefined;
   return [
     ...rivals.map(
       ({ metadata }) =>
         `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
     ),
     ...(idle ? ["The target has 0 replicas, so the Release will wait. Scale it up, or set minCanaryReplicas."] : []),
-    ...[target && rolloutNote(preflight, target), closure(proposal.spec.windows, now)?.why].filter(
+    ...[rollout?.stuck ? stuck : rollout?.why, closure(proposal.spec.windows, now)?.why].filter(
       (each) => each !== undefined,
     ),
   ];

@@ -7,11 +7,11 @@ import {
   holdsClaim,
   isAborting,
   isFinal,
+  isPromoting,
   type Release,
   type StoredRelease,
   targetKind,
 } from "../../model/release.ts";
-import { computeStatus } from "../status/compute.ts";
 import { beginAbort, finish } from "../transitions.ts";
 
 export function rivalsOf(proposal: Proposal, releases: readonly StoredRelease[]): StoredRelease[] {
@@ -60,7 +60,7 @@ function canBeSuperseded(rival: Release): boolean {
   const { claim, stuck, orders, pods } = rival.status;
   if (isAborting(rival)) return orders.retry === true;
   const unproven = orders.full === true && stuck !== undefined && pods?.canary.ready === 0;
-  return !claim?.promoting || (rival.status.stage === "promote" && (stuck?.overdue === true || unproven));
+  return !claim?.promoting || (isPromoting(rival) && (stuck?.overdue === true || unproven));
 }
 
 function supersede(rival: Release, by: Release, now: Instant): Effect {
@@ -68,6 +68,8 @@ function supersede(rival: Release, by: Release, now: Instant): Effect {
   const noRetry = { ...rival, status: { ...rival.status, orders: { ...rival.status.orders, retry: undefined } } };
   return {
     verb: "interrupt",
-    object: computeStatus(rival, beginAbort(noRetry, { phase: "Superseded", reason }, now), now),
+    object: rival,
+    decision: beginAbort(noRetry, { phase: "Superseded", reason }, now),
+    at: now,
   };
 }

@@ -1,13 +1,15 @@
 import { badField } from "../../../contract/problems.ts";
 import type { Templates } from "../../../contract/release-status.ts";
-import { checkAnalyses, lagsOf } from "../../analysis/checks.ts";
-import { isDeleting, isService } from "../../kubernetes/objects.ts";
-import type { Preflight, Proposal } from "../../model/preflight.ts";
+import { lagsOf } from "../../analysis/checks.ts";
+import { isDeleting } from "../../kubernetes/objects.ts";
+import type { Target } from "../../model/observed.ts";
+import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
+import { asFound } from "../../model/preflight.ts";
 import { describeTarget } from "../../model/release.ts";
 import { isBatonsOwn } from "../../ownership/marks.ts";
-import { assessDeployment } from "../../targets/deployment/preflight.ts";
-import { assessService } from "../../targets/service/preflight.ts";
-import type { ValidClaim } from "../../traffic/preflight.ts";
+import { driverOf } from "../../targets/index.ts";
+import { checkRoute } from "../../traffic/preflight.ts";
+import { checkQueries } from "../variables.ts";
 
 /** Checks a Release against the cluster. Throws BadInput for one that must be refused. */
 export function validateClaim(proposal: Proposal, preflight: Preflight, attempt = 1): ValidClaim {
@@ -16,13 +18,16 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   if (!target) throw refusal("does not exist; check the name, the namespace and the cluster");
   if (isDeleting(target)) throw refusal("is being deleted");
   if (isBatonsOwn(target)) throw refusal("is the canary of another Release; name its original");
-  const valid = isService(target)
-    ? assessService(proposal, target, preflight)
-    : assessDeployment(proposal, target, preflight, attempt);
-  const { claim, identical, templates } = valid;
+  const driver = driverOf(proposal);
+  const valid = driver.validate(proposal, target, preflight, attempt);
+  const { claim, identical, templates, backends } = valid;
+  const { route, catalog } = preflight;
+  if (backends) checkRoute(proposal, preflight, backends);
   checkSize(proposal, templates);
-  checkAnalyses(proposal.spec, preflight.catalog, identical || isService(target) || claim.services.length > 0);
-  return { ...valid, claim: { ...claim, lags: lagsOf(proposal.spec, preflight.catalog) } };
+  const hasService = identical || !driver.pods || claim.services.length > 0;
+  checkQueries(proposal.spec, catalog, hasService, route?.router);
+  const found = { ...valid.found, route: route && asFound(route.object, { spec: (route.object as Target).spec }) };
+  return { ...valid, found, claim: { ...claim, lags: lagsOf(proposal.spec, catalog) } };
 }
 
 /** etcd stores 1.5 MiB in one object. The rest is room for the history, the analyses and the metadata. */

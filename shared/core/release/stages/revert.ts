@@ -1,43 +1,57 @@
+import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter } from "../../model/decision.ts";
-import { type Observed, serviceNamed, targetDeployment } from "../../model/observed.ts";
-import { claimOf, type Release } from "../../model/release.ts";
+import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
+import type { Observed, Target } from "../../model/observed.ts";
+import { claimOf, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
-import { effectsOf } from "../../ownership/edits.ts";
-import { targetOf } from "../../targets/index.ts";
-import { converge, type DesiredState, pinOn, UNCHANGED } from "../../traffic/converge.ts";
-import { canaryServes } from "../../traffic/readiness.ts";
+import { type Edit, effectsOf } from "../../ownership/edits.ts";
+import { driverOf } from "../../targets/index.ts";
+import { pinOn } from "../../traffic/pins.ts";
+import { converge } from "../converge.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
 import { targetLoss } from "../interruptions.ts";
+import { canaryServes } from "../readiness.ts";
+import { awaitWithdrawal, targetEdits, withdrawEdits } from "./withdraw.ts";
 
-import { targetEdits, withdraw } from "./withdraw.ts";
+function toWithdraw(release: Release, now: Instant): Decision {
+  return enter(release, "withdraw", release.status.ending?.reason ?? "", now);
+}
+
+/** With the target gone there is no promotion to undo, and traffic leaves the canary in this very turn. */
+export function abandonLostTarget(current: Release, observed: Observed, now: Instant): Decision | undefined {
+  if (!targetLoss(current, observed)) return undefined;
+  const release = withStatus(current, toWithdraw(current, now).status);
+  const edits = withdrawEdits(release, observed);
+  const next = edits.length > 0 ? act(release, effectsOf(edits)) : awaitWithdrawal(release, observed, now);
+  return after(effectsOf(driverOf(current).abandon?.(current, observed) ?? []), next);
+}
 
 /** The old template goes back first. Traffic stays where it is until there are old pods to take it. */
-export function revert(release: Release, observed: Observed, now: Instant): Decision {
-  const target = targetOf(release);
-  const next = enter(release, "withdraw", release.status.ending?.reason ?? "", now);
-  if (targetLoss(release, observed)) {
-    return after(
-      effectsOf(target.abandon(release, observed)),
-      withdraw({ ...release, status: next.status }, observed, now),
-    );
-  }
+export function revertEdits(release: Release, observed: Observed): Edit[] {
+  const driver = driverOf(release);
   const serves = canaryServes(release, observed);
   const pin = pinOn(release, serviceNamed(observed, claimOf(release).services[0]));
-  const stranded = pin === "canary" ? !serves : pin === "stable" && !target.isIntact(release, observed);
+  const stranded = pin === "canary" ? !serves : pin === "stable" && !driver.isIntact(release, observed);
   const desired: DesiredState = { ...UNCHANGED, split: serves ? "keep" : NO_SPLIT, pin: stranded ? "open" : "keep" };
-  const edits = [...converge(release, observed, desired), ...target.revert(release, observed)];
-  if (edits.length > 0) return act(release, effectsOf(edits));
-  const lag = targetDeployment(observed)?.spec.paused ? undefined : target.rolloutLag(release, observed);
-  const pointless = isOverdue(release, now) && (target.serves(release, observed) || !serves);
-  if (!lag || pointless || observed.namespaceTerminating) return after(effectsOf(targetEdits(release, observed)), next);
-  const why = `Undoing the promotion. ${lag.why}${isOverdue(release, now) ? ` ${wayOut(release)}` : ""}`;
-  return waitOrStall(release, { ...lag, why }, now);
+  return [...converge(release, observed, desired), ...driver.revert(release, observed)];
+}
+
+export function awaitOldPods(release: Release, observed: Observed, now: Instant): Decision {
+  const driver = driverOf(release);
+  const rolls = driver.pods?.isRolling(observed.target as Target) ?? true;
+  const rolling = rolls ? driver.rolloutWait(release, observed) : undefined;
+  const overdue = isOverdue(release, now);
+  const pointless = overdue && (driver.serves(release, observed) || !canaryServes(release, observed));
+  if (!rolling || pointless || observed.namespaceTerminating)
+    return after(effectsOf(targetEdits(release, observed)), toWithdraw(release, now));
+  const why = `Undoing the promotion. ${rolling.why}${overdue ? ` ${wayOut(release)}` : ""}`;
+  return waitOrStall(release, { ...rolling, why }, now);
 }
 
 /** With the canary the only thing that serves, ending the abort is an outage, so that is a person's decision. */
 function wayOut(release: Release): string {
   const { canary, backends } = claimOf(release);
-  const object = canary ? `deployment/${canary}` : `service/${backends?.canary}`;
+  const object = `${driverOf(release).kind.kind.toLowerCase()}/${canary ?? backends?.canary}`;
   return `Only the canary still serves. Mend the old version, or give up with: kubectl delete ${object} -n ${release.metadata.namespace}`;
 }

@@ -1,37 +1,40 @@
 import type { Instant } from "../../kubernetes/time.ts";
-import type { Decide, Decision, WaitReason } from "../../model/decision.ts";
+import { type Decision, enter } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
-import { claimOf, type Release, targetKind } from "../../model/release.ts";
-import { pinWait, routeWait } from "../../traffic/readiness.ts";
+import { exposureOf, type Release, withStatus } from "../../model/release.ts";
+import type { Edit } from "../../ownership/edits.ts";
+import { pinFor, pinWait } from "../../traffic/pins.ts";
+import { routeWait } from "../../traffic/routes.ts";
+import { converge } from "../converge.ts";
 import { waitOrAbort } from "../deadline.ts";
-import { exposureOf, pinFor } from "../desired-state.ts";
-import { awaitCanary, withUpkeep } from "../stepping.ts";
+import { desiredForStep, sizeAt } from "../desired-state.ts";
+import { awaitCanary } from "../readiness.ts";
 import { nextStep } from "../transitions.ts";
-import { afterShift } from "./scale.ts";
+import { repairDrift } from "./step.ts";
 
-/** Upkeep has set the route and the selectors; this verifies that they took effect. */
-export const shiftTraffic: Decide<Observed> = withUpkeep((release, observed, now) =>
-  release.status.stage === "prepare" ? prepare(release, observed, now) : shift(release, observed, now),
-);
-
-/** The route must work before any canary pod exists: a load balancer's readiness gate needs its target group first. */
-function prepare(release: Release, observed: Observed, now: Instant): Decision {
-  const lag = primaryLag(release, observed) ?? routeWait(observed);
-  return lag ? waitOrAbort(release, lag, now) : nextStep(release, now);
+/** A shift's own writes would cover up an outside change, so what they are about to replace is checked as well. */
+export function repairShift(release: Release, observed: Observed, now: Instant, edits: readonly Edit[]): Decision {
+  const earlier = withStatus(release, { shifted: (release.status.shifted ?? 0) - 1 });
+  return repairDrift(
+    release,
+    observed,
+    now,
+    edits,
+    converge(release, observed, desiredForStep(earlier, observed, true)),
+  );
 }
 
-function shift(release: Release, observed: Observed, now: Instant): Decision {
+export function awaitShift(release: Release, observed: Observed, now: Instant): Decision {
   const unready = awaitCanary(release, observed, now);
   if (unready) return unready;
   const pin = pinFor(release, exposureOf(release, release.status.shifted));
-  const lag = routeWait(observed) ?? (pin === "canary" ? pinWait(release, observed, pin) : undefined);
-  return lag ? waitOrAbort(release, lag, now) : afterShift(release, observed, now);
+  const reason = routeWait(observed) ?? (pin === "canary" ? pinWait(release, observed, pin) : undefined);
+  return reason ? waitOrAbort(release, reason, now) : afterShift(release, observed, now);
 }
 
-function primaryLag(release: Release, { route }: Observed): WaitReason | undefined {
-  const { backends } = claimOf(release);
-  if (targetKind(release.spec) !== "Service" || !route || !backends) return undefined;
-  const direct = route.router.share(route.object, { ...backends, stable: release.spec.target.name }) !== undefined;
-  const why = `Service ${backends.namespace}/${backends.stable} has no ready endpoints.`;
-  return direct ? { why, on: "endpoints" } : undefined;
+/** Once traffic is where the step wants it, pods that it has no use for can go. */
+export function afterShift(release: Release, observed: Observed, now: Instant): Decision {
+  const { step = 0 } = release.status;
+  const surplus = sizeAt(release, observed, step - 1) > sizeAt(release, observed, step);
+  return surplus ? enter(release, "shrink", "Shrinking the canary.", now) : nextStep(release, now);
 }

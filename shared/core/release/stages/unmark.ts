@@ -2,46 +2,41 @@ import type { Ending } from "../../../contract/release-status.ts";
 import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
-import { act, after, type Decision, type Effect, enter, update } from "../../model/decision.ts";
+import { after, type Decision, type Effect, update } from "../../model/decision.ts";
+import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
 import { whyTooNew } from "../../model/engine-version.ts";
 import type { Observed } from "../../model/observed.ts";
 import { withDefaultStatus } from "../../model/origin.ts";
-import { claimOf, type Release } from "../../model/release.ts";
-import { type Edit, effectsOf } from "../../ownership/edits.ts";
+import type { Release } from "../../model/release.ts";
+import type { Edit } from "../../ownership/edits.ts";
 import { isBatonsOwn, isMarkedByOther, markOn, unmarked } from "../../ownership/marks.ts";
-import { targetOf } from "../../targets/index.ts";
-import { converge, type DesiredState, UNCHANGED } from "../../traffic/converge.ts";
+import { driverOf } from "../../targets/index.ts";
+import { routeObjects } from "../../traffic/routes.ts";
+import { converge } from "../converge.ts";
 import { outcomeMessage, successorOf } from "../outcome.ts";
 import { replacementOf, withReplacement } from "../status/replaced.ts";
 import { finish } from "../transitions.ts";
 
-function restorations(release: Release, observed: Observed): Edit[] {
+export function restorations(release: Release, observed: Observed): Edit[] {
   // A terminating namespace is not waited for, so the canary's pods may still be there. Its Services are going anyway.
   const pin = observed.namespaceTerminating ? "keep" : "open";
   const desired: DesiredState = { ...UNCHANGED, split: "restored", pin, preview: pin };
   return [
     ...converge(release, { ...observed, canary: undefined }, desired),
-    ...(observed.target ? targetOf(release).giveBack(release, observed) : []),
+    ...(observed.target ? driverOf(release).giveBack(release, observed) : []),
   ];
 }
 
-function isOnMarked(release: Release, { before }: Edit): boolean {
-  return before !== undefined && markOn(before, release.metadata.uid) !== undefined;
-}
-
-export function restore(release: Release, observed: Observed, now: Instant): Decision {
-  // A claim that was cut short restores only what it had got round to marking.
-  const own = restorations(release, observed).filter((edit) => claimOf(release).marked || isOnMarked(release, edit));
-  return after(effectsOf(own), enter(release, "unmark", "Handing everything back.", now));
+/** A stalled claim may have landed during the clean-up. Its mark must not come off while its pause is still on. */
+export function lateRestorations(release: Release, observed: Observed): Edit[] {
+  const edits = release.status.claim ? restorations(release, observed) : [];
+  return edits.filter(({ before }) => before !== undefined && markOn(before, release.metadata.uid) !== undefined);
 }
 
 /** The target comes last, since its mark is what keeps the next Release out. */
 export function unmark(release: Release, observed: Observed, now: Instant): Decision {
   const { uid } = release.metadata;
-  // A stalled claim may have landed during the clean-up. Its mark must not come off while its pause is still on.
-  const late = release.status.claim ? restorations(release, observed).filter((edit) => isOnMarked(release, edit)) : [];
-  if (late.length > 0) return act(release, effectsOf(late));
-  const objects = [observed.route?.object, ...observed.services, observed.target].filter(
+  const objects = [...routeObjects(observed), ...observed.services, observed.target].filter(
     (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isMarkedByOther(object, uid),
   );
   const ending = release.status.ending as Ending;
@@ -64,6 +59,6 @@ function noteReplacements(release: Release, { target, releases = [] }: Observed,
     const replaced = replacementOf(each, target, releases, release.status.templates?.next);
     return same(replaced, each.status.replaced)
       ? []
-      : [{ verb: "interrupt", object: withReplacement(each, replaced, now) }];
+      : [{ verb: "report", object: withReplacement(each, replaced, now) }];
   });
 }

@@ -4,6 +4,7 @@ import type { Decision } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import {
   isAborting,
+  isFinal,
   type Release,
   withoutPolicySettings,
   withPolicySettings,
@@ -47,10 +48,10 @@ export function computeCommandStatus(before: Release, decision: Decision, now: I
 }
 
 function phaseOf(release: Release): Phase {
-  const { stage, ending, pauseConditions } = release.status;
-  if (stage === "done" && ending) return ending.phase;
+  const { claim, ending, pauseConditions } = release.status;
+  if (isFinal(release) && ending) return ending.phase;
   if (isAborting(release)) return "Aborting";
   if (pauseConditions.length > 0) return "Paused";
-  if (stage === "promote" || ending) return "Promoting";
-  return stage === "claim" || stage === "mark" ? "Pending" : "Progressing";
+  if (claim?.promoting || ending) return "Promoting";
+  return claim?.marked ? "Progressing" : "Pending";
 }

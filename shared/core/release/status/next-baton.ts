@@ -1,31 +1,12 @@
-import type { StepFunction } from "../../../contract/functions.ts";
-import type { Baton, Stage } from "../../../contract/release-status.ts";
+import type { Baton } from "../../../contract/release-status.ts";
 import { nextMetric } from "../../analysis/runs.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import type { Decision } from "../../model/decision.ts";
-import { pauseMessage } from "../../model/pauses.ts";
 import { isWaiting, type Release } from "../../model/release.ts";
 import { maxGap } from "../../model/settings.ts";
+import { pauseMessage } from "../pauses.ts";
+import { STAGES } from "../stages/index.ts";
 import { passBaton, withWatch } from "./baton.ts";
-
-export const HOLDERS: Readonly<Record<Stage, StepFunction | undefined>> = {
-  claim: "claim-deployment",
-  mark: "claim-deployment",
-  prepare: "shift-traffic",
-  scale: "scale-canary",
-  shift: "shift-traffic",
-  shrink: "scale-canary",
-  pause: "evaluate-pause",
-  analyze: "run-analysis",
-  gate: "run-analysis",
-  promote: "promote-service",
-  revert: "release-deployment",
-  withdraw: "release-deployment",
-  drain: "release-deployment",
-  remove: "release-deployment",
-  unmark: "release-deployment",
-  done: undefined,
-};
 
 /** A hop that changes none of these has got nowhere. */
 const PROGRESS = ["stage", "step", "analysis", "background"] as const;
@@ -42,7 +23,7 @@ export function nextBaton(before: Release, release: Release, next: Decision["nex
     since: instant(status.stuck && !pauseMessage(release) ? status.stuck.since : status.stageSince),
     longestPoll: maxGap(release.spec) / 2,
   };
-  const passed = passBaton(before.status.baton, HOLDERS[status.stage], pace, now);
+  const passed = passBaton(before.status.baton, STAGES[status.stage].holder, pace, now);
   const lent = lendForAnalysis(before, release, passed, now);
   // The functions that keep time are never tied up in a watch, and no watch runs into a measurement.
   if (lent !== passed || next === "now" || isWaiting(release)) return lent;

@@ -1,8 +1,9 @@
 import type { ReleaseStatus } from "../../../contract/release-status.ts";
 import type { Instant } from "../../kubernetes/time.ts";
+import type { Target, Version } from "../../model/observed.ts";
 import { byAge } from "../../model/origin.ts";
 import { describeTarget, type Release, type StoredRelease, withStatus } from "../../model/release.ts";
-import { lastReleased, sameVersion, servingVersion, type Target, type Version } from "../versions.ts";
+import { lastReleased, sameVersion, servingVersion } from "../versions.ts";
 import { conditionsOf } from "./conditions.ts";
 
 export type Replaced = NonNullable<ReleaseStatus["replaced"]>;

@@ -1,4 +1,5 @@
 import { diagnose } from "../../kubernetes/diagnosis.ts";
+import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import {
   type Deployment,
   isDeleting,
@@ -8,17 +9,27 @@ import {
   withMetadata,
 } from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
-import { same } from "../../kubernetes/values.ts";
+import { pinned } from "../../kubernetes/selectors.ts";
+import { digest, same } from "../../kubernetes/values.ts";
+import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
-import { hashOf, hasReadyPods, isLive, isObserved, type Observed, replicaSetsOf } from "../../model/observed.ts";
-import { claimOf, isAborting, type Release, templatesOf } from "../../model/release.ts";
+import type { Observed } from "../../model/observed.ts";
+import { claimOf, describeTarget, isAborting, type Release, templatesOf } from "../../model/release.ts";
 import { podsNeeded } from "../../model/settings.ts";
 import { type Edit, markedEdit, markOf } from "../../ownership/edits.ts";
-import { isMarkedByOther, lastWriter, type MarkState, markStateOn, UNPAUSE_LABEL } from "../../ownership/marks.ts";
-import { rearmed, triggerStateOf } from "../../ownership/trigger-labels.ts";
-import { canaryServes } from "../../traffic/readiness.ts";
-import type { Target } from "../driver.ts";
+import {
+  HOLD_LABEL,
+  isMarkedByOther,
+  lastWriter,
+  type MarkState,
+  markStateOn,
+  UNPAUSE_LABEL,
+} from "../../ownership/marks.ts";
+import { triggerStateOf } from "../../ownership/trigger-labels.ts";
+import type { HoldDriver } from "../driver.ts";
+import { deploymentCanary } from "./canary.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
+import { rearmed, withPause } from "./trigger.ts";
 
 function deployment(observed: Observed): Deployment {
   return observed.target as Deployment;
@@ -28,7 +39,7 @@ function has(observed: Observed, template: unknown): boolean {
   return same(deployment(observed).spec.template, template);
 }
 
-function currentHold(release: Release, observed: Observed): MarkState | undefined {
+function markState(release: Release, observed: Observed): MarkState | undefined {
   return markStateOn(deployment(observed), release.metadata.uid);
 }
 
@@ -81,18 +92,18 @@ function handBack(release: Release, observed: Observed, spec: { paused?: true })
   }));
 }
 
-export const deploymentTarget: Target = {
+export const deploymentHold: HoldDriver = {
   hold(release, observed) {
     // An undone promotion also gives back the change that the target was holding.
     const { stable, held } = templatesOf(release);
-    const undone = held && currentHold(release, observed) === "reverting" && has(observed, stable);
+    const undone = held && markState(release, observed) === "reverting" && has(observed, stable);
     return write(release, observed, "paused", { paused: true, ...(undone && { template: held }) });
   },
 
   isIntact(release, observed) {
     const target = deployment(observed);
     if (isDeleting(target) || isMarkedByOther(target, release.metadata.uid)) return false;
-    if (isAborting(release) && currentHold(release, observed) === "returned") return false;
+    if (isAborting(release) && markState(release, observed) === "returned") return false;
     const own = replicaSetsOf(observed, target);
     const { stableHash, stuckHashes } = claimOf(release);
     const stuck = stuckReplicaSets(release, observed);
@@ -104,17 +115,9 @@ export const deploymentTarget: Target = {
     );
   },
 
-  clearRevisions(release, observed) {
-    const target = deployment(observed);
-    if (!holdsAnother(release, target) || !this.isIntact(release, observed)) return [];
-    // Without its stuck ReplicaSet, the paused Deployment gives all its replicas back to stable's.
-    const stuck = stuckReplicaSets(release, observed).filter(isLive);
-    const stable = replicaSetsOf(observed, target).find((each) => hashOf(each) === claimOf(release).stableHash);
-    return [
-      ...stuck.map((object): Effect => ({ verb: "delete", object })),
-      ...discardRejected(observed, target, stable),
-    ];
-  },
+  // Someone paused or unpaused the target after the claim had noted which it was.
+  isClaimOutdated: (release, observed) =>
+    (deployment(observed).spec.paused ?? false) === (claimOf(release).unpauseOn !== undefined),
 
   disturbance(release, observed) {
     const target = deployment(observed);
@@ -131,18 +134,23 @@ export const deploymentTarget: Target = {
     return { phase: "Superseded", reason, successor: true };
   },
 
+  routing(release, observed, backends) {
+    const original = serviceNamed(observed, backends.stable);
+    return { backends, copy: original && { original, spec: pinned(original, claimOf(release).canaryHash).spec } };
+  },
+
   // A rolling update may stop old pods before any new one is ready, so skipping the steps must not skip this.
-  promotionHazard(release, observed) {
-    const { canary } = observed;
-    if (!release.status.orders.full || !canary || deployment(observed).spec.replicas === 0) return undefined;
-    if (canaryServes(release, observed) && (canary.status?.availableReplicas ?? 0) > 0) return undefined;
-    const cause = diagnose(replicaSetsOf(observed, canary), observed.canaryPods ?? []);
+  promotionHazard(release, observed, canaryServes) {
+    const { stable, canary } = deploymentCanary.sides(release, observed);
+    if (!release.status.orders.full || !canary || stable?.desired === 0 || (canaryServes && canary.available > 0))
+      return undefined;
+    const cause = deploymentCanary.diagnoseCanary(observed);
     return `The steps are skipped, but no pod of the new version is ready${cause ? `: ${cause}` : " yet."}`;
   },
 
   isPromoted(release, observed) {
     const unpausedOnNext = !deployment(observed).spec.paused && this.runsNext(release, observed);
-    return currentHold(release, observed) === "promoted" || unpausedOnNext;
+    return markState(release, observed) === "promoted" || unpausedOnNext;
   },
 
   promote(release, observed) {
@@ -153,7 +161,7 @@ export const deploymentTarget: Target = {
   runsNext: (release, observed) => has(observed, templatesOf(release).next),
 
   revert(release, observed) {
-    const hold = currentHold(release, observed);
+    const hold = markState(release, observed);
     // This abort has given the target back already, in a hop whose status write was lost.
     if (write(release, observed, "returned", {}).length === 0) return [];
     // Where the mark does not say whether the promotion was written, the pods do.
@@ -165,9 +173,7 @@ export const deploymentTarget: Target = {
     return write(release, observed, hold === "paused" || hold === "reverting" ? hold : "open", {});
   },
 
-  abandon: () => [],
-
-  rolloutLag(release, observed) {
+  rolloutWait(release, observed) {
     const target = deployment(observed);
     const desired = target.spec.replicas ?? 0;
     const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = target.status ?? {};
@@ -183,7 +189,7 @@ export const deploymentTarget: Target = {
   serves: (_release, observed) => (deployment(observed).status?.readyReplicas ?? 0) > 0,
 
   giveBack(release, observed) {
-    if (currentHold(release, observed) === "returned") return write(release, observed, "returned", {});
+    if (markState(release, observed) === "returned") return write(release, observed, "returned", {});
     const { stable, next, held } = templatesOf(release);
     const pausedByBaton = claimOf(release).unpauseOn !== undefined;
     if (isAborting(release)) {
@@ -193,4 +199,24 @@ export const deploymentTarget: Target = {
     const pausedOnPurpose = !pausedByBaton && !held && release.spec.change !== undefined && has(observed, next);
     return handBack(release, observed, pausedOnPurpose ? { paused: true } : {});
   },
+
+  heldNote(release, target: Deployment) {
+    if (!target.spec.paused || same(target.spec.template, release.status.templates?.stable)) return undefined;
+    return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template, which unpausing would ship. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`;
+  },
+
+  giveBackLeftover(target: Deployment) {
+    const { labels = {} } = target.metadata;
+    if (labels[HOLD_LABEL] !== "paused" || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
+    return withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
+  },
 };
+
+export function clearRevisions(release: Release, observed: Observed): Effect[] {
+  const target = deployment(observed);
+  if (!holdsAnother(release, target) || !deploymentHold.isIntact(release, observed)) return [];
+  // Without its stuck ReplicaSet, the paused Deployment gives all its replicas back to stable's.
+  const stuck = stuckReplicaSets(release, observed).filter(isLive);
+  const stable = replicaSetsOf(observed, target).find((each) => hashOf(each) === claimOf(release).stableHash);
+  return [...stuck.map((object): Effect => ({ verb: "delete", object })), ...discardRejected(observed, target, stable)];
+}

@@ -1,5 +1,5 @@
 import { isReady } from "../../kubernetes/diagnosis.ts";
-import { isDeleting, withMetadata } from "../../kubernetes/objects.ts";
+import { type Deployment, isDeleting, withMetadata } from "../../kubernetes/objects.ts";
 import { selectorKeys } from "../../kubernetes/selectors.ts";
 import { pick } from "../../kubernetes/values.ts";
 import { act, type Decision } from "../../model/decision.ts";
@@ -27,7 +27,7 @@ export function keepOnePod(
   const pod = running.find(({ metadata }) => metadata.name === claim.keptPod);
   if (!pod) return undefined;
   const selecting = [
-    ...selectorKeys(canary.spec.selector),
+    ...selectorKeys((canary as Deployment).spec.selector),
     ...allServices.flatMap(({ spec }) => Object.keys(spec.selector ?? {})),
   ];
   const { apiVersion, kind, metadata } = release;

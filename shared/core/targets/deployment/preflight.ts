@@ -4,14 +4,15 @@ import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } f
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
-import { hashOf, isObserved } from "../../model/observed.ts";
+import { hashOf, isObserved, templateOf } from "../../kubernetes/workloads.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
+import { asFound, type ValidClaim } from "../../model/preflight.ts";
 import { stepsOf } from "../../model/steps.ts";
-import { asFound, checkRoute, foundTraffic, type ValidClaim } from "../../traffic/preflight.ts";
+import type { PodDriver } from "../driver.ts";
 import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
-import { rollingReplicaSets, stableReplicaSet, templateOf, unsettled } from "./stable.ts";
+import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
 
-export function assessDeployment(
+export function validateDeployment(
   proposal: Proposal,
   target: Deployment,
   preflight: Preflight,
@@ -45,7 +46,7 @@ export function assessDeployment(
     warnings: [],
     found: {
       workload: asFound(target, { replicas: target.spec.replicas, replicaSet: replicaSet?.metadata.name }),
-      ...foundTraffic(chosen.main, preflight),
+      service: chosen.main && asFound(chosen.main, { spec: chosen.main.spec }),
     },
     identical,
     nothingToDo:
@@ -63,8 +64,7 @@ export function assessDeployment(
     stable: main,
     canary: serviceCopyName(main, "canary"),
   };
-  if (backends) checkRoute(proposal, preflight, backends);
-  if (identical) return plain;
+  if (identical) return { ...plain, backends };
   const claim = {
     ...plain.claim,
     canary: canaryName(target.metadata.name, metadata.uid, attempt),
@@ -73,7 +73,7 @@ export function assessDeployment(
     previewService: chosen.preview?.metadata.name,
     backends,
   };
-  return { ...plain, claim, warnings };
+  return { ...plain, claim, warnings, backends };
 }
 
 /** New pods must stay behind the Services that the old ones are behind. */
@@ -116,4 +116,16 @@ function pinnable(
     else if (service !== preview) services.push(service.metadata.name);
   }
   return { services, warnings };
+}
+
+export function describePods({
+  spec: { replicas = 0, strategy, template },
+}: Deployment): ReturnType<PodDriver["describe"]> {
+  const hazards = [
+    !template.spec.containers.some((each) => "readinessProbe" in each) &&
+      "It has no readiness probe, so a canary pod gets traffic as soon as it starts. Add one.",
+    strategy?.type === "Recreate" &&
+      "It uses the Recreate strategy, so a canary is refused. If two versions may run at once, set spec.allowOverlap: true.",
+  ];
+  return { replicas, labels: template.metadata?.labels, hazards: hazards.filter((each) => each !== false) };
 }

@@ -1,12 +1,11 @@
 // A paused Deployment that is scaled up from 0 starts the ReplicaSet of its template, or else its newest one. While it
 // holds a template that has not passed, that must be stable's.
 
-import { type Deployment, type KubeObject, type ReplicaSet, withMetadata } from "../../kubernetes/objects.ts";
-import { instant } from "../../kubernetes/time.ts";
+import { type Deployment, type ReplicaSet, withMetadata } from "../../kubernetes/objects.ts";
 import { pick } from "../../kubernetes/values.ts";
+import { byCreation, isLive, replicaSetsOf, revisionOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
-import { isLive, type Observed, replicaSetsOf } from "../../model/observed.ts";
-import { FIELD_MANAGER } from "../../ownership/marks.ts";
+import type { Observed } from "../../model/observed.ts";
 
 /** On a Deployment whose `revisionHistoryLimit` Baton has raised from 0 to 1. */
 export const HISTORY_LABEL = "baton.dev/history-raised";
@@ -24,12 +23,6 @@ export function withStableKept(target: Deployment, keep: boolean): Deployment {
   return withMetadata(limited(limit === 1 ? 0 : limit), { labels: pick(labels, (key) => key !== HISTORY_LABEL) });
 }
 
-/** If Baton is left as that field's manager, the user's next server-side apply conflicts with it. */
-export function managesHistoryLimit({ metadata }: KubeObject): boolean {
-  const entries = metadata.managedFields?.filter(({ manager }) => manager === FIELD_MANAGER) ?? [];
-  return entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes('"f:revisionHistoryLimit"'));
-}
-
 /**
  * Deletes the empty ReplicaSets that would be started or kept in place of stable's: the versions that were rejected or
  * rolled back. Kubernetes gives the ReplicaSet of the held template the highest revision, so that is among them.
@@ -44,15 +37,4 @@ export function discardRejected(
   return replicaSetsOf(observed, target)
     .filter((set) => !isLive(set) && outranks(set))
     .map((object) => ({ verb: "discard", object }));
-}
-
-/** Oldest first. Timestamps are in whole seconds, and Kubernetes breaks a tie by name. */
-export function byCreation({ metadata: a }: ReplicaSet, { metadata: b }: ReplicaSet): number {
-  return (
-    instant(a.creationTimestamp) - instant(b.creationTimestamp) || Number(a.name > b.name) - Number(a.name < b.name)
-  );
-}
-
-export function revisionOf({ metadata }: ReplicaSet): number {
-  return Number(metadata.annotations?.["deployment.kubernetes.io/revision"] ?? 0);
 }

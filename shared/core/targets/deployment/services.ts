@@ -1,8 +1,8 @@
 import { badField, type FieldPath } from "../../../contract/problems.ts";
+import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { serviceCopyName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
 import { selects } from "../../kubernetes/selectors.ts";
-import { serviceNamed } from "../../model/observed.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { exposureAt, stepsOf } from "../../model/steps.ts";
 import { markOwners, markStateOn } from "../../ownership/marks.ts";

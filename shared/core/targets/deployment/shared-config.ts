@@ -1,4 +1,4 @@
-import type { PodTemplate } from "../../kubernetes/objects.ts";
+import type { Templates } from "../../../contract/release-status.ts";
 
 /** The fields of a pod spec that refer to a ConfigMap or a Secret, wherever they are nested. */
 const REFERENCES: Readonly<Record<string, string>> = {
@@ -22,7 +22,7 @@ function referencesIn(value: unknown): string[] {
 }
 
 /** Baton may read neither kind, so it judges by the name whether one is edited in place. */
-export function sharedConfigWarnings(stable: PodTemplate, next: PodTemplate): string[] {
+export function sharedConfigWarnings({ stable, next }: Templates): string[] {
   const before = new Set(referencesIn(stable.spec));
   const shared = [...new Set(referencesIn(next.spec))].filter(
     (each) => before.has(each) && !VERSIONED.test(each) && each !== "ConfigMap kube-root-ca.crt",

@@ -1,22 +1,18 @@
 import { startFailure } from "../../kubernetes/diagnosis.ts";
+import { type Deployment, isOwnedBy, nameOf, type ReplicaSet } from "../../kubernetes/objects.ts";
+import { same } from "../../kubernetes/values.ts";
 import {
-  type Deployment,
-  HASH_LABEL,
-  isOwnedBy,
-  nameOf,
-  type PodTemplate,
-  type ReplicaSet,
-} from "../../kubernetes/objects.ts";
-import { pick, same } from "../../kubernetes/values.ts";
-import { hasReadyPods, isLive, isObserved, replicaSetsOf } from "../../model/observed.ts";
+  byCreation,
+  hasReadyPods,
+  isLive,
+  isObserved,
+  replicaSetsOf,
+  revisionOf,
+  templateOf,
+} from "../../kubernetes/workloads.ts";
 import type { Preflight } from "../../model/preflight.ts";
 import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
-import { byCreation, revisionOf } from "./revision-history.ts";
-
-export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
-  const labels = pick(template.metadata?.labels, (key) => key !== HASH_LABEL);
-  return { ...template, metadata: { ...template.metadata, labels } };
-}
+import type { OwnRollout } from "../driver.ts";
 
 /** The ReplicaSet that serves, or else that runs. At 0 replicas, the one that last ran, as far as that can be told. */
 export function stableReplicaSet(
@@ -40,23 +36,6 @@ export function rollingReplicaSets(preflight: Pick<Preflight, "replicaSets">, ta
   return replicaSetsOf(preflight, target).filter((each) => isLive(each) && each !== stable);
 }
 
-/** Whether the Deployment is paused, or says itself that its rollout has failed. */
-export function hasStopped({ spec, status }: Deployment): boolean {
-  return Boolean(
-    spec.paused || status?.conditions?.some((each) => each.type === "Progressing" && each.status === "False"),
-  );
-}
-
-/** Whether a Release may end the target's own rollout: none of that rollout's pods is ready, and none is likely to be. */
-export function isStuck(preflight: Preflight, target: Deployment, overdue = false): boolean {
-  const rolling = rollingReplicaSets(preflight, target);
-  if (!isObserved(target) || !stableReplicaSet(preflight, target) || rolling.some(hasReadyPods)) return false;
-  const pods = Object.values(preflight.servicePods).flatMap((all) =>
-    all.filter((pod) => rolling.some((set) => isOwnedBy(pod, set))),
-  );
-  return overdue || hasStopped(target) || startFailure(rolling, pods) !== undefined;
-}
-
 /** Why it is too early to say which version is stable. */
 export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Deployment): string | undefined {
   if (!isObserved(target)) return `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`;
@@ -70,4 +49,18 @@ export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Dep
   }
   const undo = `kubectl rollout undo deploy/${target.metadata.name}`;
   return `Waiting for ${nameOf(target)} to finish a rollout of its own. If that is stuck, end it with: ${undo}`;
+}
+
+/** A rollout is stuck if none of its pods is ready, and none is likely to be. */
+export function ownRollout(target: Deployment, preflight: Preflight, overdue: boolean): OwnRollout | undefined {
+  const why = unsettled(preflight, target);
+  if (!why) return undefined;
+  const failed = target.status?.conditions?.some(({ type, status }) => type === "Progressing" && status === "False");
+  const stopped = Boolean(target.spec.paused || failed);
+  const rolling = rollingReplicaSets(preflight, target);
+  const pods = Object.values(preflight.servicePods).flatMap((all) =>
+    all.filter((pod) => rolling.some((set) => isOwnedBy(pod, set))),
+  );
+  const idle = isObserved(target) && stableReplicaSet(preflight, target) !== undefined && !rolling.some(hasReadyPods);
+  return { why, stopped, stuck: idle && (overdue || stopped || startFailure(rolling, pods) !== undefined) };
 }

@@ -1,14 +1,16 @@
 import { badField } from "../../../contract/problems.ts";
+import type { ReleaseSpec } from "../../../contract/release-spec.ts";
+import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { serviceCopyName } from "../../kubernetes/names.ts";
 import { nameOf, type Service, type ServiceSpec } from "../../kubernetes/objects.ts";
+import { portable } from "../../kubernetes/services.ts";
 import { same } from "../../kubernetes/values.ts";
-import { serviceNamed } from "../../model/observed.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
-import { portable } from "../../ownership/copies.ts";
-import { asFound, checkRoute, foundTraffic, type ValidClaim } from "../../traffic/preflight.ts";
+import { asFound, type ValidClaim } from "../../model/preflight.ts";
+import { pointsAt } from "../../model/router.ts";
 import { PRIMARY_LABEL } from "./primary.ts";
 
-export function assessService(proposal: Proposal, target: Service, preflight: Preflight): ValidClaim {
+export function validateService(proposal: Proposal, target: Service, preflight: Preflight): ValidClaim {
   const { name } = target.metadata;
   const { namespace } = proposal.metadata;
   const backends = { namespace, stable: serviceCopyName(name, "primary"), canary: serviceCopyName(name, "canary") };
@@ -16,24 +18,30 @@ export function assessService(proposal: Proposal, target: Service, preflight: Pr
   if (primary && primary.metadata.labels?.[PRIMARY_LABEL] !== name) {
     throw badField("spec.target.name", `${nameOf(primary)} exists and is not Baton's, and the primary needs that name`);
   }
-  const pointsAt = (stable: string): boolean =>
-    preflight.route?.router.share(preflight.route.object, { ...backends, stable }) !== undefined;
-  const direct = pointsAt(name);
+  const direct = pointsAt(preflight.route, backends, name);
   // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
   const stable = portable((direct ? target : (primary ?? target)).spec);
-  if (primary && direct && pointsAt(backends.stable) && !same(portable(primary.spec), stable)) {
+  if (
+    primary &&
+    direct &&
+    pointsAt(preflight.route, backends, backends.stable) &&
+    !same(portable(primary.spec), stable)
+  ) {
     const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
     throw badField("spec.router", `${cause}; point all of its rules at one of them`);
   }
   const next = withoutDryRunAllocations(proposal, target, ((preflight.changed as Service | undefined) ?? target).spec);
   checkCopyable(target, stable, next);
-  checkRoute(proposal, preflight, { ...backends, replaces: name });
   const identical = same(portable(next), stable);
   return {
     claim: { targetUid: target.metadata.uid ?? "", services: [], backends },
     templates: { stable, next, held: target.spec },
     warnings: [],
-    found: { workload: asFound(target, { spec: target.spec }), ...foundTraffic(primary, preflight) },
+    backends: { ...backends, replaces: name },
+    found: {
+      workload: asFound(target, { spec: target.spec }),
+      service: primary && asFound(primary, { spec: primary.spec }),
+    },
     identical,
     nothingToDo: identical && primary !== undefined && !direct && same(next, target.spec),
   };
@@ -66,4 +74,29 @@ function withoutDryRunAllocations({ spec }: Proposal, target: Service, next: Ser
   const madeUp = (field: string): boolean => target.spec[field] === undefined && asked[field] === undefined;
   const dropped = ["clusterIP", "clusterIPs", "healthCheckNodePort"].filter(madeUp).map((field) => [field, undefined]);
   return { ...next, ports, ...Object.fromEntries(dropped) };
+}
+
+const POD_SETTINGS = [
+  "service",
+  "alsoPin",
+  "canaryMetadata",
+  "minCanaryReplicas",
+  "readinessTolerance",
+  "keepCanary",
+  "allowOverlap",
+] as const;
+
+export function checkServiceSpec(spec: ReleaseSpec): void {
+  const misplaced = POD_SETTINGS.find((name) => spec[name] !== undefined);
+  if (misplaced)
+    throw badField(["spec", misplaced], "is about pods, which a Service target does not manage; remove it");
+  if (spec.change?.images) throw badField("spec.change.images", "a Service has no images; use change.patch");
+  if (spec.strategy?.blueGreen) throw badField("spec.strategy.blueGreen", "a Service target takes a canary strategy");
+  if (!spec.router) throw badField("spec.router", "is required for a Service target, to split between its copies");
+  const scaling = spec.strategy?.canary?.steps.findIndex((step) => step.setCanaryScale) ?? -1;
+  if (scaling < 0) return;
+  throw badField(
+    ["spec", "strategy", "canary", "steps", scaling, "setCanaryScale"],
+    "a Service target has no pods to scale; remove the step",
+  );
 }

@@ -1,12 +1,20 @@
+import {
+  anyServiceNamed,
+  hasEndpoints,
+  isSliceOf,
+  readyEndpoints,
+  servedPorts,
+  serviceNamed,
+} from "../../kubernetes/endpoints.ts";
 import { nameOf, type Service, type ServiceSpec, withMetadata } from "../../kubernetes/objects.ts";
+import { portable, respecified, serviceCopy } from "../../kubernetes/services.ts";
 import { same } from "../../kubernetes/values.ts";
-import { endpointsLag, hasEndpoints, type Observed, readyEndpoints, serviceNamed } from "../../model/observed.ts";
-import { claimOf, type Release, templatesOf } from "../../model/release.ts";
-import { portable, respecified, serviceCopy } from "../../ownership/copies.ts";
+import type { Observed } from "../../model/observed.ts";
+import { claimOf, isPromoting, type Release, templatesOf } from "../../model/release.ts";
+import { pointsAt } from "../../model/router.ts";
 import { type Edit, edit, markedEdit, markOf } from "../../ownership/edits.ts";
-import { lastWriter, type MarkState, marked, markStateOn } from "../../ownership/marks.ts";
-import { lostPort } from "../../traffic/readiness.ts";
-import type { Target } from "../driver.ts";
+import { lastWriter, type MarkState, marked, markOn, markStateOn } from "../../ownership/marks.ts";
+import type { HoldDriver } from "../driver.ts";
 
 /** On the copy that serves a Service target's stable version: the target's name. */
 export const PRIMARY_LABEL = "baton.dev/primary-of";
@@ -37,7 +45,7 @@ function writePrimary(release: Release, observed: Observed, hold: MarkState, spe
 }
 
 /** `templates.stable` is the primary's spec, `held` the target's as it was found, and `next` that with the change. */
-export const serviceTarget: Target = {
+export const serviceHold: HoldDriver = {
   hold: (release, observed) => [
     ...writeTarget(release, observed, "open"),
     ...writePrimary(release, observed, "open", templatesOf(release).stable),
@@ -45,7 +53,25 @@ export const serviceTarget: Target = {
 
   isIntact: () => true,
 
-  clearRevisions: () => [],
+  // The route moves to the primary for good, but not while that would leave it with no endpoints, or the wrong ones.
+  routing(release, observed, backends) {
+    const original = observed.target as Service | undefined;
+    if (!original) return { backends };
+    const primary = serviceNamed(observed, backends.stable);
+    const replaces = original.metadata.name;
+    // The endpoints of a left-over primary are at first still those of the version that it used to select.
+    const preparing = pointsAt(observed.route, backends, replaces) && release.status.step === undefined;
+    const stale = preparing && endpointsLag(observed, backends.stable, release.metadata.uid);
+    const usable = primary && !stale && (hasEndpoints(observed, backends.stable) || !hasEndpoints(observed, replaces));
+    return {
+      backends: usable ? { ...backends, replaces } : backends,
+      copy: { original, spec: templatesOf(release).next },
+    };
+  },
+
+  watchedServices: (release) => [release.spec.target.name, primaryName(release)],
+
+  canaryGap: lostPort,
 
   disturbance(release, observed) {
     if (same(service(observed).spec, templatesOf(release).held)) return undefined;
@@ -97,9 +123,9 @@ export const serviceTarget: Target = {
     return ours ? writePrimary(release, observed, "reverting", templatesOf(release).stable) : [];
   },
 
-  rolloutLag(release, observed) {
+  rolloutWait(release, observed) {
     const primary = primaryName(release);
-    const promoting = release.status.stage === "promote";
+    const promoting = isPromoting(release);
     // The primary is left on the old pods for as long as the new version has none.
     const wanted = readyEndpoints(observed, release.spec.target.name);
     const stale = promoting && [...readyEndpoints(observed, primary)].some((pod) => !wanted.has(pod));
@@ -115,3 +141,28 @@ export const serviceTarget: Target = {
 
   giveBack: (release, observed) => writeTarget(release, observed, "returned"),
 };
+
+const MANAGED_BY_LABEL = "endpointslice.kubernetes.io/managed-by";
+
+const SLICE_CONTROLLER = "endpointslice-controller.k8s.io";
+
+/** Kubernetes copies a Service's labels to its slices, so the mark there tells which selector they were made for. */
+function endpointsLag(observed: Observed, name: string | undefined, owner: string): boolean {
+  const service = anyServiceNamed(observed, name);
+  if (!service?.spec.selector || service.spec.type === "ExternalName") return false;
+  return observed.endpoints
+    .filter((slice) => isSliceOf(slice, service) && slice.metadata.labels?.[MANAGED_BY_LABEL] === SLICE_CONTROLLER)
+    .some((slice) => markOn(slice, owner) !== markOn(service, owner));
+}
+
+/** Names a port on which a Service target's primary reaches ready pods and its canary does not. */
+function lostPort(release: Release, observed: Observed): string | undefined {
+  const { backends } = claimOf(release);
+  const canary = serviceNamed(observed, backends?.canary);
+  if (!canary || canary.spec.type === "ExternalName") return undefined;
+  const served = servedPorts(observed, backends?.canary);
+  const lost = servedPorts(observed, backends?.stable).find((port) => !served.includes(port));
+  return lost === undefined
+    ? undefined
+    : `${nameOf(canary)} reaches no ready pod on port ${lost}; check its targetPort.`;
+}

@@ -1,12 +1,12 @@
 import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { controlCampaign } from "../../shared/core/campaign/control.ts";
-import { awaitsApproval } from "../../shared/core/campaign/holds.ts";
+import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import { type Instant, iso } from "../../shared/core/kubernetes/time.ts";
 import { isPausedByUser, pauseCondition } from "../../shared/core/model/pauses.ts";
-import type { Offer } from "./api.ts";
+import type { AvailableAction } from "./api.ts";
 
 /** As for a Release: what serves a purpose, and what the engine's own judge would apply. */
-export function campaignOffers(campaign: Campaign, now: Instant): Offer[] {
+export function availableCampaignActions(campaign: Campaign, now: Instant): AvailableAction[] {
   const { namespace, name } = campaign.metadata;
   const { ending, orders } = campaign.status;
   const candidates = [
@@ -23,7 +23,7 @@ export function campaignOffers(campaign: Campaign, now: Instant): Offer[] {
     .filter(({ command }) => controlCampaign(campaign, { ...trial, ...command }, now).result === "applied");
 }
 
-function promotion(campaign: Campaign): Offer {
+function promotion(campaign: Campaign): AvailableAction {
   const { step = 0 } = campaign.status;
   const command = { action: "PROMOTE", step } as const;
   if (awaitsApproval(campaign)) return { command, label: "Approve", consequence: `Starts wave ${step + 1}.` };
@@ -33,37 +33,37 @@ function promotion(campaign: Campaign): Offer {
   return { command, label: "Promote", consequence };
 }
 
-const ABORT: Offer = {
+const ABORT: AvailableAction = {
   command: { action: "ABORT" },
   label: "Abort",
   consequence: "Aborts the Releases in flight, and starts no more. Clusters that are done keep the new versions.",
 };
 
-const FULL_PROMOTION: Offer = {
+const FULL_PROMOTION: AvailableAction = {
   command: { action: "PROMOTE", full: true },
   label: "Promote fully",
   consequence: "Skips every approval and bake that is left.",
 };
 
-const PAUSE: Offer = {
+const PAUSE: AvailableAction = {
   command: { action: "PAUSE" },
   label: "Pause",
   consequence: "Holds the Campaign and its Releases where they are.",
 };
 
-const RESUME: Offer = {
+const RESUME: AvailableAction = {
   command: { action: "RESUME" },
   label: "Resume",
   consequence: "Lifts the hold. Approvals and bakes still apply.",
 };
 
-const RETRY: Offer = {
+const RETRY: AvailableAction = {
   command: { action: "RESUME" },
   label: "Retry",
   consequence: "Keeps what has shipped, and releases the rest again.",
 };
 
-const ROLLBACK: Offer = {
+const ROLLBACK: AvailableAction = {
   command: { action: "ROLLBACK" },
   label: "Roll back",
   consequence: "Stops the Campaign, and returns every cluster that it has changed to the old versions.",

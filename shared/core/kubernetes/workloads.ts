@@ -1,0 +1,59 @@
+import {
+  type Deployment,
+  HASH_LABEL,
+  isDeleting,
+  isOwnedBy,
+  type KubeObject,
+  type PodTemplate,
+  type ReplicaSet,
+} from "./objects.ts";
+import { instant } from "./time.ts";
+import { pick } from "./values.ts";
+
+export function hashOf(replicaSet: ReplicaSet): string | undefined {
+  return replicaSet.metadata.labels?.[HASH_LABEL];
+}
+
+export function replicaSetsOf(
+  observed: { readonly replicaSets: readonly ReplicaSet[] },
+  owner: KubeObject | undefined,
+): ReplicaSet[] {
+  return observed.replicaSets.filter((each) => owner && isOwnedBy(each, owner) && !isDeleting(each));
+}
+
+export function isLive(replicaSet: ReplicaSet): boolean {
+  return (replicaSet.spec.replicas ?? 0) > 0;
+}
+
+export function hasReadyPods({ status }: ReplicaSet): boolean {
+  return (status?.readyReplicas ?? 0) > 0;
+}
+
+/** Whether the Deployment's status is about its present spec. */
+export function isObserved({ metadata, status }: Deployment): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+/** Whether every pod that the target has is of the template that it holds. */
+export function isRolledOut(target: Deployment): boolean {
+  const { replicas = 0, updatedReplicas = 0 } = target.status ?? {};
+  return isObserved(target) && updatedReplicas === replicas;
+}
+
+export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
+  const labels = pick(template.metadata?.labels, (key) => key !== HASH_LABEL);
+  return { ...template, metadata: { ...template.metadata, labels } };
+}
+
+/** Oldest first. Timestamps are in whole seconds, and Kubernetes breaks a tie by name. */
+export function byCreation({ metadata: a }: ReplicaSet, { metadata: b }: ReplicaSet): number {
+  return (
+    instant(a.creationTimestamp) - instant(b.creationTimestamp) || Number(a.name > b.name) - Number(a.name < b.name)
+  );
+}
+
+export function revisionOf({ metadata }: ReplicaSet): number {
+  return Number(metadata.annotations?.[REVISION] ?? 0);
+}
+
+export const REVISION = "deployment.kubernetes.io/revision";

@@ -1,0 +1,29 @@
+import { serviceNamed } from "../kubernetes/endpoints.ts";
+import type { DesiredState } from "../model/desired-state.ts";
+import type { Observed } from "../model/observed.ts";
+import { claimOf, type Release } from "../model/release.ts";
+import type { Edit } from "../ownership/edits.ts";
+import { driverOf } from "../targets/index.ts";
+import { fenceCanaryService, followOriginal } from "../traffic/canary-service.ts";
+import { pinEdits } from "../traffic/pins.ts";
+import { routeEdits } from "../traffic/routes.ts";
+
+/**
+ * The writes that bring pods and traffic to the desired state, in an order that loses no request: the route lets go
+ * of pods before they are scaled away, and Services are pinned before new pods could join them.
+ */
+export function converge(release: Release, observed: Observed, desired: DesiredState): Edit[] {
+  const { services, previewService, backends } = claimOf(release);
+  const driver = driverOf(release);
+  // Whoever may write the status could otherwise name another namespace's Services.
+  const routing = backends && driver.routing(release, observed, { ...backends, namespace: release.metadata.namespace });
+  const copy = desired.canaryService === "follow" ? routing?.copy : undefined;
+  return [
+    ...(copy ? followOriginal(release, observed, copy.original, copy.spec) : []),
+    ...(routing ? routeEdits(release, observed, routing.backends, desired.split) : []),
+    ...services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin)),
+    ...pinEdits(release, serviceNamed(observed, previewService), desired.preview),
+    ...(desired.canaryService === "keep" ? fenceCanaryService(release, observed) : []),
+    ...(driver.pods?.scaleCanary(release, observed, desired.replicas) ?? []),
+  ];
+}

@@ -1,0 +1,55 @@
+import type { Watched } from "../../contract/release-status.ts";
+import { SERVICE_NAME_LABEL } from "../kubernetes/endpoints.ts";
+import { KINDS, type Query } from "../kubernetes/kinds.ts";
+import type { KubeObject } from "../kubernetes/objects.ts";
+import { NOTHING_OBSERVED } from "../model/observed.ts";
+import { claimOf, type Release, templatesOf } from "../model/release.ts";
+import { OWNER_LABEL } from "../ownership/marks.ts";
+import { driverOf, sidesOf } from "../targets/index.ts";
+import { STAGES } from "./stages/index.ts";
+import type { Read } from "./stages/stage.ts";
+
+export type Queries = Readonly<Partial<Record<Exclude<Watched, "route"> | "allServices", Query>>> & {
+  readonly services: readonly Query[];
+};
+
+export function reads({ status }: Release, read: Read): boolean {
+  return STAGES[status.stage].reads.includes(read);
+}
+
+/** Where the objects are that the Release's claim names and that its stage reads. */
+export function queriesFor(release: Release): Queries {
+  const { namespace } = release.metadata;
+  const { backends, previewService, services } = claimOf(release);
+  const driver = driverOf(release);
+  const behind = distinct([
+    backends?.canary,
+    ...(driver.watchedServices?.(release) ?? []),
+    ...(reads(release, "pinnedEndpoints") ? services : []),
+  ]);
+  const needsAll =
+    (reads(release, "selectingServices") && release.spec.keepCanary) ||
+    (reads(release, "dependentServices") && driver.pods?.changesAddress(templatesOf(release)));
+  const slices = `${SERVICE_NAME_LABEL} in (${behind.join(",")})`;
+  return {
+    target: { kind: driver.kind, namespace, name: release.spec.target.name },
+    ...driver.pods?.queries(release),
+    endpoints: behind.length > 0 ? { kind: KINDS.EndpointSlice, namespace, labels: slices } : undefined,
+    allServices: needsAll ? { kind: KINDS.Service, namespace, labels: `!${OWNER_LABEL}` } : undefined,
+    services: distinct([...services, previewService, backends?.stable, backends?.canary]).map((name) => ({
+      kind: KINDS.Service,
+      namespace,
+      name,
+    })),
+  };
+}
+
+/** A canary that is short of pods has them read in every stage, so that the status can say why. */
+export function readsCanaryPods(release: Release, canary: KubeObject | undefined): boolean {
+  const { available = 0, desired = 0 } = sidesOf(release, { ...NOTHING_OBSERVED, canary }).canary ?? {};
+  return available < desired || reads(release, "canaryPods");
+}
+
+function distinct(names: readonly (string | undefined)[]): string[] {
+  return [...new Set(names)].filter((name) => name !== undefined);
+}

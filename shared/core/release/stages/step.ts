@@ -1,0 +1,101 @@
+// What all stages between the claim and the promotion share.
+
+import { formatDuration, MINUTE } from "../../../contract/duration.ts";
+import { answered, currentGate } from "../../analysis/gate.ts";
+import { judged, restarted } from "../../analysis/metric.ts";
+import { lagOf, noticeInconclusive, restartVoided, voidWindows, withRun } from "../../analysis/runs.ts";
+import { nameOf } from "../../kubernetes/objects.ts";
+import { type Instant, instant, iso } from "../../kubernetes/time.ts";
+import { act, type Decision } from "../../model/decision.ts";
+import type { Observed } from "../../model/observed.ts";
+import { pauseAfterGap } from "../../model/pauses.ts";
+import { currentStep, exposureOf, type Release, withStatus } from "../../model/release.ts";
+import { carriesTraffic } from "../../model/steps.ts";
+import { type Edit, effectsOf, isDrift } from "../../ownership/edits.ts";
+import { lastWriter } from "../../ownership/marks.ts";
+import { driverOf } from "../../targets/index.ts";
+import { converge } from "../converge.ts";
+import { discountPausedTime } from "../deadline.ts";
+import { desiredForStep } from "../desired-state.ts";
+import { syncPauses } from "../pauses.ts";
+import { canaryServes } from "../readiness.ts";
+import { abort, isSkipped, nextStep } from "../transitions.ts";
+import type { Finding, Input, StageFunction } from "./stage.ts";
+
+const MAX_REPAIRS = 5;
+const REPAIR_WINDOW = 10 * MINUTE;
+
+export function refreshPauses(release: Release, _: Input, now: Instant): Release {
+  return pauseAfterGap(syncPauses(release, now), now);
+}
+
+export function editsForStep(release: Release, observed: Observed, moving: boolean): Edit[] {
+  return [
+    ...converge(release, observed, desiredForStep(release, observed, moving)),
+    ...driverOf(release).hold(release, observed),
+  ];
+}
+
+export const stepEdits: StageFunction<Edit[]> = (release, observed) => editsForStep(release, observed, false);
+export const movingEdits: StageFunction<Edit[]> = (release, observed) => editsForStep(release, observed, true);
+
+/** Makes the writes, and counts those that undo someone else's. `covered` are differences that the writes would hide. */
+export function repairDrift(
+  current: Release,
+  _: Input,
+  now: Instant,
+  edits: readonly Edit[],
+  covered: readonly Edit[] = [],
+): Decision {
+  const release = discountPausedTime(current, now);
+  const drifted = [...edits, ...covered].find((each) => isDrift(each, release.metadata.uid))?.before;
+  if (!drifted) return act(release, effectsOf(edits));
+  // Recorded a hop before the repair, which wipes out the only other sign that the windows under way are void.
+  const voided = voidWindows(release);
+  if (voided !== release) return act(voided, []);
+  const recent = (release.status.repairs ?? []).filter((time) => now - instant(time) < REPAIR_WINDOW);
+  if (recent.length < MAX_REPAIRS)
+    return act(withStatus(release, { repairs: [...recent, iso(now)] }), effectsOf(edits));
+  const often = `${recent.length + 1} times in ${formatDuration(REPAIR_WINDOW)}`;
+  const fix = "Have it ignore what Baton sets, then resume.";
+  return abort(
+    release,
+    `Baton's changes were undone ${often}, last on ${nameOf(drifted)} by ${lastWriter(drifted)}. ${fix}`,
+    now,
+  );
+}
+
+/**
+ * Takes in the turn's measurement, and skips a step that is to be skipped, before the stage's own `advance`. The cluster
+ * was observed after the measurement, so drift at any time within its window has voided it.
+ */
+export function duringStep(advance: StageFunction<Decision>): StageFunction<Decision> {
+  return (current, observed, now) => {
+    const { finding } = observed;
+    const fresh = restartVoided(current, now);
+    const release = finding ? noticeInconclusive(withFinding(fresh, observed, finding, now), now) : fresh;
+    const { analysis, background, baton } = release.status;
+    const failed = [analysis, background]
+      .flatMap((each) => each?.metrics ?? [])
+      .find(({ verdict, dryRun }) => verdict === "failed" && !dryRun);
+    if (failed) return abort(release, `Metric ${failed.name} failed: ${failed.detail}`, now);
+    const step = currentStep(release);
+    // A background measurement only borrows the baton from the stage's own function.
+    const borrowed = baton.holder === "run-analysis" && step?.kind !== "analysis" && step?.kind !== "gate";
+    if (borrowed) return act(discountPausedTime(release, now), []);
+    return step && isSkipped(release, step) ? nextStep(release, now) : advance(release, observed, now);
+  };
+}
+
+function withFinding(release: Release, observed: Observed, finding: Finding, now: Instant): Release {
+  if (finding.kind === "answer") {
+    const gate = currentGate(release);
+    return gate ? answered(release, gate, finding.answer, now) : release;
+  }
+  const { of, sample, window } = finding;
+  const run = judged(of.run, of.rules, sample, window);
+  // A canary that has lost its traffic makes no errors, so only what speaks against it counts.
+  const idle = carriesTraffic(exposureOf(release, release.status.shifted)) && !canaryServes(release, observed);
+  const harmless = run.measurements.at(-1)?.result !== "fail";
+  return withRun(release, of, idle && harmless ? restarted(of.run, of.rules, lagOf(release, of.rules), now) : run);
+}

@@ -1,0 +1,59 @@
+// The variables that a Release's queries may use: its own, its target driver's and its router's.
+
+import type { Metric } from "../../contract/analysis.ts";
+import type { ReleaseSpec } from "../../contract/release-spec.ts";
+import type { Claim } from "../../contract/release-status.ts";
+import { checkAnalyses } from "../analysis/checks.ts";
+import { queriesOf, type Variables, variablesIn } from "../analysis/variables.ts";
+import type { Catalog, Proposal } from "../model/preflight.ts";
+import type { Router } from "../model/router.ts";
+import { driverOf } from "../targets/index.ts";
+
+export function variableNames(
+  spec: ReleaseSpec,
+  router: Router | undefined,
+  hasService: boolean,
+  comparing: boolean,
+): string[] {
+  const perSide = [
+    ...(driverOf({ spec }).pods ? ["hash", "pods", "workload"] : []),
+    ...(spec.router || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
+    ...(router?.variables?.perSide ?? []),
+  ];
+  const sides = comparing ? ["side", "canary", "stable"] : ["canary", "stable"];
+  return [
+    ...["cluster", "namespace", "release", "target", "window"],
+    ...(hasService ? ["service"] : []),
+    ...(router?.variables?.common ?? []),
+    ...sides.flatMap((side) => perSide.map((name) => `${side}.${name}`)),
+  ];
+}
+
+/** All but the router's, which may take a call to find out. */
+export function variablesOf(cluster: string, proposal: Proposal, claim: Claim): Variables {
+  const { namespace, name: release } = proposal.metadata;
+  const { name: target } = proposal.spec.target;
+  const { pods } = driverOf(proposal);
+  const [main] = claim.services;
+  return {
+    ...{ cluster, namespace, release, target },
+    service: pods ? main : target,
+    "canary.service": claim.backends?.canary ?? claim.previewService,
+    "stable.service": claim.backends?.stable ?? main,
+    ...pods?.variables(target, claim),
+  };
+}
+
+/** Whether a metric's queries use one of the router's variables. */
+export function usesRouterVariables(metric: Metric, { variables }: Router): boolean {
+  const used = queriesOf(metric).flatMap(([, query]) => variablesIn(query));
+  return used.some(
+    (name) => variables?.common.includes(name) || variables?.perSide.includes(name.replace(/^\w+\./, "")),
+  );
+}
+
+/** Refuses an analysis or a gate of the Release that could never be carried out. */
+export function checkQueries(spec: ReleaseSpec, catalog: Catalog, hasService: boolean, router?: Router): void {
+  const known = (comparing: boolean): string[] => variableNames(spec, router, hasService, comparing);
+  checkAnalyses(spec, catalog, driverOf({ spec }).pods !== undefined, known);
+}

@@ -1,0 +1,184 @@
+import { diagnose } from "../../kubernetes/diagnosis.ts";
+import { KINDS } from "../../kubernetes/kinds.ts";
+import {
+  type Deployment,
+  HASH_LABEL,
+  isDeleting,
+  type KubeObject,
+  nameOf,
+  ownerName,
+  type Pod,
+  type PodTemplate,
+} from "../../kubernetes/objects.ts";
+import { changesAddress } from "../../kubernetes/reachability.ts";
+import { selectorQuery } from "../../kubernetes/selectors.ts";
+import { unclaimed } from "../../kubernetes/services.ts";
+import { instant } from "../../kubernetes/time.ts";
+import { escapeRegex, pick } from "../../kubernetes/values.ts";
+import { hashOf, isLive, replicaSetsOf } from "../../kubernetes/workloads.ts";
+import type { Side } from "../../model/observed.ts";
+import { claimOf, isAborting, type Release, templatesOf } from "../../model/release.ts";
+import { percentOf } from "../../model/sizing.ts";
+import { CANARY_FINALIZER, ownership } from "../../ownership/copies.ts";
+import { edit, markOf } from "../../ownership/edits.ts";
+import { lastWriter, marked, markOn, markValue } from "../../ownership/marks.ts";
+import type { PodDriver } from "../driver.ts";
+
+/** At 0 replicas, and with no owner reference: a foreground delete would collect its pods under traffic. */
+export function canaryDeployment(release: Release, target: Deployment, name: string): Deployment {
+  const template = templatesOf(release).next as PodTemplate;
+  const extra = release.spec.canaryMetadata;
+  const own = ownership(release);
+  return {
+    apiVersion: target.apiVersion,
+    kind: target.kind,
+    metadata: {
+      name,
+      namespace: target.metadata.namespace,
+      labels: { ...unclaimed(target.metadata.labels), ...own.labels },
+      annotations: own.annotations,
+      finalizers: claimOf(release).guardCanary ? [CANARY_FINALIZER] : undefined,
+    },
+    spec: {
+      replicas: 0,
+      selector: target.spec.selector,
+      minReadySeconds: target.spec.minReadySeconds,
+      progressDeadlineSeconds: target.spec.progressDeadlineSeconds,
+      template: {
+        ...template,
+        metadata: {
+          ...template.metadata,
+          labels: { ...template.metadata?.labels, ...extra?.labels },
+          annotations: pick({ ...template.metadata?.annotations, ...extra?.annotations }, () => true),
+        },
+      },
+    },
+  };
+}
+
+/** How long an abort waits for terminating pods. A dead node would otherwise hold the target for ever. */
+const TERMINATION_WAIT = 30_000;
+
+/** The API server cuts a generated name's prefix to this. */
+const POD_PREFIX_LENGTH = 58;
+
+/** Uses no more of a regular expression than Datadog can turn into a wildcard. */
+function podPattern(replicaSet: string): string {
+  return `${escapeRegex(`${replicaSet}-`.slice(0, POD_PREFIX_LENGTH))}.*`;
+}
+
+function sideOf(workload: KubeObject | undefined, revision?: string, pods?: readonly Pod[]): Side | undefined {
+  if (!workload) return undefined;
+  const { spec, status = {} } = workload as Deployment;
+  const { replicas: current = 0, readyReplicas: ready = 0, availableReplicas: available = 0 } = status;
+  return { revision, desired: spec.replicas ?? 0, current, ready, available, deleting: isDeleting(workload), pods };
+}
+
+type CanaryDriver = Omit<
+  PodDriver,
+  "withImages" | "ownRollout" | "describe" | "planWarnings" | "keepPod" | "clearRevisions"
+>;
+
+export const deploymentCanary: CanaryDriver = {
+  revisions: ({ metadata: { namespace }, spec }: Deployment) => ({
+    kind: KINDS.ReplicaSet,
+    namespace,
+    labels: selectorQuery(spec.selector),
+  }),
+
+  variables: (target, { canary, canaryHash, canaryReplicaSet, stableHash }) => ({
+    "canary.hash": canaryHash,
+    "canary.pods": canaryReplicaSet && podPattern(canaryReplicaSet),
+    "canary.workload": canary,
+    "stable.hash": stableHash,
+    "stable.pods": stableHash && podPattern(`${target}-${stableHash}`),
+    "stable.workload": target,
+  }),
+
+  queries(release) {
+    const { namespace } = release.metadata;
+    const { canary, canaryHash, selector } = claimOf(release);
+    return {
+      canary: canary ? { kind: KINDS.Deployment, namespace, name: canary } : undefined,
+      replicaSets: { kind: KINDS.ReplicaSet, namespace, labels: selector },
+      pods: canaryHash ? { kind: KINDS.Pod, namespace, labels: `${selector},${HASH_LABEL}=${canaryHash}` } : undefined,
+    };
+  },
+
+  changesAddress: ({ stable, next }) => changesAddress(stable as PodTemplate, next as PodTemplate),
+
+  sides: ({ status: { claim } }, { target, canary, canaryPods }) => ({
+    stable: sideOf(target, claim?.stableHash),
+    canary: sideOf(canary, claim?.canaryHash, canaryPods),
+  }),
+
+  // Once promoted, the target's pods have the same hash.
+  canaryPods: (release, pods) => pods.filter((pod) => ownerName(pod) === claimOf(release).canaryReplicaSet),
+
+  createCanary(release, { target, canary }) {
+    const name = claimOf(release).canary;
+    if (!name || canary) return [];
+    return edit(undefined, marked(canaryDeployment(release, target as Deployment, name), markOf(release, "copy", "0")));
+  },
+
+  // The hash is read from the canary's ReplicaSet, since computing it would only guess at Kubernetes' own.
+  identifyCanary(release, observed) {
+    const [replicaSet] = replicaSetsOf(observed, observed.canary);
+    if (claimOf(release).canary && !replicaSet) return undefined;
+    return {
+      stuckHashes: undefined,
+      canaryHash: replicaSet && hashOf(replicaSet),
+      canaryReplicaSet: replicaSet?.metadata.name,
+    };
+  },
+
+  scaleCanary(release, observed, wanted) {
+    const canary = observed.canary as Deployment | undefined;
+    if (!canary) return [];
+    const replicas = wanted === "keep" || isDeleting(canary) ? (canary.spec.replicas ?? 0) : wanted;
+    const mark = markOf(release, "copy", String(replicas));
+    if (replicas === canary.spec.replicas && markOn(canary, mark.owner) === markValue(mark)) return [];
+    return edit(canary, marked({ ...canary, spec: { ...canary.spec, replicas } }, mark));
+  },
+
+  diagnoseCanary: (observed) => diagnose(replicaSetsOf(observed, observed.canary), observed.canaryPods ?? []),
+
+  canaryDamage(release, observed) {
+    const { canary: name, canaryHash } = claimOf(release);
+    const { canary } = observed;
+    if (!name) return undefined;
+    if (!canary || isDeleting(canary))
+      return `The canary, Deployment ${release.metadata.namespace}/${name}, was deleted.`;
+    const edited = replicaSetsOf(observed, canary).some((each) => isLive(each) && hashOf(each) !== canaryHash);
+    return edited ? `The template of the canary, ${nameOf(canary)}, was edited by ${lastWriter(canary)}.` : undefined;
+  },
+
+  newShare(release, observed) {
+    let fresh = sideOf(observed.canary)?.ready ?? 0;
+    let old = 0;
+    for (const replicaSet of replicaSetsOf(observed, observed.target)) {
+      if (hashOf(replicaSet) === claimOf(release).stableHash) old += replicaSet.status?.readyReplicas ?? 0;
+      else fresh += replicaSet.status?.readyReplicas ?? 0;
+    }
+    return percentOf(fresh, fresh + old);
+  },
+
+  canaryRemains(release, { canaryPods: pods = [], replicaSets }, overdue, now) {
+    const { canaryReplicaSet } = claimOf(release);
+    const live = pods.some((pod) => !isDeleting(pod));
+    const why = "Waiting for the canary's pods to stop.";
+    if (overdue) {
+      // No deadline lets a rejected version back in.
+      const wayOut = `If nothing is going to stop them: kubectl delete replicaset/${canaryReplicaSet} -n ${release.metadata.namespace}`;
+      return live && isAborting(release) ? { why: `${why} ${wayOut}`, on: "pods" } : undefined;
+    }
+    // After a promotion they run what the target runs, and are left to end like the pods of any rolling update.
+    const patient = isAborting(release) && now - instant(release.status.stageSince) < TERMINATION_WAIT;
+    if (live || (patient && pods.length > 0)) return { why, on: "pods" };
+    return replicaSets.some(({ metadata }) => metadata.name === canaryReplicaSet)
+      ? { why, on: "replicaSets" }
+      : undefined;
+  },
+
+  isRolling: (target: Deployment) => !target.spec.paused,
+};

@@ -1,0 +1,46 @@
+import { KINDS } from "../../kubernetes/kinds.ts";
+import type { Deployment } from "../../kubernetes/objects.ts";
+import { rule } from "../../kubernetes/rbac.ts";
+import type { TargetDriver } from "../driver.ts";
+import { deploymentCanary } from "./canary.ts";
+import { clearRevisions, deploymentHold } from "./hold.ts";
+import { keepOnePod } from "./kept-pod.ts";
+import { describePods, validateDeployment } from "./preflight.ts";
+import { chooseServices } from "./services.ts";
+import { sharedConfigWarnings } from "./shared-config.ts";
+import { ownRollout } from "./stable.ts";
+import { deploymentTrigger, pausedAdvice } from "./trigger.ts";
+import { deploymentVersions, withImages } from "./versions.ts";
+
+/** A Deployment is held by a pause, and its canary is a second Deployment beside it. */
+export const deploymentDriver: TargetDriver = {
+  kind: KINDS.Deployment,
+  shortNames: ["deploy", "deployment"],
+  rights: [
+    // Patch is for the dry run of a change.
+    rule("apps", "deployments", "get list watch create update patch delete"),
+    // Delete is for a ReplicaSet with no ready pod that would otherwise run in place of stable's.
+    rule("apps", "replicasets", "list watch delete"),
+    // Update is for keepCanary, which relabels one pod.
+    rule("", "pods", "list watch update"),
+  ],
+  touchedServices(proposal, target: Deployment, found) {
+    const { main, also, preview } = chooseServices(proposal, target, found);
+    return [main, ...also, preview].filter((service) => service !== undefined);
+  },
+  patchOnTarget: (template) => ({ spec: { template } }),
+  validate: validateDeployment,
+  ...deploymentVersions,
+  ...deploymentHold,
+  pods: {
+    ...deploymentCanary,
+    withImages,
+    ownRollout,
+    describe: describePods,
+    planWarnings: sharedConfigWarnings,
+    keepPod: keepOnePod,
+    clearRevisions,
+  },
+  trigger: deploymentTrigger,
+  remains: { advice: pausedAdvice },
+};

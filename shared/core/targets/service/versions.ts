@@ -1,0 +1,38 @@
+import type { Templates } from "../../../contract/release-status.ts";
+import type { ServiceSpec } from "../../kubernetes/objects.ts";
+import { portable } from "../../kubernetes/services.ts";
+import { pick, same } from "../../kubernetes/values.ts";
+import type { VersionDriver } from "../driver.ts";
+
+/** Where the target held the change itself, only its primary remembers the old spec, less how it was exposed. */
+function formerSpec({ stable, next, held = next }: Templates): ServiceSpec {
+  if (same(portable(held), stable)) return held;
+  if (stable.type === "ExternalName" || held.type === "ExternalName") return stable;
+  const exposure = Object.entries(held).filter(([key]) => portable(held)[key] === undefined);
+  return { ...stable, ...Object.fromEntries(exposure), type: held.type as string };
+}
+
+export const serviceVersions: VersionDriver = {
+  heldVersion: ({ spec }) => spec,
+  holdsEdit: ({ spec }, releases) =>
+    releases.some(({ status }) => status?.phase !== "Succeeded" && same(status?.templates?.held, spec)),
+  runningVersion: ({ spec }) => spec,
+  patchable: (spec) => ({ spec }),
+  portable,
+  comparable: portable,
+
+  chosen: (spec: ServiceSpec) => ({
+    ...pick(spec, (key) => !/^(clusterIPs?|healthCheckNodePort)$/.test(key)),
+    ports: spec.ports?.map(({ nodePort: _, ...port }) => port),
+  }),
+
+  describe: ({ selector, externalName }: ServiceSpec) => [
+    selector ? `selector ${Object.entries(selector).map((pair) => pair.join("="))}` : String(externalName),
+  ],
+
+  rollbackSettings: ({ router, drain }, templates) => ({
+    router,
+    drain,
+    change: { patch: { spec: { $patch: "replace", ...formerSpec(templates) } } },
+  }),
+};

@@ -1,0 +1,43 @@
+import { hasEndpoints, readyEndpoints, serviceNamed } from "../kubernetes/endpoints.ts";
+import { HASH_LABEL, nameOf, type Service } from "../kubernetes/objects.ts";
+import { pinned } from "../kubernetes/selectors.ts";
+import type { WaitReason } from "../model/decision.ts";
+import type { DesiredState, Pin } from "../model/desired-state.ts";
+import type { Observed } from "../model/observed.ts";
+import { claimOf, type Release } from "../model/release.ts";
+import type { Exposure } from "../model/steps.ts";
+import { type Edit, markedEdit, markOf } from "../ownership/edits.ts";
+
+export function pinOn(release: Release, service: Service | undefined): Pin {
+  const hash = service?.spec.selector?.[HASH_LABEL];
+  if (hash === undefined) return "open";
+  return hash === claimOf(release).stableHash ? "stable" : "canary";
+}
+
+export function pinEdits(release: Release, service: Service | undefined, wanted: DesiredState["pin"]): Edit[] {
+  if (!service) return [];
+  const { stableHash, canaryHash } = claimOf(release);
+  const pin = wanted === "keep" ? pinOn(release, service) : wanted;
+  const hash = { stable: stableHash, canary: canaryHash, open: undefined }[pin];
+  return markedEdit(service, pinned(service, hash), markOf(release, pin));
+}
+
+/** Why the Services do not yet send traffic as they are pinned, or undefined once they do. */
+export function pinWait(release: Release, observed: Observed, pin: "stable" | "canary"): WaitReason | undefined {
+  const canaryPods = new Set(observed.canaryPods?.map(({ metadata }) => metadata.name));
+  for (const name of claimOf(release).services) {
+    const service = serviceNamed(observed, name);
+    const stray = [...readyEndpoints(observed, name)].some((pod) => canaryPods.has(pod) !== (pin === "canary"));
+    if (service && (stray || (pin === "canary" && !hasEndpoints(observed, name)))) {
+      return { why: `Waiting for the endpoints of ${nameOf(service)} to follow its selector.`, on: "endpoints" };
+    }
+  }
+  return undefined;
+}
+
+/** Which pods the user's Service selects at this exposure. */
+export function pinFor({ spec }: Release, { weight }: Exposure): Pin {
+  if (spec.router) return "stable";
+  if (weight === 100) return "canary";
+  return spec.strategy?.blueGreen ? "stable" : "open";
+}
