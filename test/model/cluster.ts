@@ -15,7 +15,7 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeRequest, KubeResponse, Transport } from "../../shared/adapters/kube/transport.ts";
-import type { Pod } from "../sandbox/objects.ts";
+import type { KubeObject, Pod } from "../sandbox/objects.ts";
 import { Agenda, type Task } from "./agenda.ts";
 import { type Api, route } from "./api/routing.ts";
 import { Cursor, type WatchEvent } from "./api/watching.ts";
@@ -86,6 +86,11 @@ export class ModelCluster {
 
   list<Kind extends string>(kind: Kind, namespace?: string): ObjectOf<Kind>[] {
     return this.#api.store.list(kind, namespace);
+  }
+
+  /** Fills a new cluster with the objects of another. No admission sees them, and the controllers look at each. */
+  load(objects: readonly KubeObject[]): void {
+    this.#api.store.load(objects);
   }
 
   /** Called after each write that changed something, the controllers' too. A listener may read but not write. */

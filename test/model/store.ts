@@ -20,6 +20,9 @@ export interface Write extends Cause {
 /** How many writes a watch can go back. */
 const LOG_LENGTH = 1000;
 
+/** More than a scripted run uses, so that no new uid or address repeats a loaded one. */
+const SERIALS_SKIPPED_ON_LOAD = 100_000;
+
 type Objects = Map<string, KubeObject>;
 
 /** The model's etcd: frozen objects, their indexes, and the clock and counters that stand in for chance. */
@@ -119,6 +122,16 @@ export class Store {
     for (const { uid } of metadata.ownerReferences ?? []) mapAt(this.#byOwner, uid).set(metadata.uid, after);
     this.#announce({ actor: cause.actor, verb: cause.verb, subresource: cause.subresource, before, after });
     return after;
+  }
+
+  /** Takes in the objects of another model cluster, with their uids and resourceVersions. */
+  load(objects: readonly KubeObject[]): void {
+    const versionOf = ({ metadata }: KubeObject): number => Number(metadata.resourceVersion);
+    this.#serial += SERIALS_SKIPPED_ON_LOAD;
+    for (const object of objects.toSorted((a, b) => versionOf(a) - versionOf(b))) {
+      this.#version = versionOf(object) - 1;
+      this.put(object, { actor: "system", verb: "create" });
+    }
   }
 
   remove(before: KubeObject, { actor, verb }: Cause): void {
