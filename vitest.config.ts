@@ -19,6 +19,7 @@ export default defineConfig({
     projects: [
       { test: { name: "unit", env, include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
       { test: { name: "simulation", env, include: ["test/simulation/**/*.test.ts"], testTimeout: 120_000 } },
+      { test: { name: "compatibility", env, include: ["test/compatibility/**/*.test.ts"], testTimeout: 60_000 } },
       {
         test: {
           name: "e2e",

@@ -49,6 +49,15 @@ async function upgraded({ trigger }: Run, { time, clusters, messages }: Snapshot
   return sim;
 }
 
+/** Learning the size of bursts takes more looks than this Release allows, so it asks a person, as the changelog says. */
+async function waiveComparison(sim: Simulation): Promise<void> {
+  const [release] = sim.platform.sites[0].cluster.list("Release");
+  expect(release.status.pauseConditions).toMatchObject([{ reason: "InconclusiveAnalysis" }]);
+  const { namespace, name } = release.metadata;
+  sim.platform.queues.send("requests", JSON.stringify({ action: "PROMOTE", namespace, name }));
+  await runToRest(sim);
+}
+
 describe.each(readdirSync(FIXTURES))("commit %s", (commit) => {
   const { runs, releaseStages, campaignStages, queues } = readRecording(join(FIXTURES, commit, RECORDING_FILE));
   const snapshotsOf = (prefix: string): Snapshot[] =>
@@ -126,6 +135,7 @@ describe.each(readdirSync(FIXTURES))("commit %s", (commit) => {
       const errors: string[] = [];
       sim.platform.errorListeners.push(({ trigger }, reason) => errors.push(`${trigger}: ${reason}`));
       await runToRest(sim);
+      if (run.name.endsWith("a comparison with count 3")) await waiveComparison(sim);
       const statuses = sim.platform.sites.flatMap(({ cluster }) => [
         ...cluster.list("Release"),
         ...cluster.list("Campaign"),

@@ -5,12 +5,12 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the seq check": [
     {
       file: "shared/engine/hop/hop.ts",
-      from: "view.isConfirmed || (await read(course, cluster, held))?.status.baton.seq === held.seq;",
+      from: "cache.isConfirmed || (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;",
       to: "true;",
     },
     {
       file: "shared/engine/hop/hop.ts",
-      from: "seq !== held.seq || !holder",
+      from: "seq !== message.seq || !holder",
       to: "!holder",
     },
     // Without this, an old message on another step's queue would give the mutant away at once.
@@ -23,10 +23,10 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "write preconditions": [
     {
       file: "shared/engine/hop/effects.ts",
-      from: "return cluster.kube.update(effect.object);",
+      from: "return cluster.kube.update(effect.object).then",
       to: `const { object } = effect;
         const blind = object.kind === "Deployment" || object.kind === "Service";
-        return cluster.kube.update(blind ? withMetadata(object, { resourceVersion: undefined }) : object);`,
+        return cluster.kube.update(blind ? withMetadata(object, { resourceVersion: undefined }) : object).then`,
     },
   ],
   "the mark rewrite on abort": [{ file: "shared/core/release/transitions.ts", from: "epoch: epoch + 1,", to: "" }],
@@ -34,11 +34,11 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/release/transitions.ts", from: "claim: { ...claimOf(release), promoting: true },", to: "" },
     {
       file: "shared/core/release/stages/promote.ts",
-      from: "act(release, promotionEffects(release, world))",
-      to: "act(revise(release, { claim: { ...release.status.claim, promoting: true } }), promotionEffects(release, world))",
+      from: "  const written = observed.target &&",
+      to: "release = withStatus(release, { claim: { ...release.status.claim, promoting: true } }); const written = observed.target &&",
     },
   ],
-  "the drain": [{ file: "shared/core/release/stages/withdraw.ts", from: " + drainTime(release.spec)", to: "" }],
+  "the drain": [{ file: "shared/core/release/stages/drain.ts", from: " + drainTime(release.spec)", to: "" }],
   "command de-duplication": [
     {
       file: "shared/core/release/commands/control.ts",
@@ -59,12 +59,12 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the failure limit": [
     { file: "shared/core/analysis/metric.ts", from: "failures > failureLimit", to: "failures > failureLimit + 1" },
   ],
-  "voiding on drift": [{ file: "shared/core/release/stepping.ts", from: "= voidWindows(release)", to: "= release" }],
+  "voiding on drift": [{ file: "shared/core/release/stages/step.ts", from: "= voidWindows(release)", to: "= release" }],
   "the background's verdict": [
     { file: "shared/core/release/transitions.ts", from: "unproven.length > 0", to: "false" },
   ],
-  "a gate's yes": [{ file: "shared/core/analysis/gate.ts", from: "if (passed) return", to: "if (dueAt) return" }],
-  "the windows": [{ file: "shared/core/model/pauses.ts", from: ": release.status.closure?.why", to: ": undefined" }],
+  "a gate's yes": [{ file: "shared/core/release/stages/gate.ts", from: "if (passed) return", to: "if (dueAt) return" }],
+  "the windows": [{ file: "shared/core/release/pauses.ts", from: ": release.status.closure?.why", to: ": undefined" }],
   "the hold before promotion": [
     { file: "shared/core/release/transitions.ts", from: "if (isPromotionHold(step)) return false;", to: "" },
   ],
@@ -75,10 +75,10 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/policy/trigger.ts", from: "if (isTaken(target, policy, releases))", to: "if (false)" },
   ],
   "pausing at the hand-back": [
-    { file: "shared/core/ownership/trigger-labels.ts", from: 'way === "pause" && isRolledOut(target)', to: "false" },
+    { file: "shared/core/targets/deployment/trigger.ts", from: 'mode === "pause" && isRolledOut(target)', to: "false" },
   ],
   "keeping a hold on disarming": [
-    { file: "shared/core/policy/trigger.ts", from: " && holdsStable(workload);", to: ";" },
+    { file: "shared/core/targets/deployment/trigger.ts", from: " && holdsStable(workload);", to: ";" },
   ],
   "a Campaign's bake time": [
     { file: "shared/core/campaign/bake.ts", from: "proven && lookedAt >= bakeEnd(campaign)", to: "proven" },
@@ -93,7 +93,7 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/release/stages/claim.ts", from: "originalOf(release) ?? pruned", to: "originalOf(release)" },
   ],
   "carrying a change on": [
-    { file: "shared/core/release/outcome.ts", from: "spec.change && !whyDropped(release, world)", to: "false" },
+    { file: "shared/core/release/outcome.ts", from: "spec.change && !whyDropped(release, observed)", to: "false" },
   ],
   "keeping stable's ReplicaSet": [
     { file: "shared/core/targets/deployment/revision-history.ts", from: "if (keep) return", to: "if (false) return" },
@@ -112,10 +112,14 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/release/commands/rollback-plan.ts", from: "if (lost && !force)", to: "if (false)" },
   ],
   "noting a replacement": [
-    { file: "shared/core/release/stages/unmark.ts", from: "...noteReplacements(release, world, now),", to: "" },
+    { file: "shared/core/release/stages/unmark.ts", from: "...noteReplacements(release, observed, now),", to: "" },
   ],
   "checking what a copy shipped": [
-    { file: "shared/core/release/stages/claim.ts", from: " && original.shipped === versionDigest(running)", to: "" },
+    {
+      file: "shared/core/release/stages/claim.ts",
+      from: " && original.shipped === versionDigest(release, running)",
+      to: "",
+    },
     { file: "shared/core/release/stages/claim.ts", from: "{ stable: running, next: running }", to: "undefined" },
   ],
   "checking the Services' ports": [

@@ -2,6 +2,7 @@ import type { TargetRef } from "../../contract/release-spec.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { targetKind } from "../../core/model/release.ts";
 import type { Policy } from "../../core/policy/policy.ts";
+import { driverOf } from "../../core/targets/index.ts";
 import type { KubeClient } from "./client.ts";
 
 export async function policiesOf(kube: KubeClient, namespace: string, target: TargetRef): Promise<Policy[]> {
@@ -11,5 +12,5 @@ export async function policiesOf(kube: KubeClient, namespace: string, target: Ta
 
 export async function triggeringPolicies(kube: KubeClient, namespace?: string): Promise<Policy[]> {
   const all = await kube.list<Policy>(KINDS.ReleasePolicy, { namespace, fields: "spec.trigger=onTemplateChange" });
-  return all.filter(({ spec }) => targetKind(spec) === "Deployment");
+  return all.filter((policy) => driverOf(policy).trigger);
 }

@@ -5,7 +5,7 @@ import { badField } from "../../contract/problems.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
 import type { KubeObject, Labels } from "../kubernetes/objects.ts";
 import { type Instant, instant } from "../kubernetes/time.ts";
-import { byAge, CAMPAIGN_LABEL, issuedAt, originOf } from "../model/origin.ts";
+import { byAge, CAMPAIGN_LABEL, issuedAt, originOf, PAUSED_BY_CAMPAIGN } from "../model/origin.ts";
 import { pauseCondition } from "../model/pauses.ts";
 import { isAborting, isFinal, type Release, type StoredRelease } from "../model/release.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
@@ -17,9 +17,6 @@ const BEGAN_LABEL = "baton.dev/campaign-began";
 export function childLabels(campaign: StoredCampaign): Labels {
   return { [CAMPAIGN_LABEL]: campaign.metadata.uid, [BEGAN_LABEL]: String(issuedAt(campaign)) };
 }
-
-/** On a Release whose `spec.paused` its Campaign set. */
-export const HELD = "baton.dev/held-by-campaign";
 
 export function childName({ metadata, status }: Campaign, cluster: string, { name }: Member): string {
   return derivedReleaseName(name, "campaign", [metadata.uid, status.attempt, cluster, name]);
@@ -78,9 +75,9 @@ export function stateOf(release: Release): CellState {
  */
 export function withHold(release: Release, held: boolean): Release | undefined {
   const { metadata, spec, status } = release;
-  const { [HELD]: ours, ...others } = metadata.annotations ?? {};
+  const { [PAUSED_BY_CAMPAIGN]: ours, ...others } = metadata.annotations ?? {};
   if (held ? spec.paused : !ours) return undefined;
   const theirs = instant(status.orders.pauseIssuedAt) > instant(status.orders.resumeIssuedAt);
-  const annotations = held ? { ...others, [HELD]: "true" } : others;
+  const annotations = held ? { ...others, [PAUSED_BY_CAMPAIGN]: "true" } : others;
   return { ...release, metadata: { ...metadata, annotations }, spec: { ...spec, paused: held || theirs } };
 }

@@ -109,3 +109,6 @@ export function withDefaultStatus(release: StoredRelease): Release {
     },
   };
 }
+
+/** On a Release whose `spec.paused` its Campaign set. */
+export const PAUSED_BY_CAMPAIGN = "baton.dev/held-by-campaign";

@@ -126,7 +126,7 @@ async function readOwners(
 
 async function hasClusterWideRights({ kube, namespaces }: Cluster): Promise<boolean> {
   if (namespaces) return false;
-  const probe = kube.list(KINDS.Deployment, {
+  const probe = kube.list(KINDS.Service, {
     labels: HOLD_LABEL,
     fields: "metadata.name=baton",
     most: 1,

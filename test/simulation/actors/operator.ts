@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import type { ReleaseCommand } from "../../../shared/contract/requests.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { changesStage } from "../ledger.ts";
 import { addressOf } from "../scenarios/specs.ts";
 import type { Actor, Cast } from "./actor.ts";
 
@@ -22,6 +23,7 @@ export const SENDER_SKEW = SECOND;
 export const operator: Actor = (cast) => {
   const { sim, app, random, sometime } = cast;
   for (let left = random.pick([0, 0, 1, 1, 2, 6]); left > 0; left--) sometime(() => sendCommand(cast));
+  if (random.chance(0.2)) secondThoughts(cast);
   sim.changeListeners.push(({ entry, before, object }) => {
     if (object.kind !== "Release" || entry?.app !== app) return;
     const answers = answersFor(entry.release);
@@ -29,6 +31,17 @@ export const operator: Actor = (cast) => {
     sim.time.after(random.spread(10, 20 * SECOND), () => command(cast, random.pick(answers), entry.release));
   });
 };
+
+/** After a success, rolls back any of the Releases, and does so twice, as a retried job or a second responder does. */
+function secondThoughts(cast: Cast): void {
+  const { sim, app, random, stormEnd } = cast;
+  sim.changeListeners.push((change) => {
+    const succeeded = change.app === app && changesStage(change) && change.entry?.release.status?.phase === "Succeeded";
+    if (!succeeded || sim.time.now > stormEnd + 2 * MINUTE) return;
+    for (const _ of [1, 2])
+      sim.time.after(random.spread(10, MINUTE), () => command(cast, "ROLLBACK", random.pick(app.releases)));
+  });
+}
 
 export function sendCommand(cast: Cast): void {
   const { sim, app, random } = cast;

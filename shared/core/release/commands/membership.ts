@@ -1,8 +1,7 @@
 // What only a Campaign may do to one of its Releases.
 
 import type { Received } from "../../../contract/requests.ts";
-import { HELD } from "../../campaign/children.ts";
-import { CAMPAIGN_LABEL, originOf } from "../../model/origin.ts";
+import { CAMPAIGN_LABEL, originOf, PAUSED_BY_CAMPAIGN } from "../../model/origin.ts";
 import { pauseCondition } from "../../model/pauses.ts";
 import { isAborting, type Release } from "../../model/release.ts";
 
@@ -16,7 +15,7 @@ export function whyCampaignDecides(release: Release, { action, id }: Received): 
   const member = `Release ${name} belongs to ${own ? `Campaign ${namespace}/${own}` : "a Campaign"}`;
   if (action === "RESUME" && isAborting(release))
     return `${member}, which retries its Releases together and wave by wave; use: ${command}`;
-  if (action === "RESUME" && annotations?.[HELD])
+  if (action === "RESUME" && annotations?.[PAUSED_BY_CAMPAIGN])
     return `${member}, which has paused it; wait for the Campaign's window, or use: ${command}`;
   if (action === "PROMOTE" && pauseCondition(release, "PromotionHold"))
     return `${member}, which promotes it once all that go with it have passed; see: ${command.replace("promote", "status")}`;

@@ -3,6 +3,7 @@ import { type Instant, iso } from "../../kubernetes/time.ts";
 import { after, type Decision, enter, type WaitReason, wait } from "../../model/decision.ts";
 import type { DesiredState } from "../../model/desired-state.ts";
 import type { Observed } from "../../model/observed.ts";
+import { originOf } from "../../model/origin.ts";
 import { describeTarget, exposureOf, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { splitOf } from "../../model/steps.ts";
@@ -76,15 +77,16 @@ export function promotionEdits(release: Release, observed: Observed): Edit[] {
 export function awaitRollout(release: Release, observed: Observed, now: Instant): Decision {
   const rolling = driverOf(release).rolloutWait(release, observed);
   if (rolling) return waitOrStall(release, isOverdue(release, now) ? stalled(release, rolling) : rolling, now);
+  const result = originOf(release).action === "ROLLBACK" ? "is back on the earlier version" : "runs the new version";
   const ending = {
     phase: "Succeeded",
-    reason: `${describeTarget(release)} runs the new version.`,
+    reason: `${describeTarget(release)} ${result}.`,
     at: iso(now),
   } as const;
   return enter(withStatus(release, { ending }), "withdraw", "Promoted. Taking traffic off the canary.", now);
 }
 
 function stalled({ metadata }: Release, reason: WaitReason): WaitReason {
-  const way = `Mend that, or undo it with: baton abort ${metadata.name}`;
+  const way = `Remove the cause, or roll back with: baton abort ${metadata.name} -n ${metadata.namespace}`;
   return { ...reason, why: `The promotion has stalled, and the canary keeps serving. ${reason.why} ${way}` };
 }
