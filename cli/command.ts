@@ -1,12 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { millis } from "../shared/contract/duration.ts";
 import type { ExitCode } from "./exit.ts";
+import type { Format } from "./output/data.ts";
 import type { Session } from "./session.ts";
 
 /** Wraps a command's body, so that it gets a session and its result becomes the exit code. */
 export type Act = <Args extends unknown[]>(
   body: (session: Session, ...args: Args) => Promise<ExitCode>,
 ) => (...args: Args) => Promise<void>;
+
+/** The flags of a command that waits for a result and prints it. */
+export interface ResultOptions {
+  readonly output?: Format;
+  readonly timeout?: number;
+}
 
 /** Adds one or more commands to the program. */
 export type Register = (program: Command, act: Act) => void;
@@ -44,6 +51,10 @@ export function timeoutOption(): Option {
 
 export function outputOption(): Option {
   return new Option("-o, --output <format>", "print the result as data").choices(["json", "yaml"]);
+}
+
+export function portOption(help: string): Option {
+  return new Option("--port <n>", `${help} (default: a free one)`).argParser(parseInteger(65_535));
 }
 
 export function queueOption(): Option {

@@ -1,4 +1,5 @@
 // How `plan`, `run` and `start` go through the Releases and Campaigns of their files.
+
 import { Writable } from "node:stream";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { CampaignStart, StartRequest } from "../../shared/contract/requests.ts";
@@ -6,10 +7,11 @@ import { same } from "../../shared/core/kubernetes/values.ts";
 import { issuedAt } from "../../shared/core/model/origin.ts";
 import { describeTarget, isFinal } from "../../shared/core/model/release.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
+import type { ResultOptions } from "../command.ts";
 import { EXIT, type ExitCode, explain, Stop } from "../exit.ts";
 import { type InputDocument, within } from "../input/documents.ts";
 import { readOwnDocuments, startRequestOf } from "../input/release-file.ts";
-import { type Format, printData } from "../output/data.ts";
+import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
 
@@ -18,11 +20,6 @@ export interface Item {
   readonly title: string;
   readonly source: InputDocument;
   readonly request: StartRequest | CampaignStart;
-}
-
-export interface BatchOptions {
-  readonly output?: Format;
-  readonly timeout?: number;
 }
 
 /** Every Release and Campaign of the files, in order and once each. Throws BadInput if any is invalid. */
@@ -71,8 +68,8 @@ export async function withoutOvertaken(
 export async function runBatch(
   session: Session,
   items: readonly Item[],
-  { output, timeout, keepGoing }: BatchOptions & { readonly keepGoing: boolean },
-  work: (session: Session, item: Item, options: BatchOptions) => Promise<ExitCode>,
+  { output, timeout, keepGoing }: ResultOptions & { readonly keepGoing: boolean },
+  work: (session: Session, item: Item, options: ResultOptions) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const { terminal } = session;
   const results: unknown[] = [];

@@ -3,7 +3,7 @@ import { Option } from "commander";
 import { shownUrl } from "../../shared/adapters/queue/shown-url.ts";
 import { SECOND } from "../../shared/contract/duration.ts";
 import { badField } from "../../shared/contract/problems.ts";
-import { parseDuration, parseInteger, queueOption, type Register } from "../command.ts";
+import { parseDuration, portOption, queueOption, type Register } from "../command.ts";
 import { loadAssets } from "../dashboard/assets.ts";
 import { board } from "../dashboard/board.ts";
 import { takeOrder } from "../dashboard/orders.ts";
@@ -26,7 +26,7 @@ export const registerDashboard: Register = (program, act) => {
   program
     .command("dashboard")
     .description("serve a page on this machine to watch and steer Releases, until interrupted")
-    .addOption(new Option("--port <n>", "on 127.0.0.1 (default: a free one)").argParser(parseInteger(65_535)))
+    .addOption(portOption("on 127.0.0.1"))
     .addOption(
       new Option("--refresh <duration>", "between reads of a cluster, while a page is open")
         .argParser(parseDuration)

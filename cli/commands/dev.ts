@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
 import { jsonLog } from "../../shared/engine/log.ts";
 import { everywhere } from "../../shared/engine/namespaces.ts";
 import { startWorker, type WorkerOptions } from "../../shared/hosts/worker/worker.ts";
-import { parseDuration, parseInteger, type Register } from "../command.ts";
+import { parseDuration, portOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -14,9 +14,7 @@ export const registerDev: Register = (program, act) => {
   program
     .command("dev")
     .description("run the whole engine here, until interrupted")
-    .addOption(
-      new Option("--port <n>", "for the embedded queues (default: a free one)").argParser(parseInteger(65_535)),
-    )
+    .addOption(portOption("for the embedded queues"))
     .addOption(new Option("--sweep <duration>", "between sweeps").argParser(parseDuration).default(MINUTE, "60s"))
     .addOption(
       new Option("--sqs-endpoint <url>", "use this SQS service in place of the embedded one").conflicts("port"),

@@ -1,10 +1,8 @@
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
-import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
-import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
-import type { Release } from "../../shared/core/model/release.ts";
+import { byAge } from "../../shared/core/model/origin.ts";
 import { shortRef } from "../../shared/core/targets/index.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
@@ -15,6 +13,7 @@ import { table } from "../output/table.ts";
 import { type Paint, painter, say, show } from "../output/terminal.ts";
 import { viewOr } from "../output/unreadable.ts";
 import { isStackQueue, remoteClusters } from "../remote-inspector.ts";
+import { argumentName, isCampaign, type Resource, withDefaults } from "../resource.ts";
 import type { Session } from "../session.ts";
 
 interface Options {
@@ -24,7 +23,7 @@ interface Options {
 }
 
 /** `cluster` is set only when several are listed. */
-type Item = (Release | Campaign) & { readonly cluster?: string };
+type Item = Resource & { readonly cluster?: string };
 
 const HEADING = ["CLUSTER", "NAMESPACE", "NAME", "TARGET", "PHASE", "STEP", "WEIGHT", "AGE"];
 
@@ -34,16 +33,14 @@ export async function list(session: Session, { allNamespaces, allClusters, outpu
     ? await activeEverywhere(session)
     : { items: await itemsIn(session.inspector(), allNamespaces ? undefined : session.namespace), complete: true };
   const paint = painter(stdout, env);
-  const rows = items.map((item) =>
-    viewOr(
-      item,
-      () => rowOf(item, paint),
-      (why) => {
-        say(stderr, item.cluster ? `${item.cluster}: ${why}` : why);
-        return unreadableRow(item, paint);
-      },
-    ),
-  );
+  const rows = items.map((item) => {
+    const unreadable = (why: string): string[] => {
+      say(stderr, item.cluster ? `${item.cluster}: ${why}` : why);
+      return ["-", paint("Unreadable", "red"), "-", "-", "-"];
+    };
+    const cells = viewOr(item, () => statusCells(item, paint), unreadable);
+    return [paint(item.cluster ?? ""), item.metadata.namespace, argumentName(item), ...cells];
+  });
   if (output) printData(stdout, output, { apiVersion: "v1", kind: "List", items });
   else if (items.length > 0) {
     show(stdout, table([HEADING, ...rows].map((row) => row.slice(allClusters ? 0 : allNamespaces ? 1 : 2))));
@@ -62,22 +59,8 @@ async function itemsIn(inspector: Inspector, namespace: string | undefined): Pro
 }
 
 function itemsOf({ releases, campaigns }: Listing): Item[] {
-  return [
-    ...campaigns.toSorted(byAge).map((each) =>
-      viewOr(
-        each,
-        () => withDefaultCampaignStatus(each),
-        () => each as Campaign,
-      ),
-    ),
-    ...releases.toSorted(byAge).map((each) =>
-      viewOr(
-        each,
-        () => withDefaultStatus(each),
-        () => each as Release,
-      ),
-    ),
-  ];
+  const stored = [...campaigns.toSorted(byAge), ...releases.toSorted(byAge)];
+  return stored.map((each) => viewOr<Item>(each, withDefaults, () => each as Item));
 }
 
 /** One cluster that does not answer hides no other. */
@@ -98,13 +81,8 @@ async function activeEverywhere(session: Session): Promise<{ items: Item[]; comp
 }
 
 /** Those of the config, or else of the kubeconfig, or else of the stack. */
-async function clusterNames({
-  config,
-  clustersProblem,
-  options,
-  ports,
-  terminal,
-}: Session): Promise<readonly string[]> {
+async function clusterNames(session: Session): Promise<readonly string[]> {
+  const { config, clustersProblem, options, ports, terminal } = session;
   if (clustersProblem && !options.remote) throw clustersProblem;
   const queueUrl = terminal.env.BATON_QUEUE_URL;
   const local = config.clusters ? Object.keys(config.clusters) : ports.clusters.all;
@@ -112,26 +90,11 @@ async function clusterNames({
   return local.length > 0 ? local : [ports.clusters.get().name];
 }
 
-function rowOf(item: Item, paint: Paint): string[] {
-  const { metadata, status, cluster = "" } = item;
-  const age = /^\d+\D/.exec(formatDuration(Date.now() - instant(metadata.creationTimestamp)))?.[0] ?? "";
-  const [name, target, step, weight] = isCampaign(item)
-    ? [
-        `campaign/${metadata.name}`,
-        `${item.spec.releases.length} × ${clustersOf(item.spec).length} clusters`,
-        waveCount(item),
-        "-",
-      ]
-    : [metadata.name, shortRef(item), stepCount(item), `${item.status.weight.actual}%`];
-  return [paint(cluster), metadata.namespace, name, target, paintPhase(status, paint), step, weight, age];
-}
-
-function unreadableRow(item: Item, paint: Paint): string[] {
-  const { metadata, cluster = "" } = item;
-  const name = isCampaign(item) ? `campaign/${metadata.name}` : metadata.name;
-  return [paint(cluster), metadata.namespace, name, "-", paint("Unreadable", "red"), "-", "-", "-"];
-}
-
-function isCampaign(item: Item): item is Campaign {
-  return item.kind === "Campaign";
+/** The columns from TARGET on. */
+function statusCells(item: Resource, paint: Paint): string[] {
+  const age = /^\d+\D/.exec(formatDuration(Date.now() - instant(item.metadata.creationTimestamp)))?.[0] ?? "";
+  const [target, step, weight] = isCampaign(item)
+    ? [`${item.spec.releases.length} × ${clustersOf(item.spec).length} clusters`, waveCount(item), "-"]
+    : [shortRef(item), stepCount(item), `${item.status.weight.actual}%`];
+  return [target, paintPhase(item.status, paint), step, weight, age];
 }

@@ -1,35 +1,40 @@
 import type { Command } from "commander";
 import { formatDuration, MINUTE } from "../../shared/contract/duration.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import type { CampaignStart, Received, StartRequest } from "../../shared/contract/requests.ts";
+import type { CampaignStart, StartRequest } from "../../shared/contract/requests.ts";
 import { releaseName } from "../../shared/core/release/commands/start.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
-import { collect, fileOption, outputOption, type Register, recursiveOption, timeoutOption } from "../command.ts";
+import {
+  collect,
+  fileOption,
+  outputOption,
+  type Register,
+  type ResultOptions,
+  recursiveOption,
+  timeoutOption,
+} from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { within } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
 import { imageRequest, pickingUp } from "../input/image-request.ts";
-import { type Format, printData } from "../output/data.ts";
-import { planView } from "../output/plan.ts";
-import { painter, say, show } from "../output/terminal.ts";
+import { printData } from "../output/data.ts";
+import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
 import { readBatch, runBatch, withoutOvertaken } from "./batch.ts";
-import { planCampaign, startCampaignHere, waitForCampaign } from "./campaign.ts";
 import { control } from "./control.ts";
-import { follow, report } from "./follow/following.ts";
+import { reportWithGrid, waitFor } from "./follow/following.ts";
+import { plan, type Start } from "./plan.ts";
+import { runCampaign } from "./run/campaign.ts";
 import { runRelease } from "./run/release.ts";
 import { issue, queueUrlOf, type SendOptions, send, withRequestOptions, withSendOptions } from "./send/sending.ts";
 
-interface Options extends SendOptions, FileOptions {
+interface Options extends SendOptions, FileOptions, ResultOptions {
   readonly image?: readonly string[];
   readonly name?: string;
   readonly wait?: boolean;
-  readonly timeout?: number;
   readonly abortOnTimeout?: boolean;
-  readonly output?: Format;
 }
 
-type Start = (Received<StartRequest> & { readonly name: string }) | Received<CampaignStart>;
 type Body = (session: Session, request: Start, options: Options) => Promise<ExitCode>;
 
 /** How long the abort after a time-out is seen through. A cluster that is down would hold it for ever. */
@@ -50,19 +55,12 @@ export const registerStart: Register = (program, act) => {
     each
       .addOption(timeoutOption().implies({ wait: true }))
       .option("--abort-on-timeout", "abort it when the time-out passes");
-  command(
-    "plan",
-    "check a Release or Campaign against the cluster and show what each step will do; changes nothing",
-  ).action(act(withRequest(plan)));
-  waiting(
-    withRequestOptions(
-      command("run", "carry out a Release or Campaign from here; run it again to pick up where it was"),
-    ),
-  ).action(
-    act((session, target: string | undefined, options: Options) =>
-      withRequest(start)(session, target, { ...options, direct: true }),
-    ),
-  );
+  const planHelp = "check a Release or Campaign against the cluster and show what each step will do; changes nothing";
+  command("plan", planHelp).action(act(withRequest(plan)));
+  const runHelp = "carry out a Release or Campaign from here; run it again to pick up where it was";
+  waiting(withRequestOptions(command("run", runHelp)))
+    .setOptionValue("direct", true)
+    .action(act(withRequest(start)));
   waiting(withSendOptions(command("start", "send a START request to the engine")))
     .option("--wait", "follow it to its end")
     .action(act(withRequest(start)));
@@ -114,43 +112,30 @@ async function fromFiles(session: Session, body: Body, options: Options): Promis
   );
 }
 
-const plan: Body = async (session, request, { output }) => {
-  if (request.kind === "Campaign") return planCampaign(session, request, { output });
-  const { namespace, name, spec } = request;
-  const { stdout, env } = session.terminal;
-  const planned = await session.inspector().plan(namespace, name, spec);
-  if (output) printData(stdout, output, planned);
-  else show(stdout, planView(planned, painter(stdout, env)));
-  const failed = planned.trials.filter(({ result }) => result === "error");
-  if (failed.length > 0) throw new BadInput(failed.map(({ path, detail }) => ({ path, message: detail })));
-  return EXIT.done;
-};
-
 const start: Body = async (session, request, options) => {
   const { direct, queueUrl, actor, timeout, output } = options;
   try {
     if (!direct) return await sendStart(session, request, options);
-    if (request.kind === "Campaign") return await startCampaignHere(session, request, options);
-    return report(session.terminal, await runRelease(session, request, timeout), output);
+    // A Campaign is checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
+    if (request.kind === "Campaign") await check(session, session.inspector(), request, options);
+    const running =
+      request.kind === "Campaign" ? runCampaign(session, request, { timeout }) : runRelease(session, request, timeout);
+    return reportWithGrid(session.terminal, await running, output);
   } catch (error) {
     if (!(options.abortOnTimeout && error instanceof Stop && error.code === EXIT.timedOut)) throw error;
     const { namespace, name, kind = "Release" } = request;
     const reason = `no verdict within ${formatDuration(timeout ?? 0)}`;
     // Whatever the abort prints is no result of this command's.
     const aside = { ...session, namespace, terminal: { ...session.terminal, stdout: session.terminal.stderr } };
-    await control(
-      aside,
-      "ABORT",
-      { kind, name },
-      { queueUrl, actor, reason, direct, wait: direct, timeout: direct ? ABORTING : undefined },
-    );
+    const flags = { queueUrl, actor, reason, direct, wait: direct, timeout: direct ? ABORTING : undefined };
+    await control(aside, "ABORT", { kind, name }, flags);
     throw new Stop(EXIT.timedOut, `timed out with ${reason}, so ${kind} ${name} is aborted`);
   }
 };
 
 const sendStart: Body = async (session, request, options) => {
   const { terminal } = session;
-  const { namespace, name, id } = request;
+  const { kind = "Release", namespace, name, id } = request;
   const queueUrl = queueUrlOf(session, options);
   if (!options.wait) {
     await send(session, queueUrl, request);
@@ -162,10 +147,7 @@ const sendStart: Body = async (session, request, options) => {
   // A refused START leaves nothing to wait for, so the refusal is found here first.
   await check(session, inspector, request, options);
   await send(session, queueUrl, request);
-  if (request.kind === "Campaign") return waitForCampaign({ ...session, namespace }, name, options, inspector);
-  const following = { name, timeout: options.timeout, meanwhile: `Release ${name} goes on.` };
-  const release = await follow(terminal, { ...following, read: () => inspector.release(namespace, name) });
-  return report(terminal, release, options.output);
+  return waitFor(terminal, inspector, { kind, namespace, name }, options, kind === "Release" ? "goes on" : undefined);
 };
 
 /** Throws BadInput for a request that the engine would refuse. */

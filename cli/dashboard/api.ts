@@ -36,7 +36,7 @@ export interface Happening {
   readonly text: string;
 }
 
-interface Common extends Summary {
+export interface Common extends Summary {
   readonly message: string;
   readonly actions: readonly AvailableAction[];
   readonly history: readonly Happening[];

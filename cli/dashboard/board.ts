@@ -1,13 +1,16 @@
-import { type StoredCampaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
-import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import { issuedAt, withDefaultStatus } from "../../shared/core/model/origin.ts";
-import { isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
+import { instant } from "../../shared/core/kubernetes/time.ts";
+import { issuedAt } from "../../shared/core/model/origin.ts";
+import { isFinal } from "../../shared/core/model/release.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
+import { describeEntry } from "../output/timeline.ts";
 import { viewOr } from "../output/unreadable.ts";
+import { isCampaign, type Resource, type StoredResource } from "../resource.ts";
+import { availableActions } from "./actions.ts";
 import type { Address, Board, Detail, Summary } from "./api.ts";
-import { campaignDetail, campaignSummary } from "./campaign-view.ts";
-import { releaseDetail, releaseSummary } from "./release-view.ts";
+import { campaignDetail } from "./campaign-view.ts";
+import { releaseDetail } from "./release-view.ts";
+import { addressOf, summaryOf } from "./summary.ts";
 import type { Sighting } from "./watch.ts";
 
 const MAX_RECENT = 50;
@@ -24,40 +27,32 @@ export function board(sightings: readonly Sighting[], chosen: Partial<Address>, 
 }
 
 function summariesOf({ name: cluster, releases, campaigns }: Sighting): Summary[] {
-  const summary = (object: StoredRelease | StoredCampaign, kind: Address["kind"], view: () => Summary): Summary =>
-    viewOr(object, view, (why) => {
-      const { namespace, name } = object.metadata;
-      const address = { kind, cluster, namespace, name };
-      return { address, phase: "Unreadable", active: !isFinal(object), since: issuedAt(object), progress: why };
-    });
-  return [
-    ...campaigns.map((each) =>
-      summary(each, "Campaign", () => campaignSummary(cluster, withDefaultCampaignStatus(each))),
-    ),
-    ...releases.map((each) => summary(each, "Release", () => releaseSummary(cluster, withDefaultStatus(each)))),
-  ];
+  return [...campaigns, ...releases].map((stored) => {
+    const unreadable = (why: string): Summary => {
+      const address = addressOf(cluster, stored);
+      return { address, phase: "Unreadable", active: !isFinal(stored), since: issuedAt(stored), progress: why };
+    };
+    return viewOr(stored, (object) => summaryOf(cluster, object), unreadable);
+  });
 }
 
 function detailOf(home: Sighting, { kind, namespace, name }: Partial<Address>, now: Instant): Detail | undefined {
-  const isIt = ({ metadata }: KubeObject): boolean => metadata.namespace === namespace && metadata.name === name;
-  const none = (): undefined => undefined;
-  if (kind === "Campaign") {
-    const campaign = home.campaigns.find(isIt);
-    return (
-      campaign &&
-      viewOr<Detail | undefined>(
-        campaign,
-        () => campaignDetail(home.name, withDefaultCampaignStatus(campaign), now),
-        none,
-      )
-    );
-  }
-  const release = home.releases.find(isIt);
-  if (!release) return undefined;
+  const all: readonly StoredResource[] = kind === "Campaign" ? home.campaigns : home.releases;
+  const stored = all.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
   const neighbours = home.releases.filter((each) => each.metadata.namespace === namespace && !whyUnreadable(each));
-  return viewOr<Detail | undefined>(
-    release,
-    () => releaseDetail(home.name, withDefaultStatus(release), neighbours, now),
-    none,
-  );
+  const view = (object: Resource): Detail => ({
+    ...summaryOf(home.name, object),
+    message: object.status.message,
+    actions: availableActions(object, neighbours, now),
+    history: object.status.history.map((entry) => ({ at: instant(entry.at), text: entryText(object, entry) })),
+    ...(isCampaign(object) ? campaignDetail(object, now) : releaseDetail(object)),
+  });
+  return stored && viewOr<Detail | undefined>(stored, view, () => undefined);
 }
+
+/** The page has charts, so an analysis is described without the terminal's sparklines. */
+const entryText: typeof describeEntry = (object, entry) => {
+  if (entry.type !== "analysis") return describeEntry(object, entry);
+  const verdicts = entry.metrics.map(({ name, verdict }) => `${name} ${verdict}`).join(", ");
+  return `${entry.step === undefined ? "Background analysis" : "Analysis"}: ${verdicts}`;
+};

@@ -1,28 +1,19 @@
-import type { CampaignEntry, ClusterStatus } from "../../shared/contract/campaign-status.ts";
+import type { ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { bakeEnd } from "../../shared/core/campaign/bake.ts";
-import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
+import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
 import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
-import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
-import { waveCount } from "../output/campaign.ts";
-import { describe } from "../output/timeline.ts";
-import type { CampaignDetail, SiteView, Summary } from "./api.ts";
-import { availableCampaignActions } from "./campaign-actions.ts";
-import { recordOf, summaryOf } from "./summary.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import type { CampaignDetail, Common, SiteView } from "./api.ts";
+import { recordOf } from "./summary.ts";
 
-export function campaignSummary(cluster: string, campaign: Campaign): Summary {
-  return summaryOf("Campaign", cluster, campaign, `wave ${waveCount(campaign)}`);
-}
-
-export function campaignDetail(cluster: string, campaign: Campaign, now: Instant): CampaignDetail {
+export function campaignDetail(campaign: Campaign, now: Instant): Omit<CampaignDetail, keyof Common> {
   const { spec, status } = campaign;
   const sites = status.clusters.length > 0 ? status.clusters : layOut(campaign);
   return {
-    ...campaignSummary(cluster, campaign),
     kind: "Campaign",
-    message: status.message,
     releases: spec.releases.map(({ name }) => name),
     waves: spec.waves.map(({ name }, index) => ({
       title: `Wave ${index + 1}${name ? `: ${name}` : ""}`,
@@ -30,8 +21,6 @@ export function campaignDetail(cluster: string, campaign: Campaign, now: Instant
       remark: remarkOn(campaign, index, now),
       sites: sites.filter(({ wave }) => wave === index).map((site) => siteView(campaign, site)),
     })),
-    actions: availableCampaignActions(campaign, now),
-    history: status.history.map((entry) => ({ at: instant(entry.at), text: describeEntry(campaign, entry) })),
   };
 }
 
@@ -59,8 +48,4 @@ function siteView(campaign: Campaign, { cluster, cells, note, trouble, metrics =
       };
     }),
   };
-}
-
-function describeEntry({ spec }: Campaign, entry: CampaignEntry): string {
-  return entry.type === "wave" ? `Wave ${describeWave(spec, entry.wave)} ${entry.state}` : describe(entry);
 }

@@ -11,6 +11,7 @@ import { handleRequest } from "../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../shared/hosts/direct/direct.ts";
 import { pollUntil } from "../commands/follow/waiting.ts";
 import { runCampaign } from "../commands/run/campaign.ts";
+import { isIdleSince, isUndo } from "../commands/send/direct-command.ts";
 import { explain } from "../exit.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -37,16 +38,12 @@ export function directly(session: Session, command: Issued): Promise<Outcome> {
   });
 }
 
-function goesBack({ action }: Issued): boolean {
-  return action === "ABORT" || action === "ROLLBACK";
-}
-
 const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
   onReceipt(await handleRequest(ports, command));
   const { action, namespace, id } = command;
   const cluster = ports.clusters.get(command.cluster);
   const commanded = await hopDirectly(ports, cluster, namespace, command.name, (why) => say(terminal.stderr, why));
-  if (!commanded || !goesBack(command)) return;
+  if (!commanded || !isUndo(command)) return;
   const name = action === "ROLLBACK" ? rollbackName(commanded, id) : command.name;
   const patience = { timeout: LONGEST_CLEAN_UP, meanwhile: "It is recorded, and an engine will go on from here." };
   await pollUntil(terminal, patience, async () => {
@@ -57,8 +54,6 @@ const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
 
 const carryCampaign: Carry = (session, command, onReceipt) => {
   const isRetried = ({ status }: Campaign): boolean => !status.ending;
-  const isAtRest = ({ status }: Campaign): boolean =>
-    instant(status.lastObservedAt) >= instant(command.issuedAt) && instant(status.baton.dueAt) > Date.now();
-  const until = goesBack(command) ? isRetried : isAtRest;
+  const until = isUndo(command) ? isRetried : (seen: Campaign) => isIdleSince(instant(command.issuedAt), seen);
   return runCampaign(session, command, { timeout: LONGEST_CLEAN_UP, until, onReceipt });
 };

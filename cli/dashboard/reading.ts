@@ -2,6 +2,7 @@ import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
+import type { StoredResource } from "../resource.ts";
 import type { Address } from "./api.ts";
 
 /** More finished objects than this are too many to list at each refresh. */
@@ -64,11 +65,11 @@ export function campaignChecker(
   };
 }
 
-function hasSucceeded({ status }: StoredRelease | StoredCampaign): boolean {
+function hasSucceeded({ status }: StoredResource): boolean {
   return status?.phase === "Succeeded";
 }
 
-function isChosen({ kind, metadata }: StoredRelease | StoredCampaign, chosen?: Partial<Address>): boolean {
+function isChosen({ kind, metadata }: StoredResource, chosen?: Partial<Address>): boolean {
   return (
     chosen !== undefined &&
     kind === chosen.kind &&
@@ -77,7 +78,7 @@ function isChosen({ kind, metadata }: StoredRelease | StoredCampaign, chosen?: P
   );
 }
 
-async function merge<T extends StoredRelease | StoredCampaign>(
+async function merge<T extends StoredResource>(
   known: readonly T[],
   recent: readonly T[],
   get: (namespace: string, name: string) => Promise<T | undefined>,

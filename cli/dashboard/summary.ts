@@ -1,22 +1,24 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
-import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
 import { issuedAt } from "../../shared/core/model/origin.ts";
-import type { Release } from "../../shared/core/model/release.ts";
-import { shownPhase } from "../output/release.ts";
+import { waveCount } from "../output/campaign.ts";
+import { shownPhase, stepCount } from "../output/release.ts";
+import { isCampaign, type Resource, type StoredResource } from "../resource.ts";
 import type { Address, Summary } from "./api.ts";
 
-export function summaryOf(
-  kind: Address["kind"],
-  cluster: string,
-  object: Release | Campaign,
-  progress: string,
-): Summary {
-  const { namespace, name } = object.metadata;
+export function summaryOf(cluster: string, object: Resource): Summary {
   const { stage, stageSince } = object.status;
   const active = stage !== "done";
   const since = active ? issuedAt(object) : instant(stageSince);
-  return { address: { kind, cluster, namespace, name }, phase: shownPhase(object.status), active, since, progress };
+  const progress = isCampaign(object)
+    ? `wave ${waveCount(object)}`
+    : `step ${stepCount(object)}, ${object.status.weight.actual}%`;
+  return { address: addressOf(cluster, object), phase: shownPhase(object.status), active, since, progress };
+}
+
+export function addressOf(cluster: string, object: StoredResource): Address {
+  const { namespace, name } = object.metadata;
+  return { kind: isCampaign(object) ? "Campaign" : "Release", cluster, namespace, name };
 }
 
 /** Without the working state that a running metric carries. */

@@ -3,15 +3,14 @@ import { parse } from "../../shared/contract/parse.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { TargetKind, TargetRef } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
-import { type Campaign, withDefaultCampaignStatus } from "../../shared/core/campaign/campaign.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
-import { byAge, withDefaultStatus } from "../../shared/core/model/origin.ts";
-import type { Release } from "../../shared/core/model/release.ts";
+import { byAge } from "../../shared/core/model/origin.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "../exit.ts";
+import { type Resource, type ResourceRef, type StoredResource, withDefaults } from "../resource.ts";
 
 /** What a NAME on the command line stands for. */
 export type Subject =
@@ -31,18 +30,11 @@ const PREFIXES: Readonly<Record<string, Exclude<Subject["kind"], "Target"> | Tar
 
 export function parseSubject(text: string): Subject {
   const slash = text.indexOf("/");
-  const prefix =
-    slash < 0
-      ? "release"
-      : text
-          .slice(0, slash)
-          .toLowerCase()
-          .replace(/s?(\..*)?$/, "");
+  const written = slash < 0 ? "release" : text.slice(0, slash);
+  const prefix = written.toLowerCase().replace(/s?(\..*)?$/, "");
   const name = parse(objectName, text.slice(slash + 1), ["NAME"]);
   if (!Object.hasOwn(PREFIXES, prefix)) {
-    throw new BadInput(
-      `NAME: "${text.slice(0, slash)}" is not a kind that Baton knows; ${suggest(prefix, Object.keys(PREFIXES))}`,
-    );
+    throw new BadInput(`NAME: "${written}" is not a kind that Baton knows; ${suggest(prefix, Object.keys(PREFIXES))}`);
   }
   const kind = PREFIXES[prefix] ?? "Release";
   return kind === "Release" || kind === "Campaign" || kind === "Rollout"
@@ -50,38 +42,35 @@ export function parseSubject(text: string): Subject {
     : { kind: "Target", name, target: { kind, name } };
 }
 
-/** The Release that is named, or the target's current one. Throws BadInput if there is none. */
-export async function findRelease(inspector: Inspector, namespace: string, subject: Subject): Promise<Release> {
-  if (subject.kind === "Rollout")
-    throw new BadInput("Baton only pauses, resumes and aborts Rollouts; see one with: kubectl get rollout");
-  if (subject.kind === "Campaign")
-    throw new BadInput(`campaign/${subject.name} is a Campaign, and this takes a Release`);
+/** The resource that is named, or the target's current Release. Throws BadInput if there is none. */
+export async function findResource(inspector: Inspector, namespace: string, subject: Subject): Promise<Resource> {
+  if (subject.kind === "Rollout") throw notForRollouts();
   if (subject.kind === "Target") {
     const all = (await inspector.releases(namespace, subject.target)).sort(byAge);
     // An old Release that cannot be read hides nothing, but the newest may be the current one.
     const current = currentRelease(all.filter((each) => each === all.at(-1) || !whyUnreadable(each)));
-    if (current) return withDefaultStatus(readable(current));
+    if (current) return withDefaults(readable(current));
     throw new BadInput(`${subject.target.kind} ${namespace}/${subject.name} has no Release`);
   }
-  const found = await inspector.release(namespace, subject.name);
-  if (found) return withDefaultStatus(readable(found));
-  throw notFound("Release", namespace, subject.name, await inspector.releases(namespace));
+  const { kind, name } = subject;
+  const found = await getResource(inspector, { kind, namespace, name });
+  if (found) return withDefaults(readable(found));
+  const others = await (kind === "Campaign" ? inspector.campaigns(namespace) : inspector.releases(namespace));
+  const names = others.map(({ metadata }) => metadata.name).slice(-20);
+  const hint = names.length > 0 ? suggest(name, names) : "check the namespace, or see: baton list -A";
+  throw new BadInput(`there is no ${kind} ${namespace}/${name}; ${hint}`);
 }
 
-export async function findCampaign(inspector: Inspector, namespace: string, name: string): Promise<Campaign> {
-  const found = await inspector.campaign(namespace, name);
-  if (found) return withDefaultCampaignStatus(readable(found));
-  throw notFound("Campaign", namespace, name, await inspector.campaigns(namespace));
+export function getResource(inspector: Inspector, ref: ResourceRef): Promise<StoredResource | undefined> {
+  return inspector[ref.kind === "Campaign" ? "campaign" : "release"](ref.namespace, ref.name);
+}
+
+export function notForRollouts(): BadInput {
+  return new BadInput("Baton only pauses, resumes and aborts Rollouts; see one with: kubectl get rollout");
 }
 
 function readable<T extends KubeObject>(object: T): T {
   const why = whyUnreadable(object);
   if (why) throw new Stop(EXIT.couldNotAct, why);
   return object;
-}
-
-function notFound(kind: string, namespace: string, name: string, others: readonly KubeObject[]): BadInput {
-  const names = others.map(({ metadata }) => metadata.name).slice(-20);
-  const hint = names.length > 0 ? suggest(name, names) : "check the namespace, or see: baton list -A";
-  return new BadInput(`there is no ${kind} ${namespace}/${name}; ${hint}`);
 }

@@ -1,16 +1,15 @@
 import type { Wave } from "../../shared/contract/campaign-spec.ts";
-import type { CampaignEntry, Cell, CellState, ClusterStatus } from "../../shared/contract/campaign-status.ts";
+import type { Cell, CellState, ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
-import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
+import type { Campaign } from "../../shared/core/campaign/campaign.ts";
 import type { Draft } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
 import type { CampaignPlan } from "../../shared/engine/campaign/plan.ts";
 import { metricLine } from "./metrics.ts";
 import { fieldValue, trialResult, warningLines } from "./plan.ts";
-import { paintPhase, shownPhase } from "./release.ts";
+import { headingOf, shownPhase } from "./release.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
-import { describe as describeEntry } from "./timeline.ts";
 
 const CELLS: Readonly<Record<CellState, readonly [text: string, style: Style]>> = {
   waiting: ["·", "dim"],
@@ -42,18 +41,16 @@ export function campaignLine(campaign: Campaign): string {
 
 export function campaignView(campaign: Campaign, paint: Paint): string[] {
   const { metadata, spec, status } = campaign;
-  const pauses = status.pauseConditions.map(({ reason }) => reason).join(", ");
-  const attempt = status.attempt > 1 ? ` (attempt ${status.attempt})` : "";
-  const facts = [
-    ["Campaign", paint(`${metadata.namespace}/${metadata.name}`, "bold") + attempt],
-    ["Phase", paintPhase(status, paint) + (pauses && paint(` (${pauses})`))],
-  ];
+  const { name, phase } = headingOf(campaign, paint);
   const cell = ({ state, weight }: Cell): string =>
     paint(state === "running" && weight !== undefined ? `${weight}%` : CELLS[state][0], CELLS[state][1]);
   const rows = status.clusters.map((site) => ({ ...site, texts: site.cells.map(cell) }));
   const remarks = status.clusters.flatMap((site) => remarksOn(campaign, site, paint));
   return [
-    ...table(facts),
+    ...table([
+      ["Campaign", name],
+      ["Phase", phase],
+    ]),
     "",
     ...grid({ metadata, spec }, rows, paint),
     ...(remarks.length > 0 ? ["", ...table(remarks)] : []),
@@ -132,11 +129,4 @@ export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint)
     `A failure ${failure}.`,
     ...warningLines([...new Set(warnings)], paint),
   ];
-}
-
-export function campaignTimeline({ metadata, spec, status }: Campaign, paint: Paint): string[] {
-  const describe = (entry: CampaignEntry): string =>
-    entry.type === "wave" ? `Wave ${describeWave(spec, entry.wave)} ${entry.state}` : describeEntry(entry);
-  const rows = status.history.map((entry) => [paint(`  ${entry.at.slice(0, 19)}Z`, "dim"), paint(describe(entry))]);
-  return [`${paint(`campaign/${metadata.name}`, "bold")}  ${paintPhase(status, paint)}`, ...table(rows, 2)];
 }

@@ -1,8 +1,19 @@
 import { dump } from "js-yaml";
 import { OUTPUT_SCHEMA } from "../input/yaml-schemas.ts";
-import type { Stream } from "./terminal.ts";
+import { type Paint, painter, type Stream, show, type Terminal } from "./terminal.ts";
 
 export type Format = "json" | "yaml";
+
+/** Prints `value` as data if `-o` asks for that, and otherwise its view for people. */
+export function printResult(
+  { stdout, env }: Terminal,
+  value: unknown,
+  view: (paint: Paint) => string[],
+  format?: Format,
+): void {
+  if (format) printData(stdout, format, value);
+  else show(stdout, view(painter(stdout, env)));
+}
 
 export function printData(stream: Stream, format: Format, value: unknown): void {
   // JSON leaves the C1 controls as they are, and a terminal may act on them.

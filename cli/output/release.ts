@@ -1,12 +1,12 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
-import type { StepEntry } from "../../shared/contract/history.ts";
 import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
-import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
-import { describeTarget, isAborting, isFinal, type Release } from "../../shared/core/model/release.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import { describeTarget, isFinal, type Release } from "../../shared/core/model/release.ts";
 import { stepsOf } from "../../shared/core/model/steps.ts";
-import { pauseEnd } from "../../shared/core/release/stages/pause.ts";
+import type { Resource } from "../resource.ts";
 import { metricLine } from "./metrics.ts";
+import { type StepProgress, stepProgress } from "./steps.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
 
@@ -36,6 +36,13 @@ const PHASE_STYLES: Readonly<Record<ShownPhase, Style>> = {
   Failed: "red",
 };
 
+const STEP_MARKS = {
+  ahead: ["·", "dim"],
+  current: ["▶", "cyan"],
+  done: ["✔", "green"],
+  stopped: ["✖", "red"],
+} as const;
+
 const BAR_WIDTH = 20;
 
 /** "2/4". The status counts steps from 0, and people from 1. */
@@ -51,23 +58,27 @@ export function releaseLine(release: Release): string {
   return `${release.metadata.name} ${shownPhase(release.status)} step ${stepCount(release)} ${share}${canary}: ${message}`;
 }
 
+/** The name with the attempt, and the phase with the reasons for a pause. */
+export function headingOf({ metadata, status }: Resource, paint: Paint): { name: string; phase: string } {
+  const attempt = status.attempt > 1 ? ` (attempt ${status.attempt})` : "";
+  const pauses = status.pauseConditions.map(({ reason }) => reason).join(", ");
+  const name = paint(`${metadata.namespace}/${metadata.name}`, "bold") + attempt;
+  return { name, phase: paintPhase(status, paint) + (pauses && paint(` (${pauses})`)) };
+}
+
 export function releaseView(release: Release, now: Instant, paint: Paint): string[] {
-  const { metadata, status } = release;
+  const { status } = release;
   const { weight, pods } = status;
   const filled = Math.ceil((weight.actual * BAR_WIDTH) / 100);
   const bar = paint("█".repeat(filled), "cyan") + paint("░".repeat(BAR_WIDTH - filled), "dim");
   const canary = pods && !isFinal(release) ? `, canary ${pods.canary.ready}/${pods.canary.desired} ready` : "";
-  const pauses = status.pauseConditions.map(({ reason }) => reason).join(", ");
+  const { name, phase } = headingOf(release, paint);
   const metricLines = (step: number | undefined, indent: string): string[] =>
     metricsOf(release, step).map((metric) => indent + metricLine(metric, paint));
   const facts = [
-    [
-      "Release",
-      paint(`${metadata.namespace}/${metadata.name}`, "bold") +
-        (status.attempt > 1 ? ` (attempt ${status.attempt})` : ""),
-    ],
+    ["Release", name],
     ["Target", paint(describeTarget(release))],
-    ["Phase", paintPhase(status, paint) + (pauses && paint(` (${pauses})`))],
+    ["Phase", phase],
     ["Weight", `${bar} ${weight.actual}% actual, ${weight.requested}% requested`],
     ...(pods ? [["Pods", `stable ${pods.stable.ready}/${pods.stable.desired} ready${canary}`]] : []),
   ];
@@ -77,7 +88,10 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
       2,
     ),
     "",
-    ...table(stepRows(release, now, paint), 2).flatMap((row, step) => [row, ...metricLines(step, "       ")]),
+    ...table(
+      stepProgress(release).map((step) => stepRow(step, now, paint)),
+      2,
+    ).flatMap((row, step) => [row, ...metricLines(step, "       ")]),
     ...(metricsOf(release, undefined).length > 0
       ? ["", paint("In the background", "dim"), ...metricLines(undefined, "  ")]
       : []),
@@ -95,27 +109,10 @@ export function metricsOf({ status }: Release, step: number | undefined): readon
   return [status.analysis, status.background, ...over].find((each) => each && each.step === step)?.metrics ?? [];
 }
 
-function stepRows(release: Release, now: Instant, paint: Paint): string[][] {
-  const { history, attempt, claim, phase } = release.status;
-  const entries = history.filter((entry): entry is StepEntry => entry.type === "step" && entry.attempt === attempt);
-  const rows = stepsOf(release.spec).map(({ description }, index) => {
-    const entry = entries.find(({ step }) => step === index);
-    if (!entry) return [paint("  ·", "dim"), paint(description, "dim")];
-    const took = paint(formatDuration((entry.finishedAt ? instant(entry.finishedAt) : now) - instant(entry.at)), "dim");
-    if (entry.state === "completed") return [paint("  ✔", "green"), paint(description), took];
-    if (entry.state === "terminated") return [paint("  ✖", "red"), paint(description), took];
-    const end = pauseEnd(release);
-    return [
-      paint("  ▶", "cyan"),
-      paint(description, "bold"),
-      end === undefined ? took : `${formatDuration(end - now)} left`,
-    ];
-  });
-  const promotion =
-    phase === "Succeeded"
-      ? [paint("  ✔", "green"), "promote"]
-      : claim?.promoting
-        ? [isAborting(release) ? paint("  ✖", "red") : paint("  ▶", "cyan"), "promote"]
-        : [paint("  ·", "dim"), paint("promote", "dim")];
-  return [...rows, promotion];
+function stepRow({ description, state, began, ends }: StepProgress, now: Instant, paint: Paint): string[] {
+  const mark = paint(`  ${STEP_MARKS[state][0]}`, STEP_MARKS[state][1]);
+  if (began === undefined) return [mark, paint(description, state === "ahead" ? "dim" : undefined)];
+  const took = paint(formatDuration((ends ?? now) - began), "dim");
+  if (state !== "current") return [mark, paint(description), took];
+  return [mark, paint(description, "bold"), ends === undefined ? took : `${formatDuration(ends - now)} left`];
 }

@@ -1,9 +1,9 @@
 import { formatDuration } from "../../shared/contract/duration.ts";
-import type { HistoryEntry } from "../../shared/contract/history.ts";
 import { clip } from "../../shared/contract/problems.ts";
+import { type Campaign, describeWave } from "../../shared/core/campaign/campaign.ts";
 import { differences } from "../../shared/core/kubernetes/differences.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
-import type { Release } from "../../shared/core/model/release.ts";
+import { argumentName, isCampaign, type Resource } from "../resource.ts";
 import { metricLine } from "./metrics.ts";
 import { paintPhase } from "./release.ts";
 import { table } from "./table.ts";
@@ -11,21 +11,27 @@ import type { Paint } from "./terminal.ts";
 
 const MAX_CHANGES = 5;
 
-export function timeline({ metadata, status }: Release, paint: Paint): string[] {
-  const { templates, replaced, message } = status;
+export function timeline(object: Resource, paint: Paint): string[] {
+  const { status } = object;
+  const { templates, replaced } = isCampaign(object) ? {} : object.status;
   const changes = templates ? differences(templates.stable, templates.next).slice(0, MAX_CHANGES) : [];
   const value = (each: unknown): string => clip(JSON.stringify(each) ?? "(none)", 80);
-  const rows = status.history.map((entry) => [paint(`  ${entry.at.slice(0, 19)}Z`, "dim"), paint(describe(entry))]);
+  const rows = status.history.map((entry) => [
+    paint(`  ${entry.at.slice(0, 19)}Z`, "dim"),
+    paint(describeEntry(object, entry)),
+  ]);
   return [
-    `${paint(metadata.name, "bold")}  ${paintPhase(status, paint)}`,
+    `${paint(argumentName(object), "bold")}  ${paintPhase(status, paint)}`,
     ...changes.map(({ path, from, to }) => paint(`  ${path}: ${value(from)} → ${value(to)}`)),
     ...table(rows, 2),
-    ...(replaced ? [paint(`  ${message}`)] : []),
+    ...(replaced ? [paint(`  ${status.message}`)] : []),
   ];
 }
 
-export function describe(entry: HistoryEntry): string {
+export function describeEntry(object: Resource, entry: Resource["status"]["history"][number]): string {
   switch (entry.type) {
+    case "wave":
+      return `Wave ${describeWave((object as Campaign).spec, entry.wave)} ${entry.state}`;
     case "attempt":
       return `Attempt ${entry.attempt} claimed the target`;
     case "step": {

@@ -1,16 +1,17 @@
 import { messageOf } from "../../shared/contract/problems.ts";
 import { type KubeObject, nameOf } from "../../shared/core/kubernetes/objects.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
+import { type Resource, type StoredResource, withDefaults } from "../resource.ts";
 
 export function whyUnshowable(object: KubeObject, error: unknown): string {
   return whyUnreadable(object) ?? `${nameOf(object)} cannot be shown (${messageOf(error)})`;
 }
 
 /** The view of one Release or Campaign. One that cannot be read or shown gets `instead`, so that it hides no other. */
-export function viewOr<T>(object: KubeObject, view: () => T, instead: (why: string) => T): T {
+export function viewOr<T>(object: StoredResource, view: (object: Resource) => T, instead: (why: string) => T): T {
   try {
     const why = whyUnreadable(object);
-    return why ? instead(why) : view();
+    return why ? instead(why) : view(withDefaults(object));
   } catch (error) {
     return instead(whyUnshowable(object, error));
   }

@@ -1,9 +1,9 @@
 import { DEFAULT_GROUP } from "../../../infra/kubernetes/rbac.ts";
 import { outputOption, queueOption, type Register } from "../../command.ts";
 import { EXIT, type ExitCode } from "../../exit.ts";
-import { type Format, printData } from "../../output/data.ts";
+import { type Format, printResult } from "../../output/data.ts";
 import { table } from "../../output/table.ts";
-import { type Paint, painter, type Style, show } from "../../output/terminal.ts";
+import type { Paint, Style } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { type Examination, examine } from "./examine.ts";
 import type { Finding } from "./finding.ts";
@@ -21,10 +21,8 @@ export const registerDoctor: Register = (program, act) => {
 };
 
 async function doctor(session: Session, options: Examination & { output?: Format }): Promise<ExitCode> {
-  const { stdout, env } = session.terminal;
   const findings = await examine(session, options);
-  if (options.output) printData(stdout, options.output, findings);
-  else show(stdout, findingsView(findings, painter(stdout, env)));
+  printResult(session.terminal, findings, (paint) => findingsView(findings, paint), options.output);
   return findings.some(({ result }) => result === "failed") ? EXIT.couldNotAct : EXIT.done;
 }
 

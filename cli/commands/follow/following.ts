@@ -1,27 +1,29 @@
 import { MINUTE } from "../../../shared/contract/duration.ts";
-import {
-  type Campaign,
-  type StoredCampaign,
-  withDefaultCampaignStatus,
-} from "../../../shared/core/campaign/campaign.ts";
-import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
-import { isFinal, type Reconciled, type Release, type StoredRelease } from "../../../shared/core/model/release.ts";
+import { isFinal } from "../../../shared/core/model/release.ts";
+import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
+import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
+import { getResource } from "../../input/subject.ts";
 import { campaignLine, campaignView } from "../../output/campaign.ts";
 import { type Format, printData } from "../../output/data.ts";
 import { openProgress } from "../../output/progress.ts";
 import { releaseLine, releaseView, shownPhase } from "../../output/release.ts";
-import { type Paint, type Stream, say, type Terminal } from "../../output/terminal.ts";
+import { type Paint, painter, type Stream, say, show, type Terminal } from "../../output/terminal.ts";
 import { whyUnshowable } from "../../output/unreadable.ts";
+import {
+  type Defaulted,
+  isCampaign,
+  type Resource,
+  type ResourceRef,
+  type StoredResource,
+  withDefaults,
+} from "../../resource.ts";
 import { type Patience, pollUntil } from "./waiting.ts";
 
-export interface Following<Stored, T> extends Patience {
+export interface Following<Stored> extends Patience, Pick<ResourceRef, "kind" | "name"> {
   /** Undefined while the object does not exist. */
   readonly read: () => Promise<Stored | undefined>;
-  readonly name: string;
-  /** Default: until it is final. */
-  readonly until?: (object: T) => boolean;
+  readonly until?: (object: Defaulted<Stored>) => boolean;
   /** Where progress goes. Default: stderr. */
   readonly stream?: Stream;
 }
@@ -29,35 +31,12 @@ export interface Following<Stored, T> extends Patience {
 /** How long a Release may take to appear, when no time-out says otherwise. */
 export const APPEARING = MINUTE;
 
-/** How one kind of object is shown. */
-interface Telling<Stored, T> {
-  readonly kind: string;
-  readonly withDefaultStatus: (stored: Stored) => T;
-  readonly view: (object: T, paint: Paint) => string[];
-  readonly line: (object: T) => string;
-}
-
-/** Shows a Release's progress until it gets where it should. */
-export function follow(terminal: Terminal, following: Following<StoredRelease, Release>): Promise<Release> {
-  const view = (release: Release, paint: Paint): string[] => releaseView(release, Date.now(), paint);
-  return followAs(terminal, following, { kind: "Release", withDefaultStatus, view, line: releaseLine });
-}
-
-export function followCampaign(terminal: Terminal, following: Following<StoredCampaign, Campaign>): Promise<Campaign> {
-  return followAs(terminal, following, {
-    kind: "Campaign",
-    withDefaultStatus: withDefaultCampaignStatus,
-    view: campaignView,
-    line: campaignLine,
-  });
-}
-
-async function followAs<Stored extends KubeObject, T extends Reconciled>(
+/** Shows a resource's progress until it is final, or `until` holds. */
+export async function follow<Stored extends StoredResource>(
   terminal: Terminal,
-  following: Following<Stored, T>,
-  { kind, withDefaultStatus, view, line }: Telling<Stored, T>,
-): Promise<T> {
-  const { read, name, until = isFinal, stream = terminal.stderr, timeout } = following;
+  following: Following<Stored>,
+): Promise<Defaulted<Stored>> {
+  const { read, kind, name, until, stream = terminal.stderr, timeout } = following;
   const progress = openProgress(stream, terminal.env);
   const began = Date.now();
   let uid: string | undefined;
@@ -74,14 +53,14 @@ async function followAs<Stored extends KubeObject, T extends Reconciled>(
       }
       if (!stored) return undefined;
       uid = stored.metadata.uid;
-      const object = withDefaultStatus(stored);
+      const object = withDefaults(stored);
       try {
-        progress.show((paint) => view(object, paint), line(object));
+        progress.show((paint) => resourceView(object, paint), resourceLine(object));
       } catch (error) {
         // Only a view needs the whole status, and an abort from here must go on without one.
         progress.note(whyUnshowable(stored, error));
       }
-      return isFinal(object) || until(object) ? object : undefined;
+      return isFinal(object) || until?.(object) ? object : undefined;
     });
   } finally {
     progress.close();
@@ -89,9 +68,40 @@ async function followAs<Stored extends KubeObject, T extends Reconciled>(
 }
 
 /** Prints the result, and gives the exit code that it earns. */
-export function report({ stdout }: Terminal, release: Release | Campaign, format?: Format): ExitCode {
-  const { metadata, status } = release;
-  if (format) printData(stdout, format, release);
+export function report({ stdout }: Terminal, object: Resource, format?: Format): ExitCode {
+  const { metadata, status } = object;
+  if (format) printData(stdout, format, object);
   else say(stdout, `${metadata.name} ${shownPhase(status)}: ${status.message}`);
   return exitCodeOf(status);
+}
+
+/** Like `report`. A Campaign's grid, which a terminal has shown all along, is first printed once for a log. */
+export function reportWithGrid(terminal: Terminal, object: Resource, format?: Format): ExitCode {
+  const { stderr, env } = terminal;
+  if (isCampaign(object) && !stderr.isTTY) show(stderr, campaignView(object, painter(stderr, env)));
+  return report(terminal, object, format);
+}
+
+/** Follows a resource that an engine reconciles to its end, and reports the result. */
+export async function waitFor(
+  terminal: Terminal,
+  inspector: Inspector,
+  ref: ResourceRef,
+  { timeout, output }: ResultOptions,
+  state = "has no verdict yet",
+): Promise<ExitCode> {
+  const following = { ...ref, timeout, meanwhile: `${ref.kind} ${ref.name} ${state}.` };
+  return reportWithGrid(
+    terminal,
+    await follow(terminal, { ...following, read: () => getResource(inspector, ref) }),
+    output,
+  );
+}
+
+export function resourceView(object: Resource, paint: Paint): string[] {
+  return isCampaign(object) ? campaignView(object, paint) : releaseView(object, Date.now(), paint);
+}
+
+function resourceLine(object: Resource): string {
+  return isCampaign(object) ? campaignLine(object) : releaseLine(object);
 }

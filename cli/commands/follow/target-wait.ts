@@ -3,19 +3,14 @@ import type { TargetRef } from "../../../shared/contract/release-spec.ts";
 import { byAge, withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isFinal, type Release } from "../../../shared/core/model/release.ts";
 import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
+import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
-import type { Format } from "../../output/data.ts";
 import { openProgress } from "../../output/progress.ts";
 import { releaseLine, releaseView } from "../../output/release.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { APPEARING, report } from "./following.ts";
 import { pollUntil } from "./waiting.ts";
-
-interface Options {
-  readonly output?: Format;
-  readonly timeout?: number;
-}
 
 /** How a wait ended, and what it saw on the way. */
 interface Watched {
@@ -30,7 +25,7 @@ interface Watched {
 export async function waitForTarget(
   session: Session,
   target: TargetRef,
-  { timeout, output }: Options,
+  { timeout, output }: ResultOptions,
 ): Promise<ExitCode> {
   const { terminal, namespace } = session;
   const subject = `${target.kind} ${namespace}/${target.name}`;

@@ -14,7 +14,6 @@ import { membersIn } from "../../../shared/core/campaign/members.ts";
 import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isAborting, isFinal, type Reconciled, type Release } from "../../../shared/core/model/release.ts";
 import { isRollback } from "../../../shared/core/release/commands/rollback-plan.ts";
-import { rivalsOf } from "../../../shared/core/release/preflight/conflicts.ts";
 import { reach } from "../../../shared/engine/campaign/reach.ts";
 import { checkedCampaign } from "../../../shared/engine/campaign/replacements.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
@@ -30,9 +29,9 @@ import {
 import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { followCampaign } from "../follow/following.ts";
+import { follow } from "../follow/following.ts";
 import { directNotifier } from "./events.ts";
-import { reviver, warningsOnly } from "./release.ts";
+import { blocks, reviver, warningsOnly } from "./release.ts";
 
 const BETWEEN_ROUNDS = 3 * SECOND;
 
@@ -49,10 +48,11 @@ export interface CampaignRun {
 export async function runCampaign(
   session: Session,
   request: Received & { readonly name: string },
-  { timeout, until, onReceipt, waits }: CampaignRun,
+  options: CampaignRun,
 ): Promise<Campaign> {
   const { terminal } = session;
   const { namespace, name } = request;
+  const { timeout, onReceipt, waits } = options;
   const home = session.ports.clusters.get(request.cluster);
   let equipped = false;
   const isLeft = (campaign: Campaign): boolean => !equipped && !onlyStops(campaign);
@@ -87,8 +87,8 @@ export async function runCampaign(
   };
   try {
     const meanwhile = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace} --direct`;
-    const over = (seen: Campaign): boolean => until?.(seen) || (isLeft(seen) && !waits);
-    const campaign = await followCampaign(terminal, { read, name, timeout, until: over, meanwhile, interval: 250 });
+    const until = (seen: Campaign): boolean => options.until?.(seen) || (isLeft(seen) && !waits);
+    const campaign = await follow(terminal, { kind: "Campaign", name, read, timeout, until, meanwhile, interval: 250 });
     await Promise.all([teller.finish(campaign), children.finish(campaign)]);
     return await checkedCampaign(ports, home, campaign);
   } finally {
@@ -150,12 +150,5 @@ export async function releasesIn({ kube, name }: Cluster, campaign: Campaign): P
   const all = (await Promise.all(namespaces.map((namespace) => unarchivedReleases(kube, namespace))))
     .flat()
     .map(withDefaultStatus);
-  const inTheWay = (release: Release): boolean =>
-    members.some(({ name, namespace, spec }) => {
-      return (
-        namespace === release.metadata.namespace &&
-        rivalsOf({ metadata: { name, namespace, uid: "" }, spec }, [release]).length > 0
-      );
-    });
-  return all.filter((release) => isChild(campaign, release) || (isAborting(release) && inTheWay(release)));
+  return all.filter((release) => isChild(campaign, release) || members.some((member) => blocks(release, member)));
 }

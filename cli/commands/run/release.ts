@@ -33,11 +33,10 @@ export async function runRelease(
   const { namespace, spec } = request;
   const name = releaseName(request);
   const cluster = session.ports.clusters.get(request.cluster);
-  const own = { metadata: { namespace, name, uid: "" }, spec };
-  // A Release that is in the way and on its way out may have no other engine to see it off.
+  // An aborting Release that blocks this one may have no other engine to finish it.
   const carries = (release: Reconciled): boolean =>
-    release.metadata.namespace === namespace &&
-    (release.metadata.name === name || (isAborting(release) && rivalsOf(own, [release as Release]).length > 0));
+    (release.metadata.namespace === namespace && release.metadata.name === name) ||
+    blocks(release as Release, { namespace, name, spec });
   const existing = await getRelease(cluster.kube, namespace, name);
   const lacked =
     existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, withDefaultStatus(existing)) : [];
@@ -53,12 +52,8 @@ export async function runRelease(
     const stored = await getRelease(cluster.kube, namespace, name);
     const waiting = stored && !isFinal(stored) && !stored.status?.claim;
     const all = waiting ? await releasesOf(cluster.kube, namespace, spec.target) : stored ? [stored] : [];
-    await Promise.all(
-      all
-        .map(withDefaultStatus)
-        .filter(carries)
-        .map((release) => revive(cluster, release)),
-    );
+    const carried = all.map(withDefaultStatus).filter(carries);
+    await Promise.all(carried.map((release) => revive(cluster, release)));
     if (stored) teller.offer(stored);
     last = stored;
     return stored && checkedRelease(cluster.kube, stored, Date.now());
@@ -66,12 +61,19 @@ export async function runRelease(
   try {
     await handleRequest(engine.ports, request);
     const meanwhile = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
-    const release = await follow(terminal, { read, name, timeout, meanwhile, interval: 250 });
+    const release = await follow(terminal, { kind: "Release", name, read, timeout, meanwhile, interval: 250 });
     if (last) await teller.finish(last);
     return release;
   } finally {
     await engine.stop();
   }
+}
+
+/** Whether `release` is aborting, and still has something that the wanted Release needs. */
+export function blocks(release: Release, wanted: { namespace: string; name: string; spec: Release["spec"] }): boolean {
+  const { namespace, name, spec } = wanted;
+  if (release.metadata.namespace !== namespace || !isAborting(release)) return false;
+  return rivalsOf({ metadata: { namespace, name, uid: "" }, spec }, [release]).length > 0;
 }
 
 /** In place of the sweep, which would touch other Releases. */

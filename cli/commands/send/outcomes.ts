@@ -4,7 +4,7 @@ import { orAfter } from "../../../shared/adapters/clusters/or-after.ts";
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { CommandEntry } from "../../../shared/contract/history.ts";
 import type { CampaignCommand, Received, ReleaseCommand } from "../../../shared/contract/requests.ts";
-import { type Campaign, withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
+import { withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { instant } from "../../../shared/core/kubernetes/time.ts";
 import { originOf, withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isAborting, isFinal, type Release } from "../../../shared/core/model/release.ts";
@@ -15,13 +15,14 @@ import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
 import type { Receipt } from "../../../shared/engine/requests/receipt.ts";
 import { EXIT, Stop } from "../../exit.ts";
 import { say } from "../../output/terminal.ts";
+import type { Resource } from "../../resource.ts";
 import type { Session } from "../../session.ts";
 
 export type Command = Received<ReleaseCommand | CampaignCommand>;
 
 export interface Sight {
   /** The object that the command reached, or else would reach. Undefined if there is none. */
-  readonly object?: Release | Campaign;
+  readonly object?: Resource;
   /** The verdict on the command, once there is one. */
   readonly entry?: CommandEntry;
 }
@@ -45,7 +46,7 @@ export async function lookFor(inspector: Inspector, command: Command): Promise<S
 }
 
 /** A refusal does not use up an id, so an earlier one says nothing of this delivery. */
-function sightOf(object: Release | Campaign, { id, issuedAt }: Command): Sight {
+function sightOf(object: Resource, { id, issuedAt }: Command): Sight {
   const entry = (object.status.history ?? []).findLast(
     (each): each is CommandEntry =>
       each.type === "command" &&
@@ -61,14 +62,21 @@ export function glance<T>(look: () => Promise<T>, patience = GLANCE): Promise<T 
   return orAfter(patience, looking, undefined);
 }
 
+export function sayResult(
+  { terminal }: Session,
+  { action, namespace }: Received,
+  { result, detail, name }: Receipt,
+): void {
+  say(terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
+}
+
 /** Prints what came of a command that was carried out here, and throws unless that holds. Gives the object it reached. */
-export async function checkReceipt(session: Session, command: Command, receipt: Receipt): Promise<Release | Campaign> {
-  const { action, namespace, kind } = command;
-  const { result, detail, name } = receipt;
-  say(session.terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
+export async function checkReceipt(session: Session, command: Command, receipt: Receipt): Promise<Resource> {
+  const { result, name } = receipt;
+  sayResult(session, command, receipt);
   const inspector = session.inspector();
   const { object, entry } = await lookFor(inspector, { ...command, name, target: undefined } as Command);
-  if (!object) throw new Stop(EXIT.aborted, `${kind ?? "Release"} ${name} was deleted, which aborts it`);
+  if (!object) throw new Stop(EXIT.aborted, `${command.kind ?? "Release"} ${name} was deleted, which aborts it`);
   await checkInEffect(inspector, command, entry?.result ?? result, object);
   return object;
 }
@@ -78,10 +86,10 @@ export async function checkInEffect(
   inspector: Inspector,
   command: Command,
   result: CommandEntry["result"],
-  object: Release | Campaign,
+  object: Resource,
 ): Promise<void> {
   const { namespace, name } = object.metadata;
-  const fail = (subject: Release | Campaign): never => {
+  const fail = (subject: Resource): never => {
     const { phase, message } = subject.status;
     const state = `${subject.kind} ${subject.metadata.name} is ${phase}: ${message}`;
     throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}`);

@@ -10,7 +10,7 @@ import { EXIT, type ExitCode, Stop } from "../../exit.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { pollUntil } from "../follow/waiting.ts";
-import { type Command, checkInEffect, glance, lookFor, type Sight } from "./outcomes.ts";
+import { type Command, checkInEffect, glance, lookFor, type Sight, sayResult } from "./outcomes.ts";
 import { send } from "./sending.ts";
 
 /** How long a Release may take to appear, whose START was sent just before the command. */
@@ -60,7 +60,7 @@ export async function sendCommand(
   });
   const { result = "ignored", detail } = entry ?? { detail: `the ${object.kind} is ${object.status.phase} already` };
   if (result === "refused") throw new BadInput(detail ?? "refused");
-  say(terminal.stdout, `${action} ${result} for ${namespace}/${object.metadata.name}${detail ? `: ${detail}` : ""}`);
+  sayResult(session, command, { result, detail, name: object.metadata.name });
   await checkInEffect(inspector, command, result, object);
   return EXIT.done;
 }

@@ -1,12 +1,13 @@
 import { BadInput } from "../../../shared/contract/problems.ts";
 import type { CampaignCommand, ReleaseCommand } from "../../../shared/contract/requests.ts";
-import { IN_FLIGHT } from "../../../shared/core/campaign/campaign.ts";
+import { type Campaign, IN_FLIGHT } from "../../../shared/core/campaign/campaign.ts";
 import { membersIn } from "../../../shared/core/campaign/members.ts";
 import { cellOf } from "../../../shared/core/campaign/visits.ts";
+import type { Release } from "../../../shared/core/model/release.ts";
 import type { RollbackPreview } from "../../../shared/core/release/commands/rollback-plan.ts";
 import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
 import { explain } from "../../exit.ts";
-import { findCampaign, findRelease } from "../../input/subject.ts";
+import { findResource } from "../../input/subject.ts";
 
 /** What a ROLLBACK would do now. It changes nothing. For a Campaign, `detail` has a line for each target. */
 export async function previewRollback(
@@ -19,7 +20,7 @@ export async function previewRollback(
   const subject = target
     ? ({ kind: "Target", name: target.name, target } as const)
     : ({ kind: "Release", name } as const);
-  const { spec } = await findRelease(inspector, namespace, subject);
+  const { spec } = (await findResource(inspector, namespace, subject)) as Release;
   const { rollbacks } = await inspector.standing(namespace, spec.target);
   const previews = target ? rollbacks?.ofTarget : rollbacks?.byName[name];
   if (!previews) throw new BadInput("the stack's inspect function is too old for --dry-run; deploy it again");
@@ -30,7 +31,7 @@ async function previewCampaign(
   inspectorOf: (cluster?: string) => Inspector,
   { namespace, name, cluster: home, force }: CampaignCommand,
 ): Promise<RollbackPreview> {
-  const campaign = await findCampaign(inspectorOf(home), namespace, name);
+  const campaign = (await findResource(inspectorOf(home), namespace, { kind: "Campaign", name })) as Campaign;
   const cells = campaign.status.clusters.flatMap((site) =>
     membersIn(campaign, site.cluster).map(async (member): Promise<RollbackPreview | undefined> => {
       const { state, release } = cellOf(site, member);
@@ -40,19 +41,9 @@ async function previewCampaign(
       });
       if (IN_FLIGHT.includes(state)) return line({ result: "applied", detail: "is aborted" });
       if (!release || !["succeeded", "undoing", "undone", "left"].includes(state)) return undefined;
-      const command = {
-        action: "ROLLBACK",
-        cluster: site.cluster,
-        namespace: member.namespace,
-        name: release,
-        force,
-      } as const;
-      return line(
-        await previewRollback(inspectorOf, command).catch((error) => ({
-          result: "refused",
-          detail: explain(error).message,
-        })),
-      );
+      const address = { cluster: site.cluster, namespace: member.namespace, name: release };
+      const preview = previewRollback(inspectorOf, { action: "ROLLBACK", ...address, force });
+      return line(await preview.catch((error) => ({ result: "refused", detail: explain(error).message })));
     }),
   );
   const lines = (await Promise.all(cells)).filter((each) => each !== undefined);
