@@ -14,18 +14,18 @@ export interface Stack {
 export interface Installation {
   readonly sqs: SQSClient;
   readonly queueUrlPrefix: string;
-  /** Without it, the engine is `baton dev`. */
+  /** Without a stack, the engine is `baton dev`. */
   readonly stack?: Stack;
 }
 
-const PATIENCE = { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true };
+const SQS_TIMEOUTS = { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true };
 
 export async function withInstallation<T>(
   queueUrl: string,
   env: NodeJS.ProcessEnv,
   use: (installation: Installation) => Promise<T>,
 ): Promise<T> {
-  const sqs = sqsClientFor(queueUrl, env, { requestHandler: PATIENCE });
+  const sqs = sqsClientFor(queueUrl, env, { requestHandler: SQS_TIMEOUTS });
   try {
     return await use({ sqs, queueUrlPrefix: prefixOf(queueUrl), stack: stackOf(queueUrl) });
   } finally {

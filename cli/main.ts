@@ -7,7 +7,7 @@ const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
 
 const { env, stdout, stderr } = process;
-// A reader that has seen enough, as `head` does, is no fault.
+// A reader that closes the pipe early, as `head` does, is no error.
 stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 process.exitCode = await baton(process.argv.slice(2), { env, stdout, stderr, signal: interrupted.signal });

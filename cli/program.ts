@@ -30,7 +30,7 @@ const COMMANDS: readonly Register[] = [
   registerUninstall,
 ];
 
-/** These steer or read Releases, for which they need only to know the cluster. */
+/** These commands steer or read Releases, for which they need only to know the cluster. */
 const LENIENT = ["pause", "resume", "promote", "abort", "rollback", "status", "wait", "list", "history", "dashboard"];
 
 const EXIT_CODES = "\nExit codes: 0 done, 1 could not reach or act, 2 bad input, 3 aborted or replaced, 4 timed out.";

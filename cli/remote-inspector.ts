@@ -4,8 +4,8 @@ import { BadInput, messageOf } from "../shared/contract/problems.ts";
 import type { Inspector } from "../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "./exit.ts";
 
-/** Each question is an invocation that someone pays for. */
-const LEAST_BETWEEN_REPEATS = 2000;
+/** Limits polling, since each question is a billed Lambda invocation. */
+const MIN_REPEAT_INTERVAL = 2000;
 
 const STACK_QUEUE = /^https:\/\/sqs\.([a-z0-9-]+)\.[^/]+\/(\d{12})\/([\w-]+-)requests$/;
 
@@ -42,7 +42,7 @@ function asker(queueUrl: string | undefined, cluster: string | undefined): <T>(q
   const invoke = invoker(region, `${account}:function:${prefix}inspect`);
   let last = { ask: "", at: 0 };
   return async <T>(question: Question): Promise<T> => {
-    if (last.ask === question.ask) await sleep(Math.max(0, last.at + LEAST_BETWEEN_REPEATS - Date.now()));
+    if (last.ask === question.ask) await sleep(Math.max(0, last.at + MIN_REPEAT_INTERVAL - Date.now()));
     last = { ask: question.ask, at: Date.now() };
     const reply = await invoke({ ...question, cluster });
     if ("problems" in reply) throw new BadInput(reply.problems);

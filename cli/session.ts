@@ -21,7 +21,7 @@ export interface GlobalOptions {
   readonly remote?: boolean;
 }
 
-/** What the global options and the environment come to. Nothing is connected to until it is used. */
+/** The settings that follow from the global options and the environment. Nothing is connected to until it is used. */
 export interface Session {
   readonly terminal: Terminal;
   readonly options: GlobalOptions;

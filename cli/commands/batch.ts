@@ -18,28 +18,28 @@ import type { Session } from "../session.ts";
 export interface Item {
   /** Such as `Release shop/web-v2`. */
   readonly title: string;
-  readonly source: InputDocument;
+  readonly input: InputDocument;
   readonly request: StartRequest | CampaignStart;
 }
 
 /** Every Release and Campaign of the files, in order and once each. Throws BadInput if any is invalid. */
 export async function readBatch(session: Session, files: readonly string[]): Promise<Item[]> {
   const items = new Map<string, Item>();
-  for (const source of await readOwnDocuments(session, files)) {
-    const request = await startRequestOf(session, source);
+  for (const input of await readOwnDocuments(session, files)) {
+    const request = await startRequestOf(session, input);
     const title = `${request.kind ?? "Release"} ${request.namespace}/${request.name}`;
     const earlier = items.get(title);
-    if (!earlier) items.set(title, { title, source, request });
+    if (!earlier) items.set(title, { title, input, request });
     else if (!same(earlier.request, request)) {
-      const first = (earlier.source.locate(new BadInput("the first is here")) as Error).message;
-      throw source.locate(new BadInput(`${title} is given twice, and differs; rename or remove one\n${first}`));
+      const first = (earlier.input.locate(new BadInput("the first is here")) as Error).message;
+      throw input.locate(new BadInput(`${title} is given twice, and differs; rename or remove one\n${first}`));
     }
   }
   return [...items.values()];
 }
 
 /** Leaves out each Release that has finished and been followed by a later one of the batch, so that a rerun goes on. */
-export async function withoutOvertaken(
+export async function withoutSuperseded(
   { terminal }: Session,
   items: readonly Item[],
   inspector: Inspector,
@@ -92,7 +92,7 @@ export async function runBatch(
       continue;
     }
     const options = { output: output && ("json" as const), timeout: left };
-    const result = await within(item.source, () => work(each, item, options)).catch((error) => {
+    const result = await within(item.input, () => work(each, item, options)).catch((error) => {
       const stop = explain(error);
       say(terminal.stderr, ...stop.message.split("\n"));
       return stop.code;

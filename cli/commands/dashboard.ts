@@ -6,9 +6,9 @@ import { badField } from "../../shared/contract/problems.ts";
 import { parseDuration, portOption, queueOption, type Register } from "../command.ts";
 import { loadAssets } from "../dashboard/assets.ts";
 import { board } from "../dashboard/board.ts";
-import { takeOrder } from "../dashboard/orders.ts";
+import { dashboardClusters } from "../dashboard/clusters.ts";
+import { submitCommand } from "../dashboard/commands.ts";
 import { type Dashboard, serve } from "../dashboard/server.ts";
-import { sourcesOf } from "../dashboard/sources.ts";
 import { watch } from "../dashboard/watch.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { say } from "../output/terminal.ts";
@@ -42,7 +42,7 @@ async function dashboard(session: Session, options: Options): Promise<ExitCode> 
   const { env, signal, stdout, stderr } = session.terminal;
   if (options.refresh < SECOND) throw badField("--refresh", "must be at least 1s");
   const queueUrl = options.direct ? undefined : options.queueUrl || env.BATON_QUEUE_URL || undefined;
-  const serving = await serve(await openSite(session, options, queueUrl), options.port);
+  const serving = await serve(await openDashboard(session, options, queueUrl), options.port);
   const delivery = queueUrl ? `go to ${shownUrl(queueUrl)}` : "are carried out directly from here";
   say(stderr, `Commands ${delivery}. Whoever has this address on this machine can give them:`);
   say(stdout, serving.url);
@@ -51,19 +51,21 @@ async function dashboard(session: Session, options: Options): Promise<ExitCode> 
   return EXIT.done;
 }
 
-async function openSite(session: Session, options: Options, queueUrl: string | undefined): Promise<Dashboard> {
+async function openDashboard(session: Session, options: Options, queueUrl: string | undefined): Promise<Dashboard> {
   const { refresh, allContexts = false } = options;
   const { now } = session.ports;
-  const sources = sourcesOf(session, allContexts, queueUrl);
-  const watches = sources.map((source) => watch(source, { namespace: session.options.namespace, refresh, now }));
+  const clusters = dashboardClusters(session, allContexts, queueUrl);
+  const watches = clusters.map((connection) =>
+    watch(connection, { namespace: session.options.namespace, refresh, now }),
+  );
   return {
     assets: await loadAssets(),
     async board(chosen) {
-      const sightings = await Promise.all(watches.map((each) => each.look(chosen)));
-      return { ...board(sightings, chosen, now()), queueUrl: queueUrl && shownUrl(queueUrl) };
+      const snapshots = await Promise.all(watches.map((each) => each.look(chosen)));
+      return { ...board(snapshots, chosen, now()), queueUrl: queueUrl && shownUrl(queueUrl) };
     },
-    async order(input) {
-      const outcome = await takeOrder(session, sources, queueUrl, input);
+    async submit(input) {
+      const outcome = await submitCommand(session, clusters, queueUrl, input);
       for (const each of watches) each.expire();
       return outcome;
     },

@@ -25,9 +25,9 @@ export const registerImport: Register = (program, act) => {
 
 async function importFiles({ terminal, options }: Session, { partial, ...flags }: Options): Promise<ExitCode> {
   const { stdout, stderr } = terminal;
-  const sources: InputDocument[][] = [];
-  for (const file of filesOf(flags)) sources.push(await readDocuments(file));
-  const manifests = sources.flat().flatMap((source) => manifestsOf(source));
+  const inputs: InputDocument[][] = [];
+  for (const file of filesOf(flags)) inputs.push(await readDocuments(file));
+  const manifests = inputs.flat().flatMap((input) => manifestsOf(input));
   const imported = convertAll(manifests, options.namespace);
   if (imported.converted.length === 0) {
     throw new BadInput(

@@ -26,7 +26,7 @@ interface Options {
 }
 
 /** Leaves out the canaries of a Release in flight. */
-const NOT_BATONS = `!${OWNER_LABEL}`;
+const WITHOUT_CANARIES = `!${OWNER_LABEL}`;
 
 export const registerInit: Register = (program, act) => {
   program
@@ -49,7 +49,7 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
   const { kube } = cluster;
   const [target, services, routes, policies] = await Promise.all([
     findTarget(kube, driver.kind, namespace, name),
-    kube.list<Service>(KINDS.Service, { namespace, labels: NOT_BATONS }),
+    kube.list<Service>(KINDS.Service, { namespace, labels: WITHOUT_CANARIES }),
     listRoutes(kube, namespace),
     listIfServed<Policy>(kube, KINDS.ReleasePolicy, { namespace }),
   ]);
@@ -66,7 +66,7 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
 }
 
 async function findTarget(kube: KubeClient, kind: Kind, namespace: string, name: string): Promise<Target> {
-  const all = await kube.list<Target>(kind, { namespace, labels: NOT_BATONS });
+  const all = await kube.list<Target>(kind, { namespace, labels: WITHOUT_CANARIES });
   const names = all.map(({ metadata }) => metadata.name);
   const found = all[names.indexOf(name)];
   if (found) return found;

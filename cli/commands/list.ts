@@ -63,7 +63,7 @@ function itemsOf({ releases, campaigns }: Listing): Item[] {
   return stored.map((each) => viewOr<Item>(each, withDefaults, () => each as Item));
 }
 
-/** One cluster that does not answer hides no other. */
+/** Lists the clusters in parallel; one cluster's failure does not stop the others. */
 async function activeEverywhere(session: Session): Promise<{ items: Item[]; complete: boolean }> {
   let complete = true;
   const lists = (await clusterNames(session)).map(async (cluster): Promise<Item[]> => {
@@ -80,7 +80,7 @@ async function activeEverywhere(session: Session): Promise<{ items: Item[]; comp
   return { items, complete };
 }
 
-/** Those of the config, or else of the kubeconfig, or else of the stack. */
+/** The clusters of the config, or else of the kubeconfig, or else of the stack. */
 async function clusterNames(session: Session): Promise<readonly string[]> {
   const { config, clustersProblem, options, ports, terminal } = session;
   if (clustersProblem && !options.remote) throw clustersProblem;

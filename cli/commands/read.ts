@@ -8,7 +8,7 @@ import { timeline } from "../output/timeline.ts";
 import { viewOr } from "../output/unreadable.ts";
 import { isCampaign, type Resource, type StoredResource } from "../resource.ts";
 import type { Session } from "../session.ts";
-import { follow, resourceView, waitFor } from "./follow/following.ts";
+import { follow, resourceView, waitFor } from "./follow/progress.ts";
 import { waitForTarget } from "./follow/target-wait.ts";
 import { list } from "./list.ts";
 
@@ -54,7 +54,7 @@ async function status(session: Session, text: string, { watch, timeout, output }
   const found = await findResource(inspector, namespace, subject);
   const ref = { kind: isCampaign(found) ? "Campaign" : "Release", namespace, name: found.metadata.name } as const;
   const stream = output ? terminal.stderr : terminal.stdout;
-  const following = { ...ref, timeout, stream, meanwhile: `${ref.kind} ${ref.name} goes on.` };
+  const following = { ...ref, timeout, stream, hint: `${ref.kind} ${ref.name} goes on.` };
   const object = watch ? await follow(terminal, { ...following, read: () => getResource(inspector, ref) }) : found;
   // A watch has shown the progress already, but in a log that lacks a Campaign's grid.
   if (output || !watch || (isCampaign(object) && !stream.isTTY))

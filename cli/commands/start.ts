@@ -16,13 +16,13 @@ import {
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { within } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
-import { imageRequest, pickingUp } from "../input/image-request.ts";
+import { imageRequest, withResumedName } from "../input/image-request.ts";
 import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { readBatch, runBatch, withoutOvertaken } from "./batch.ts";
+import { readBatch, runBatch, withoutSuperseded } from "./batch.ts";
 import { control } from "./control.ts";
-import { reportWithGrid, waitFor } from "./follow/following.ts";
+import { reportWithGrid, waitFor } from "./follow/progress.ts";
 import { plan, type Start } from "./plan.ts";
 import { runCampaign } from "./run/campaign.ts";
 import { runRelease } from "./run/release.ts";
@@ -37,8 +37,8 @@ interface Options extends SendOptions, FileOptions, ResultOptions {
 
 type Body = (session: Session, request: Start, options: Options) => Promise<ExitCode>;
 
-/** How long the abort after a time-out is seen through. A cluster that is down would hold it for ever. */
-const ABORTING = 2 * MINUTE;
+/** How long to wait for the abort after a time-out. A cluster that is down would block it for ever. */
+const ABORT_TIMEOUT = 2 * MINUTE;
 
 export const registerStart: Register = (program, act) => {
   const command = (name: string, description: string): Command =>
@@ -79,7 +79,7 @@ function withRequest(
     if (new Set(image.map((pair) => pair.split("=")[0])).size < new Set(image).size)
       throw new BadInput("--image gives one container two images; give it one");
     const request = imageRequest(session, target ?? "", image, name);
-    const named = options.direct && !name && !options.id ? await pickingUp(session, request) : request;
+    const named = options.direct && !name && !options.id ? await withResumedName(session, request) : request;
     return body(session, issueStart(session, named, options), options);
   };
 }
@@ -94,18 +94,18 @@ async function fromFiles(session: Session, body: Body, options: Options): Promis
   const items = await readBatch(session, filesOf(options));
   const [only, second] = items;
   if (only && !second)
-    return within(only.source, () => body(session, issueStart(session, only.request, options), options));
+    return within(only.input, () => body(session, issueStart(session, only.request, options), options));
   const inspector =
     body === start && (options.direct || options.wait)
       ? session.inspector(session.cluster, options.direct ? undefined : queueUrlOf(session, options))
       : undefined;
-  for (const { source, request } of items) {
-    await within(source, async () => {
+  for (const { input, request } of items) {
+    await within(input, async () => {
       const issued = issueStart(session, request, options);
       if (inspector) await check(session, inspector, issued, options);
     });
   }
-  const due = inspector ? await withoutOvertaken(session, items, inspector) : items;
+  const due = inspector ? await withoutSuperseded(session, items, inspector) : items;
   // Each is issued at its turn, as the engine refuses a START that is older than the target's latest Release.
   return runBatch(session, due, { ...options, keepGoing: body === plan }, (each, { request }, batch) =>
     body(each, issueStart(each, request, options), { ...options, ...batch }),
@@ -127,7 +127,7 @@ const start: Body = async (session, request, options) => {
     const reason = `no verdict within ${formatDuration(timeout ?? 0)}`;
     // Whatever the abort prints is no result of this command's.
     const aside = { ...session, namespace, terminal: { ...session.terminal, stdout: session.terminal.stderr } };
-    const flags = { queueUrl, actor, reason, direct, wait: direct, timeout: direct ? ABORTING : undefined };
+    const flags = { queueUrl, actor, reason, direct, wait: direct, timeout: direct ? ABORT_TIMEOUT : undefined };
     await control(aside, "ABORT", { kind, name }, flags);
     throw new Stop(EXIT.timedOut, `timed out with ${reason}, so ${kind} ${name} is aborted`);
   }

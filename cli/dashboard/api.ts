@@ -31,7 +31,7 @@ export interface AvailableAction {
   readonly consequence: string;
 }
 
-export interface Happening {
+export interface HistoryLine {
   readonly at: Instant;
   readonly text: string;
 }
@@ -39,7 +39,7 @@ export interface Happening {
 export interface Common extends Summary {
   readonly message: string;
   readonly actions: readonly AvailableAction[];
-  readonly history: readonly Happening[];
+  readonly history: readonly HistoryLine[];
 }
 
 export interface StepView {
@@ -73,7 +73,7 @@ export interface CellView {
   readonly release?: Address;
 }
 
-export interface SiteView {
+export interface ClusterRow {
   readonly cluster: string;
   readonly note?: string;
   /** In the order of the Campaign's releases. */
@@ -85,7 +85,7 @@ export interface WaveView {
   readonly title: string;
   readonly current: boolean;
   readonly remark: string;
-  readonly sites: readonly SiteView[];
+  readonly rows: readonly ClusterRow[];
 }
 
 export interface CampaignDetail extends Common {
@@ -98,7 +98,7 @@ export type Detail = ReleaseDetail | CampaignDetail;
 
 export interface ClusterState {
   readonly name: string;
-  /** When it last answered. */
+  /** When the cluster last answered. */
   readonly readAt?: Instant;
   readonly problem?: string;
 }
@@ -109,18 +109,18 @@ export interface Board {
   readonly queueUrl?: string;
   readonly clusters: readonly ClusterState[];
   readonly summaries: readonly Summary[];
-  /** Of what was asked for, if it exists. */
+  /** The resource that the page asked for, if it exists. */
   readonly detail?: Detail;
 }
 
-export interface Order extends Address, Command {
+export interface CommandRequest extends Address, Command {
   readonly reason?: string;
   /** ROLLBACK only: asks what it would do. */
   readonly dryRun?: boolean;
 }
 
 export interface Outcome {
-  /** `sent` is a command that the queue has, and no engine has judged yet. */
+  /** `sent` is a command that the queue has, and no engine has handled yet. */
   readonly result: CommandEntry["result"] | "sent";
   readonly detail?: string;
 }

@@ -11,22 +11,22 @@ import type { Address, Board, Detail, Summary } from "./api.ts";
 import { campaignDetail } from "./campaign-view.ts";
 import { releaseDetail } from "./release-view.ts";
 import { addressOf, summaryOf } from "./summary.ts";
-import type { Sighting } from "./watch.ts";
+import type { ClusterSnapshot } from "./watch.ts";
 
 const MAX_RECENT = 50;
 
-export function board(sightings: readonly Sighting[], chosen: Partial<Address>, now: Instant): Board {
-  const all = sightings.flatMap(summariesOf).sort((a, b) => b.since - a.since);
-  const home = sightings.find(({ name }) => name === chosen.cluster);
+export function board(snapshots: readonly ClusterSnapshot[], chosen: Partial<Address>, now: Instant): Board {
+  const all = snapshots.flatMap(summariesOf).sort((a, b) => b.since - a.since);
+  const home = snapshots.find(({ name }) => name === chosen.cluster);
   return {
     now,
-    clusters: sightings.map(({ name, readAt, problem }) => ({ name, readAt, problem })),
+    clusters: snapshots.map(({ name, readAt, problem }) => ({ name, readAt, problem })),
     summaries: [...all.filter(({ active }) => active), ...all.filter(({ active }) => !active).slice(0, MAX_RECENT)],
     detail: home && detailOf(home, chosen, now),
   };
 }
 
-function summariesOf({ name: cluster, releases, campaigns }: Sighting): Summary[] {
+function summariesOf({ name: cluster, releases, campaigns }: ClusterSnapshot): Summary[] {
   return [...campaigns, ...releases].map((stored) => {
     const unreadable = (why: string): Summary => {
       const address = addressOf(cluster, stored);
@@ -36,7 +36,11 @@ function summariesOf({ name: cluster, releases, campaigns }: Sighting): Summary[
   });
 }
 
-function detailOf(home: Sighting, { kind, namespace, name }: Partial<Address>, now: Instant): Detail | undefined {
+function detailOf(
+  home: ClusterSnapshot,
+  { kind, namespace, name }: Partial<Address>,
+  now: Instant,
+): Detail | undefined {
   const all: readonly StoredResource[] = kind === "Campaign" ? home.campaigns : home.releases;
   const stored = all.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
   const neighbours = home.releases.filter((each) => each.metadata.namespace === namespace && !whyUnreadable(each));

@@ -6,12 +6,12 @@ import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
 import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import type { CampaignDetail, Common, SiteView } from "./api.ts";
+import type { CampaignDetail, ClusterRow, Common } from "./api.ts";
 import { recordOf } from "./summary.ts";
 
 export function campaignDetail(campaign: Campaign, now: Instant): Omit<CampaignDetail, keyof Common> {
   const { spec, status } = campaign;
-  const sites = status.clusters.length > 0 ? status.clusters : layOut(campaign);
+  const rows = status.clusters.length > 0 ? status.clusters : layOut(campaign);
   return {
     kind: "Campaign",
     releases: spec.releases.map(({ name }) => name),
@@ -19,7 +19,7 @@ export function campaignDetail(campaign: Campaign, now: Instant): Omit<CampaignD
       title: `Wave ${index + 1}${name ? `: ${name}` : ""}`,
       current: index === status.step && !status.ending,
       remark: remarkOn(campaign, index, now),
-      sites: sites.filter(({ wave }) => wave === index).map((site) => siteView(campaign, site)),
+      rows: rows.filter(({ wave }) => wave === index).map((clusterStatus) => clusterRow(campaign, clusterStatus)),
     })),
   };
 }
@@ -33,7 +33,7 @@ function remarkOn(campaign: Campaign, index: number, now: Instant): string {
   return [approval && "with approval", bake && `bake of ${formatDuration(millis(bake))}`].filter(Boolean).join(", ");
 }
 
-function siteView(campaign: Campaign, { cluster, cells, note, trouble, metrics = [] }: ClusterStatus): SiteView {
+function clusterRow(campaign: Campaign, { cluster, cells, note, trouble, metrics = [] }: ClusterStatus): ClusterRow {
   const members = membersIn(campaign, cluster);
   return {
     cluster,

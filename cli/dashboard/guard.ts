@@ -32,7 +32,7 @@ export const SECURITY_HEADERS = {
   "cache-control": "no-store",
 };
 
-export function checkSite({ method, headers: { host = "", origin } }: IncomingMessage): void {
+export function checkOrigin({ method, headers: { host = "", origin } }: IncomingMessage): void {
   if (!LOOPBACK.test(host)) throw new Refusal(403, "the dashboard answers only to 127.0.0.1 and localhost");
   // Browsers leave the origin out of a page's own GET.
   if (origin === undefined ? method !== "GET" : origin !== `http://${host}`)

@@ -9,7 +9,7 @@ import type { Address } from "./api.ts";
 const MAX_UNARCHIVED = 100;
 
 /** Milliseconds between checks of a succeeded Campaign, for each of its targets. Each takes two reads. */
-const REST_PER_TARGET = 250;
+const CHECK_INTERVAL_PER_TARGET = 250;
 
 export async function readAll(inspector: Inspector, namespace: string | undefined): Promise<Listing> {
   const [releases, campaigns] = await Promise.all([inspector.releases(namespace), inspector.campaigns(namespace)]);
@@ -44,7 +44,7 @@ export async function readChanges(
   return { releases: [...others, ...fresh.flat()], campaigns };
 }
 
-/** Holds the Campaign that is on show against its targets, which a list of Campaigns does not do. */
+/** Checks whether the selected Campaign's targets still run its versions, which a list of Campaigns does not tell. */
 export function campaignChecker(
   inspector: Inspector,
   now: () => Instant,
@@ -53,8 +53,11 @@ export function campaignChecker(
   const check = async (stored: StoredCampaign): Promise<StoredCampaign> => {
     const { namespace, name, uid } = stored.metadata;
     if (last?.campaign.metadata.uid === uid && hasSucceeded(last.campaign) && now() < last.until) return last.campaign;
-    const cells = stored.status?.clusters.flatMap((site) => site.cells).length ?? 0;
-    last = { campaign: (await inspector.campaign(namespace, name)) ?? stored, until: now() + cells * REST_PER_TARGET };
+    const cells = stored.status?.clusters.flatMap((clusterStatus) => clusterStatus.cells).length ?? 0;
+    last = {
+      campaign: (await inspector.campaign(namespace, name)) ?? stored,
+      until: now() + cells * CHECK_INTERVAL_PER_TARGET,
+    };
     return last.campaign;
   };
   return async (listing, chosen) => {

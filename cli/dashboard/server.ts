@@ -9,12 +9,12 @@ import { EXIT, explain, Stop } from "../exit.ts";
 import { printable } from "../output/terminal.ts";
 import type { Address, Board, Outcome } from "./api.ts";
 import type { Assets } from "./assets.ts";
-import { checkSite, checkToken, Refusal, SECURITY_HEADERS } from "./guard.ts";
+import { checkOrigin, checkToken, Refusal, SECURITY_HEADERS } from "./guard.ts";
 
 export interface Dashboard {
   readonly assets: Assets;
   board(chosen: Partial<Address>): Promise<Board>;
-  order(input: unknown): Promise<Outcome>;
+  submit(input: unknown): Promise<Outcome>;
 }
 
 export interface Serving {
@@ -29,7 +29,7 @@ interface Reply {
   readonly body: string | Uint8Array;
 }
 
-const MAX_ORDER_BYTES = 8 * 1024;
+const MAX_BODY_BYTES = 8 * 1024;
 
 const TYPES: Readonly<Record<string, string>> = {
   ".html": "text/html",
@@ -38,10 +38,10 @@ const TYPES: Readonly<Record<string, string>> = {
   ".svg": "image/svg+xml",
 };
 
-export async function serve(site: Dashboard, port = 0): Promise<Serving> {
+export async function serve(dashboard: Dashboard, port = 0): Promise<Serving> {
   const token = randomBytes(24).toString("base64url");
   const server = createServer(async (request, response) => {
-    const { status, type, body } = await answer(site, token, request).catch(failure);
+    const { status, type, body } = await answer(dashboard, token, request).catch(failure);
     response.writeHead(status, { ...SECURITY_HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
@@ -53,26 +53,26 @@ export async function serve(site: Dashboard, port = 0): Promise<Serving> {
   };
 }
 
-async function answer(site: Dashboard, token: string, request: IncomingMessage): Promise<Reply> {
-  checkSite(request);
+async function answer(dashboard: Dashboard, token: string, request: IncomingMessage): Promise<Reply> {
+  checkOrigin(request);
   const { pathname, searchParams } = new URL(`http://localhost${request.url}`);
   const name = pathname.slice(1) || "index.html";
-  const asset = request.method === "GET" && site.assets.get(name);
+  const asset = request.method === "GET" && dashboard.assets.get(name);
   if (asset) return { status: 200, type: TYPES[extname(name)] ?? "text/plain", body: asset };
   checkToken(request, token);
   switch (`${request.method} ${pathname}`) {
     case "GET /api/board":
-      return data(200, await site.board(Object.fromEntries(searchParams)));
+      return data(200, await dashboard.board(Object.fromEntries(searchParams)));
     case "POST /api/orders":
-      return data(200, await site.order(await readOrder(request)));
+      return data(200, await dashboard.submit(await readBody(request)));
     default:
       throw new Refusal(404, "there is nothing at this address");
   }
 }
 
-async function readOrder(request: IncomingMessage): Promise<unknown> {
-  if (!(Number(request.headers["content-length"]) <= MAX_ORDER_BYTES))
-    throw new Refusal(413, `an order must state its length, which may be ${MAX_ORDER_BYTES} bytes at most`);
+async function readBody(request: IncomingMessage): Promise<unknown> {
+  if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES))
+    throw new Refusal(413, `an order must state its length, which may be ${MAX_BODY_BYTES} bytes at most`);
   return json(request).catch((error) => {
     throw new Refusal(400, `the order is not JSON: ${messageOf(error)}`);
   });
@@ -84,7 +84,7 @@ function failure(error: unknown): Reply {
   return data(code === EXIT.badInput ? 400 : 502, { error: message });
 }
 
-/** The page shows markup as text by itself, but not the characters that turn a line round. */
+/** The page shows markup as text by itself, but not the characters that reverse the direction of text. */
 function data(status: number, value: object): Reply {
   const body = JSON.stringify(value, (_key, each) => (typeof each === "string" ? printable(each) : each));
   return { status, type: "application/json", body };

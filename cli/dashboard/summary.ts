@@ -21,7 +21,7 @@ export function addressOf(cluster: string, object: StoredResource): Address {
   return { kind: isCampaign(object) ? "Campaign" : "Release", cluster, namespace, name };
 }
 
-/** Without the working state that a running metric carries. */
+/** A metric's record, without the working state of a running measurement. */
 export function recordOf({ name, verdict, limit, min, max, dryRun, detail, measurements }: MetricRecord): MetricRecord {
   return { name, verdict, limit, min, max, dryRun, detail, measurements };
 }

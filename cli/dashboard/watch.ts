@@ -5,15 +5,15 @@ import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import type { Listing } from "../../shared/engine/inspect/inspector.ts";
 import { explain } from "../exit.ts";
 import type { Address, ClusterState } from "./api.ts";
+import type { DashboardCluster } from "./clusters.ts";
 import { campaignChecker, readAll, readChanges } from "./reading.ts";
-import type { Source } from "./sources.ts";
 
-export interface Sighting extends ClusterState, Listing {}
+export interface ClusterSnapshot extends ClusterState, Listing {}
 
 export interface Watch {
-  /** The latest that is known. A cluster that stops answering keeps what it last showed. */
-  look(chosen?: Partial<Address>): Promise<Sighting>;
-  /** Makes the next look read the cluster. */
+  /** The cluster's latest snapshot. A cluster that stops answering keeps what it last showed. */
+  look(chosen?: Partial<Address>): Promise<ClusterSnapshot>;
+  /** Makes the next call of `look` read the cluster. */
   expire(): void;
 }
 
@@ -25,17 +25,17 @@ export interface WatchOptions {
 }
 
 /** How long one slow cluster may keep a page waiting for the others. */
-const PATIENCE = 400;
+const SLOW_CLUSTER_WAIT = 400;
 
 /** Only a read of everything shows that something finished has been deleted. */
-const BETWEEN_FULL_READS = 5 * MINUTE;
+const RESYNC_INTERVAL = 5 * MINUTE;
 
 /** After a break this much longer than `refresh`, a whole Release may have come and gone unseen. */
-const LONG_BREAK = 30 * SECOND;
+const MAX_READ_GAP = 30 * SECOND;
 
-/** Reads only when a page looks, and at most once in each `refresh` however many do. There is no timer to stop. */
-export function watch({ name, inspector }: Source, { namespace, refresh, now }: WatchOptions): Watch {
-  let latest: Sighting = { name, releases: [], campaigns: [] };
+/** Reads the cluster only when a page asks, and at most once per `refresh` for all pages. There is no timer to stop. */
+export function watch({ name, inspector }: DashboardCluster, { namespace, refresh, now }: WatchOptions): Watch {
+  let latest: ClusterSnapshot = { name, releases: [], campaigns: [] };
   let reading: Promise<void> | undefined;
   const withCheckedCampaign = campaignChecker(inspector, now);
   let dueAt = 0;
@@ -43,9 +43,9 @@ export function watch({ name, inspector }: Source, { namespace, refresh, now }: 
   const read = async (chosen?: Partial<Address>): Promise<void> => {
     dueAt = now() + refresh;
     try {
-      const full = now() >= fullAt || now() - (latest.readAt ?? 0) > refresh + LONG_BREAK;
+      const full = now() >= fullAt || now() - (latest.readAt ?? 0) > refresh + MAX_READ_GAP;
       const listing = await (full ? readAll(inspector, namespace) : readChanges(inspector, namespace, latest, chosen));
-      if (full) fullAt = now() + BETWEEN_FULL_READS;
+      if (full) fullAt = now() + RESYNC_INTERVAL;
       latest = { name, ...(await withCheckedCampaign(listing, chosen)), readAt: now() };
     } catch (error) {
       const hint = hasStatus(error, 403) && !namespace ? "; to show one namespace only, pass -n" : "";
@@ -59,7 +59,7 @@ export function watch({ name, inspector }: Source, { namespace, refresh, now }: 
           reading = undefined;
         });
       }
-      if (reading) await Promise.race([reading, sleep(PATIENCE)]);
+      if (reading) await Promise.race([reading, sleep(SLOW_CLUSTER_WAIT)]);
       return latest;
     },
     expire() {

@@ -111,7 +111,7 @@ function objectsOf(conversion: Conversion, { spec: drafted, deployment }: Draft)
   return deployment ? [deployment, policy] : [policy];
 }
 
-/** What was left out may have been a check, so a person takes its place. */
+/** A field that was left out may have been a check, so the policy waits for a manual promotion. */
 function heldForReview(spec: PolicySpec): PolicySpec {
   const { blueGreen } = spec.strategy ?? {};
   const manual = { ...blueGreen, autoPromotionEnabled: false, autoPromotionSeconds: undefined };

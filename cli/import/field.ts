@@ -35,7 +35,7 @@ export class Field {
     return new Field({ manifest, findings, taken: new Set(), opened: new Set() }, []);
   }
 
-  /** A look that does not count as reading. Null is the same as absent. */
+  /** Reads the value without marking the field as converted. Null is the same as absent. */
   get value(): unknown {
     return childOf(this.#ledger.manifest.value, ...this.#path);
   }
@@ -99,7 +99,7 @@ export class Field {
     this.#ledger.findings.gaps.add(this.#describe(why));
   }
 
-  /** Tells of a difference. It does not count as reading. */
+  /** Reports a difference in behaviour, without marking the field as converted. */
   note(difference: string): void {
     const { notes } = this.#ledger.findings;
     if (!notes.has(difference)) notes.set(difference, this.#describe(difference));

@@ -22,16 +22,16 @@ export function childOf(value: unknown, ...path: FieldPath): unknown {
 }
 
 /** Lists, as `kubectl get` prints them, are opened. */
-export function manifestsOf(source: InputDocument, at: FieldPath = []): Manifest[] {
-  const value = childOf(source.value, ...at);
+export function manifestsOf(input: InputDocument, at: FieldPath = []): Manifest[] {
+  const value = childOf(input.value, ...at);
   const word = (...path: string[]): string => String(childOf(value, ...path) ?? "");
   const listed = word("kind").endsWith("List") ? [...at, "items"] : at;
-  const items = childOf(source.value, ...listed);
-  if (Array.isArray(items)) return items.flatMap((_, index) => manifestsOf(source, [...listed, index]));
+  const items = childOf(input.value, ...listed);
+  if (Array.isArray(items)) return items.flatMap((_, index) => manifestsOf(input, [...listed, index]));
   const [version = "", group = ""] = word("apiVersion").split("/").reverse();
   const namespace = word("metadata", "namespace") || undefined;
   const describe = (path: FieldPath, message: string): string =>
-    (source.locate(badField([...at, ...path], message)) as Error).message;
+    (input.locate(badField([...at, ...path], message)) as Error).message;
   return [{ group, version, kind: word("kind"), name: word("metadata", "name"), namespace, value, describe }];
 }
 

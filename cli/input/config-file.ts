@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Config, config } from "../../shared/contract/config.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import { readText, sourcesOf, within } from "./documents.ts";
+import { documentsOf, readText, within } from "./documents.ts";
 import { CONFIG_SCHEMA } from "./yaml-schemas.ts";
 import { parseYaml } from "./yaml-tree.ts";
 
@@ -12,7 +12,7 @@ const DEFAULT_FILE = "baton.config.yaml";
 export async function loadConfig(named: string | undefined = process.env.BATON_CONFIG): Promise<Config> {
   if (!named && !existsSync(DEFAULT_FILE)) return {};
   const file = named || DEFAULT_FILE;
-  const [source, second] = sourcesOf(parseYaml(await readText(file), file, { schema: CONFIG_SCHEMA }), file);
+  const [input, second] = documentsOf(parseYaml(await readText(file), file, { schema: CONFIG_SCHEMA }), file);
   if (second) throw new BadInput(`${file}: a config is one document; remove the others`);
-  return source ? within(source, () => parse(config, source.value)) : {};
+  return input ? within(input, () => parse(config, input.value)) : {};
 }

@@ -17,7 +17,7 @@ export interface InputDocument {
 export async function readDocuments(file: string): Promise<InputDocument[]> {
   const name = file === "-" ? "stdin" : file;
   const documents = parseYaml(await readText(file), name, { schema: KUBECTL_SCHEMA, json: true });
-  return sourcesOf(documents.flatMap(members), name);
+  return documentsOf(documents.flatMap(members), name);
 }
 
 /** UTF-8, or the UTF-16 with a byte order mark that PowerShell's `>` writes. */
@@ -34,7 +34,7 @@ export async function readText(file: string): Promise<string> {
   }
 }
 
-export function sourcesOf(documents: readonly Node[], name: string): InputDocument[] {
+export function documentsOf(documents: readonly Node[], name: string): InputDocument[] {
   return documents.flatMap((node) => {
     const located = (problem: Problem): string => `${name}:${lineOf(node, problem.path)}: ${describeProblem(problem)}`;
     const locate = (error: unknown): unknown =>
@@ -44,11 +44,11 @@ export function sourcesOf(documents: readonly Node[], name: string): InputDocume
 }
 
 /** Runs `work`, and points any bad input that it finds at the source's lines. */
-export async function within<T>(source: InputDocument, work: () => T | Promise<T>): Promise<T> {
+export async function within<T>(input: InputDocument, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw source.locate(error);
+    throw input.locate(error);
   }
 }
 

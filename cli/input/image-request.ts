@@ -27,7 +27,7 @@ export function imageRequest(session: Session, text: string, pairs: readonly str
 }
 
 /** The request under the name of the same Release, if an earlier run left that unfinished. */
-export async function pickingUp(session: Session, request: StartRequest): Promise<StartRequest> {
+export async function withResumedName(session: Session, request: StartRequest): Promise<StartRequest> {
   const releases = await session.inspector().releases(request.namespace, request.spec.target);
   const left = releases
     .map(withDefaultStatus)

@@ -58,18 +58,18 @@ function isOwn({ value }: InputDocument): boolean {
 
 /** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
 export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<InputDocument[]> {
-  const read: { file: string; sources: InputDocument[] }[] = [];
-  for (const file of files) read.push({ file, sources: await readDocuments(file) });
-  const own = read.flatMap(({ sources }) => sources.filter(isOwn));
+  const read: { file: string; inputs: InputDocument[] }[] = [];
+  for (const file of files) read.push({ file, inputs: await readDocuments(file) });
+  const own = read.flatMap(({ inputs }) => inputs.filter(isOwn));
   if (own.length === 0) {
-    const [only, second] = read.flatMap(({ sources }) => sources);
+    const [only, second] = read.flatMap(({ inputs }) => inputs);
     if (only && !second) return [only];
     throw new BadInput(`${files.join(", ")}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`);
   }
-  for (const { file, sources } of read) {
-    const others = sources.filter((source) => !isOwn(source)).length;
+  for (const { file, inputs } of read) {
+    const others = inputs.filter((input) => !isOwn(input)).length;
     if (others > 0) say(terminal.stderr, `Note: the other documents of ${file} (${others}) are not applied.`);
-    if (sources.length === 0) say(terminal.stderr, `Note: ${file} is empty.`);
+    if (inputs.length === 0) say(terminal.stderr, `Note: ${file} is empty.`);
   }
   return own;
 }
@@ -84,10 +84,10 @@ function namespaceFor({ options, namespace }: Session, written: string | undefin
 }
 
 /** The START request that a Release or Campaign document stands for. */
-export function startRequestOf(session: Session, source: InputDocument): Promise<StartRequest | CampaignStart> {
-  return within(source, () => {
-    const isCampaign = /^campaign$/i.test(String(Object(source.value).kind));
-    const document = isCampaign ? parse(campaignDocument, source.value) : parse(releaseDocument, source.value);
+export function startRequestOf(session: Session, input: InputDocument): Promise<StartRequest | CampaignStart> {
+  return within(input, () => {
+    const isCampaign = /^campaign$/i.test(String(Object(input.value).kind));
+    const document = isCampaign ? parse(campaignDocument, input.value) : parse(releaseDocument, input.value);
     const { metadata, spec } = document;
     checkWindows(spec.windows, ["spec", "windows"]);
     const { name } = metadata;

@@ -44,8 +44,8 @@ export function campaignView(campaign: Campaign, paint: Paint): string[] {
   const { name, phase } = headingOf(campaign, paint);
   const cell = ({ state, weight }: Cell): string =>
     paint(state === "running" && weight !== undefined ? `${weight}%` : CELLS[state][0], CELLS[state][1]);
-  const rows = status.clusters.map((site) => ({ ...site, texts: site.cells.map(cell) }));
-  const remarks = status.clusters.flatMap((site) => remarksOn(campaign, site, paint));
+  const rows = status.clusters.map((clusterStatus) => ({ ...clusterStatus, texts: clusterStatus.cells.map(cell) }));
+  const remarks = status.clusters.flatMap((clusterStatus) => remarksOn(campaign, clusterStatus, paint));
   return [
     ...table([
       ["Campaign", name],
@@ -97,13 +97,13 @@ function termsOf({ approval, maxConcurrent, bake, analysis }: Wave): string {
 
 export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint): string[] {
   const { metadata, spec } = draft;
-  const rows = plan.clusters.map(({ releases, trouble, ...site }) => {
+  const rows = plan.clusters.map(({ releases, trouble, ...clusterStatus }) => {
     const texts = spec.releases.map(({ name }) => {
       if (!Object.hasOwn(releases, name)) return trouble ? paint("?", "red") : paint("skipped", "dim");
       const { changes = [], steps = [] } = releases[name] ?? {};
       return changes.length === 0 ? "unchanged" : `${steps.length} ${steps.length === 1 ? "step" : "steps"}`;
     });
-    return { ...site, texts };
+    return { ...clusterStatus, texts };
   });
   const planned = plan.clusters.flatMap(({ releases }) => Object.entries(releases));
   const changes = planned.flatMap(([name, { changes }]) =>

@@ -14,12 +14,12 @@ export function lettersView(letters: readonly (DeadLetter | Replayed)[], now: In
     const { queue, cluster, namespace, release, action, id, sentAt } = letter;
     const subject = [namespace, release].filter(Boolean).join("/");
     const age = /^(\d+\D){1,2}/.exec(formatDuration(now - instant(sentAt)))?.[0];
-    return [queue, cluster, subject, action, id, age, verdictOf(letter)].map((cell) => paint(cell || "-"));
+    return [queue, cluster, subject, action, id, age, outcomeText(letter)].map((cell) => paint(cell || "-"));
   });
   return table([["QUEUE", "CLUSTER", "RELEASE", "ACTION", "ID", "AGE", last], ...rows]);
 }
 
-function verdictOf(letter: DeadLetter | Replayed): string {
+function outcomeText(letter: DeadLetter | Replayed): string {
   if (!("outcome" in letter)) return letter.reason;
   return letter.outcome === "failed" ? `failed: ${letter.error}` : letter.outcome;
 }

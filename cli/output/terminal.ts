@@ -18,7 +18,7 @@ export type Style = "bold" | "dim" | "green" | "yellow" | "red" | "cyan";
 /** Styles a piece of text, and makes it safe to print. */
 export type Paint = (text: string, style?: Style) => string;
 
-/** Users' text must not be able to move the cursor, ring the bell or turn the line round. */
+/** Users' text must not be able to move the cursor, ring the bell or reverse the direction of text. */
 export function printable(text: string): string {
   return text.replace(/\s*[\r\n]\s*|\t/g, " ").replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
 }

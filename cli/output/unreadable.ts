@@ -7,7 +7,7 @@ export function whyUnshowable(object: KubeObject, error: unknown): string {
   return whyUnreadable(object) ?? `${nameOf(object)} cannot be shown (${messageOf(error)})`;
 }
 
-/** The view of one Release or Campaign. One that cannot be read or shown gets `instead`, so that it hides no other. */
+/** The view of one Release or Campaign. One that cannot be read or shown gets `instead`, so that the others are still shown. */
 export function viewOr<T>(object: StoredResource, view: (object: Resource) => T, instead: (why: string) => T): T {
   try {
     const why = whyUnreadable(object);

@@ -9,7 +9,7 @@ interface Alarm {
   /** What is wrong, and what to do. */
   readonly advice: string;
   readonly series: Series;
-  /** It rings once the series has been above this for so many minutes. */
+  /** The alarm fires once the series has been above this for so many minutes. */
   readonly above: number;
   readonly minutes: number;
   readonly overrides?: object;

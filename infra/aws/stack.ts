@@ -18,5 +18,5 @@ export interface Resource {
   readonly Properties: object;
 }
 
-/** By logical id. */
+/** CloudFormation resources, by logical id. */
 export type Resources = Readonly<Record<string, Resource>>;

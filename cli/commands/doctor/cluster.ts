@@ -29,7 +29,7 @@ async function checkReach(kube: KubeClient): Promise<CheckResult> {
   try {
     await kube.get(KINDS.Namespace, undefined, "default");
   } catch (error) {
-    // A refusal is an answer too, and rights have a check of their own.
+    // A 403 shows that the API server answers, and rights have a check of their own.
     if (!hasStatus(error, 403)) return unanswered(error);
   }
   return ok("it answers from this machine");
@@ -43,13 +43,13 @@ function unanswered(error: unknown): CheckResult {
 async function checkApplied(
   kube: KubeClient,
   manifests: readonly Manifest[],
-  essence: (object: Manifest) => unknown,
+  compared: (object: Manifest) => unknown,
 ): Promise<CheckResult> {
   for (const wanted of manifests) {
     const { kind, metadata } = wanted;
     const found = await kube.get<Manifest>(KINDS[kind as KindName], undefined, metadata.name);
     if (!found) return failed(`${kind} ${metadata.name} is missing`, "run baton install");
-    if (!includes(essence(found), essence(wanted))) {
+    if (!includes(compared(found), compared(wanted))) {
       const fix = "run baton install, from the version of Baton that the engine runs";
       return failed(`${kind} ${metadata.name} is not what this version installs`, fix);
     }

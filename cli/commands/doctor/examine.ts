@@ -11,14 +11,14 @@ import { checkProvider, checkUncalled } from "./providers.ts";
 import { checkDeadLetters, checkQueues } from "./queues.ts";
 import { checkSweep } from "./sweep.ts";
 
-export interface Examination {
+export interface CheckOptions {
   readonly queueUrl?: string;
   /** The Kubernetes group that the engine is in. */
   readonly group: string;
 }
 
-/** Makes every check side by side, with the caller's credentials, and changes nothing. */
-export async function examine(session: Session, { queueUrl, group }: Examination): Promise<Finding[]> {
+/** Runs every check in parallel, with the caller's credentials, and changes nothing. */
+export async function runChecks(session: Session, { queueUrl, group }: CheckOptions): Promise<Finding[]> {
   const { env } = session.terminal;
   const clusters = clustersOf(session);
   const access = { readSecret: secretReader(env, Date.now), aws: {} };
@@ -31,7 +31,7 @@ export async function examine(session: Session, { queueUrl, group }: Examination
   return findings.flat();
 }
 
-/** The one that is chosen, or else all of the config's, or else the current context. */
+/** The cluster that is chosen, or else all of the config's, or else the current context. */
 function clustersOf({ cluster, options: { namespace }, ports: { clusters } }: Session): Cluster[] {
   const names = cluster === undefined && clusters.names.length > 0 ? clusters.names : [cluster];
   try {
@@ -74,6 +74,6 @@ function checkServices({ config }: Session, access: ProviderAccess): Promise<Fin
   ];
 }
 
-async function named(check: string, verdict: Promise<CheckResult>): Promise<Finding> {
-  return { check, ...(await verdict) };
+async function named(check: string, result: Promise<CheckResult>): Promise<Finding> {
+  return { check, ...(await result) };
 }

@@ -5,7 +5,7 @@ import { type Format, printResult } from "../../output/data.ts";
 import { table } from "../../output/table.ts";
 import type { Paint, Style } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { type Examination, examine } from "./examine.ts";
+import { type CheckOptions, runChecks } from "./examine.ts";
 import type { Finding } from "./finding.ts";
 
 const STYLES: Readonly<Record<Finding["result"], Style>> = { ok: "green", skipped: "yellow", failed: "red" };
@@ -20,8 +20,8 @@ export const registerDoctor: Register = (program, act) => {
     .action(act(doctor));
 };
 
-async function doctor(session: Session, options: Examination & { output?: Format }): Promise<ExitCode> {
-  const findings = await examine(session, options);
+async function doctor(session: Session, options: CheckOptions & { output?: Format }): Promise<ExitCode> {
+  const findings = await runChecks(session, options);
   printResult(session.terminal, findings, (paint) => findingsView(findings, paint), options.output);
   return findings.some(({ result }) => result === "failed") ? EXIT.couldNotAct : EXIT.done;
 }

@@ -31,13 +31,13 @@ export async function checkProvider(
   const unreadable = await checkSecrets(secretsOf(config), access.readSecret);
   if (unreadable) return unreadable;
   const [, query = ""] = Object.entries(PROBES).find(([kind]) => kind in config) ?? [];
-  const read = config.web ? knock(config.web, access) : (await openProvider(config, access)).read;
+  const read = config.web ? probeWeb(config.web, access) : (await openProvider(config, access)).read;
   const reading = await read(query, { from: now - 5 * MINUTE, to: now });
   if (reading.kind !== "error" || NO_SUCH_ALARM.test(reading.why)) return ok("it answers from this machine");
   return failedUnlessDenied(reading.why, "check its address and credentials in the config, and the network path to it");
 }
 
-/** Calling a hook or a sink would set something off. */
+/** Checks only the secrets of a hook or a sink, since a call would have side effects. */
 export async function checkUncalled(secrets: readonly SecretRef[], readSecret: ReadSecret): Promise<CheckResult> {
   const unreadable = await checkSecrets(secrets, readSecret);
   return unreadable ?? skipped(`${secrets.length > 0 ? "its secrets can be read, but " : ""}a call would have effects`);
@@ -52,8 +52,8 @@ async function checkSecrets(secrets: readonly SecretRef[], readSecret: ReadSecre
   }
 }
 
-/** Only the paths under its URL need serve anything, so a 404 or a 400 counts as an answer. */
-function knock(config: WebConfig, access: ProviderAccess): ReturnType<typeof guarded> {
+/** Only the paths under a web provider's URL need serve anything, so a 404 or a 400 counts as an answer. */
+function probeWeb(config: WebConfig, access: ProviderAccess): ReturnType<typeof guarded> {
   return guarded(access, async (_query, _window, call): Promise<Reading> => {
     const request = { method: "GET", url: new URL(config.url), headers: await headersFor(config, call) };
     const reply = await send(request, call.signal);

@@ -6,18 +6,19 @@ import { type CheckResult, describeError, failed, failedUnlessDenied, ok } from 
 export function checkQueues(installation: Installation): Promise<CheckResult> {
   return readQueues(installation, QUEUES, (queues) => {
     const loose = QUEUES.filter((queue, index) => !queues[index]?.RedrivePolicy?.includes(deadLetterQueue(queue)));
-    if (loose.length > 0) return failed(`no dead-letter queue is set on ${loose.join(", ")}`, remake(installation));
+    if (loose.length > 0)
+      return failed(`no dead-letter queue is set on ${loose.join(", ")}`, recreateHint(installation));
     return ok(`all ${QUEUES.length} are there, each with a dead-letter queue`);
   });
 }
 
 export function checkDeadLetters(installation: Installation): Promise<CheckResult> {
   return readQueues(installation, QUEUES.map(deadLetterQueue), (queues) => {
-    const piles = queues.flatMap((queue, index) => {
+    const counts = queues.flatMap((queue, index) => {
       const count = Number(queue.ApproximateNumberOfMessages) + Number(queue.ApproximateNumberOfMessagesNotVisible);
       return count === 0 ? [] : `${count} from ${QUEUES[index]}`;
     });
-    return piles.length > 0 ? failed(piles.join(", "), "see why with: baton dlq list") : ok("none");
+    return counts.length > 0 ? failed(counts.join(", "), "see why with: baton dlq list") : ok("none");
   });
 }
 
@@ -35,13 +36,13 @@ async function readQueues(
   const attributes = [];
   for (const [index, reply] of replies.entries()) {
     if (reply.status === "rejected")
-      return failedUnlessDenied(`${names[index]}: ${describeError(reply.reason)}`, remake(installation));
+      return failedUnlessDenied(`${names[index]}: ${describeError(reply.reason)}`, recreateHint(installation));
     attributes.push(reply.value.Attributes ?? {});
   }
   return judge(attributes);
 }
 
-function remake({ stack }: Installation): string {
+function recreateHint({ stack }: Installation): string {
   const command = stack ? `npm run deploy -- --stage ${stack.stage}` : "baton dev";
   return `check BATON_QUEUE_URL and the network; the queues are made by: ${command}`;
 }

@@ -9,8 +9,8 @@ import { openProgress } from "../../output/progress.ts";
 import { releaseLine, releaseView } from "../../output/release.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { APPEARING, report } from "./following.ts";
-import { pollUntil } from "./waiting.ts";
+import { pollUntil } from "./poll.ts";
+import { CREATION_TIMEOUT, report } from "./progress.ts";
 
 /** How a wait ended, and what it saw on the way. */
 interface Watched {
@@ -21,7 +21,7 @@ interface Watched {
   readonly leaving?: string;
 }
 
-/** Follows whichever Release speaks for the target, so it also outlasts one that is superseded. */
+/** Follows the target's current Release, and moves on to the next if that one is superseded. */
 export async function waitForTarget(
   session: Session,
   target: TargetRef,
@@ -30,17 +30,17 @@ export async function waitForTarget(
   const { terminal, namespace } = session;
   const subject = `${target.kind} ${namespace}/${target.name}`;
   const { last, followed, leaving } = await watchTarget(session, target, subject, timeout);
-  const verdict = "release" in last && last.release ? withDefaultStatus(last.release) : undefined;
+  const decisive = "release" in last && last.release ? withDefaultStatus(last.release) : undefined;
   if (last.kind === "unguarded") {
-    if (verdict) report(terminal, verdict, output);
+    if (decisive) report(terminal, decisive, output);
     const cause = `${subject} was rolled to its template with no Release, so that edit passed no steps`;
     throw new Stop(
-      verdict ? EXIT.aborted : EXIT.couldNotAct,
+      decisive ? EXIT.aborted : EXIT.couldNotAct,
       `${cause}; an edit is held only once the target has the label baton.dev/trigger`,
     );
   }
-  if (verdict && exitCodeOf(verdict.status) !== EXIT.done) return report(terminal, verdict, output);
-  if (followed?.spec.change && !(verdict && byAge(verdict, followed) >= 0)) {
+  if (decisive && exitCodeOf(decisive.status) !== EXIT.done) return report(terminal, decisive, output);
+  if (followed?.spec.change && !(decisive && byAge(decisive, followed) >= 0)) {
     const ended = await session.inspector().release(namespace, followed.metadata.name);
     if (!ended) throw new Stop(EXIT.aborted, `Release ${followed.metadata.name} was deleted, which aborts it`);
     return report(terminal, withDefaultStatus(ended), output);
@@ -51,7 +51,7 @@ export async function waitForTarget(
       `the change to ${subject} was taken back before it shipped; it runs what it ran before`,
     );
   }
-  if (verdict) return report(terminal, verdict, output);
+  if (decisive) return report(terminal, decisive, output);
   say(output ? terminal.stderr : terminal.stdout, `${subject} runs what it holds; there is nothing to release.`);
   if (last.kind === "settled" && last.note) say(terminal.stderr, last.note);
   return EXIT.done;
@@ -61,17 +61,17 @@ function watchTarget(session: Session, target: TargetRef, subject: string, timeo
   const { terminal, namespace } = session;
   const inspector = session.inspector();
   const progress = openProgress(terminal.stderr, terminal.env);
-  const patience = { timeout, meanwhile: `${subject} has no verdict yet.`, warn: progress.note };
+  const polling = { timeout, hint: `${subject} has no verdict yet.`, warn: progress.note };
   const began = Date.now();
   let followed: Release | undefined;
   let leaving: string | undefined;
-  return pollUntil(terminal, patience, async (): Promise<Watched | undefined> => {
+  return pollUntil(terminal, polling, async (): Promise<Watched | undefined> => {
     const last = await inspector.standing(namespace, target);
     leaving ??= last.leaving;
     if (last.kind === "settled" || last.kind === "unguarded") return { last, followed, leaving };
     if (last.kind === "unreleased") {
       if (!last.exists) throw new BadInput(`there is no ${subject}; check the name, the namespace and the cluster`);
-      if (timeout === undefined && Date.now() - began > APPEARING) {
+      if (timeout === undefined && Date.now() - began > CREATION_TIMEOUT) {
         throw new Stop(EXIT.couldNotAct, `no Release of ${subject} has appeared; start one, or see: baton init --help`);
       }
     }

@@ -29,11 +29,11 @@ import {
 import { startWorker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { follow } from "../follow/following.ts";
+import { follow } from "../follow/progress.ts";
 import { directNotifier } from "./events.ts";
-import { blocks, reviver, warningsOnly } from "./release.ts";
+import { batonResender, blocks, warningsOnly } from "./release.ts";
 
-const BETWEEN_ROUNDS = 3 * SECOND;
+const SWEEP_INTERVAL = 3 * SECOND;
 
 export interface CampaignRun {
   readonly timeout?: number;
@@ -44,7 +44,7 @@ export interface CampaignRun {
   readonly waits?: boolean;
 }
 
-/** Carries out a request, and then the Campaign and its Releases, with an engine of its own. */
+/** Applies a request, and then reconciles the Campaign and its Releases with an engine in this process. */
 export async function runCampaign(
   session: Session,
   request: Received & { readonly name: string },
@@ -54,15 +54,15 @@ export async function runCampaign(
   const { namespace, name } = request;
   const { timeout, onReceipt, waits } = options;
   const home = session.ports.clusters.get(request.cluster);
-  let equipped = false;
-  const isLeft = (campaign: Campaign): boolean => !equipped && !onlyStops(campaign);
-  // Only this Campaign's hops send to this engine. What they push aside may have no other engine to see it off.
+  let hasConfig = false;
+  const needsEngine = (campaign: Campaign): boolean => !hasConfig && !onlyStops(campaign);
+  // Only this Campaign's hops send to this engine. A Release that they abort may have no other engine to finish it.
   const carries = (object: Reconciled): boolean => {
-    if (object.kind === "Campaign") return !isLeft(object as Campaign);
+    if (object.kind === "Campaign") return !needsEngine(object as Campaign);
     if (isAborting(object)) return true;
     const release = object as Release;
     return (
-      known !== undefined && isChild(known, release) && (equipped || isRollback(release) || !usesProviders(release))
+      known !== undefined && isChild(known, release) && (hasConfig || isRollback(release) || !usesProviders(release))
     );
   };
   let known: StoredCampaign | undefined;
@@ -70,33 +70,33 @@ export async function runCampaign(
   const receipt = await handleRequest({ ...ports, queues: undefined }, request);
   await onReceipt?.(receipt);
   const lacked = await lackedFor(session, home, request);
-  equipped = lacked?.length === 0;
+  hasConfig = lacked?.length === 0;
   if (lacked?.length) say(terminal.stderr, leftToEngine(`the way forward of Campaign ${name}`, lacked));
   const engine = await startWorker(ports, { env: terminal.env });
-  const revive = reviver(engine);
-  const teller = directNotifier(session, home);
-  const children = childKeeper(session, home, revive);
+  const resendBaton = batonResender(engine);
+  const notifier = directNotifier(session, home);
+  const children = childSweeper(session, home, resendBaton);
   const read = async (): Promise<StoredCampaign | undefined> => {
     known = await getCampaign(home.kube, namespace, name);
     if (!known) return undefined;
     const campaign = withDefaultCampaignStatus(known);
-    if (!isLeft(campaign)) await revive(home, campaign);
-    teller.offer(campaign);
-    children.tend(campaign);
+    if (!needsEngine(campaign)) await resendBaton(home, campaign);
+    notifier.flush(campaign);
+    children.sweep(campaign);
     return known;
   };
   try {
-    const meanwhile = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace} --direct`;
-    const until = (seen: Campaign): boolean => options.until?.(seen) || (isLeft(seen) && !waits);
-    const campaign = await follow(terminal, { kind: "Campaign", name, read, timeout, until, meanwhile, interval: 250 });
-    await Promise.all([teller.finish(campaign), children.finish(campaign)]);
+    const hint = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace} --direct`;
+    const until = (seen: Campaign): boolean => options.until?.(seen) || (needsEngine(seen) && !waits);
+    const campaign = await follow(terminal, { kind: "Campaign", name, read, timeout, until, hint, interval: 250 });
+    await Promise.all([notifier.finish(campaign), children.finish(campaign)]);
     return await checkedCampaign(ports, home, campaign);
   } finally {
     await engine.stop();
   }
 }
 
-/** What the config here lacks for the Campaign's way forward. Undefined for the way back, which must not wait to learn it. */
+/** What the local config lacks to advance the Campaign. Undefined for ABORT and ROLLBACK, which must not wait for that. */
 async function lackedFor(
   { ports }: Session,
   home: Cluster,
@@ -110,27 +110,29 @@ async function lackedFor(
   return lacked;
 }
 
-/** In place of the sweep: picks up the batons that an earlier run left, and delivers the Releases' events. */
-function childKeeper(
+/** In place of the sweep: resends the batons that an earlier run lost, and delivers the Releases' events. */
+function childSweeper(
   session: Session,
   home: Cluster,
-  revive: ReturnType<typeof reviver>,
-): { tend(campaign: Campaign): void; finish(campaign: Campaign): Promise<void> } {
+  resendBaton: ReturnType<typeof batonResender>,
+): { sweep(campaign: Campaign): void; finish(campaign: Campaign): Promise<void> } {
   const rounds = new Map<string, { readonly at: number; work?: Promise<unknown> }>();
   const visit = async (campaign: Campaign, name: string): Promise<void> => {
     const cluster = reach(session.ports, { home, campaign }, name);
     for (const release of await releasesIn(cluster, campaign)) {
-      await revive(cluster, release);
+      await resendBaton(cluster, release);
       if (isChild(campaign, release)) await directNotifier(session, cluster).finish(release);
     }
   };
   // A cluster that does not answer is named in the Campaign's status.
   const tryVisit = (campaign: Campaign, name: string): Promise<void> => visit(campaign, name).catch(() => {});
   return {
-    tend(campaign) {
-      for (const { cluster } of campaign.status.clusters.filter((site) => has(site, [...IN_FLIGHT, "undoing"]))) {
+    sweep(campaign) {
+      for (const { cluster } of campaign.status.clusters.filter((clusterStatus) =>
+        has(clusterStatus, [...IN_FLIGHT, "undoing"]),
+      )) {
         const last = rounds.get(cluster);
-        if (last && (last.work || Date.now() - last.at < BETWEEN_ROUNDS)) continue;
+        if (last && (last.work || Date.now() - last.at < SWEEP_INTERVAL)) continue;
         const work = tryVisit(campaign, cluster).then(() => rounds.set(cluster, { at: Date.now() }));
         rounds.set(cluster, { at: Date.now(), work });
       }
@@ -143,7 +145,7 @@ function childKeeper(
   };
 }
 
-/** The Campaign's own Releases, and those that are in their way and on their way out. */
+/** The Campaign's own Releases, and the aborting Releases that block them. */
 export async function releasesIn({ kube, name }: Cluster, campaign: Campaign): Promise<Release[]> {
   const members = membersIn(campaign, name);
   const namespaces = [...new Set(members.map(({ namespace }) => namespace))];

@@ -11,7 +11,7 @@ import type { Session } from "../../session.ts";
 export function directNotifier(
   { ports: { sinks }, terminal }: Session,
   cluster: Cluster,
-): { offer(object: HasOutbox): void; finish(object: HasOutbox): Promise<void> } {
+): { flush(object: HasOutbox): void; finish(object: HasOutbox): Promise<void> } {
   const delivered = new Set<string>();
   let round: Promise<unknown> | undefined;
   let failed = false;
@@ -24,7 +24,7 @@ export function directNotifier(
     });
   const wanted = Boolean(sinks?.names.length);
   return {
-    offer(object) {
+    flush(object) {
       if (!wanted || failed) return;
       round ??= deliver(object)
         .catch(() => {

@@ -20,10 +20,10 @@ import { cannotRun, lackedByRelease } from "../../../shared/hosts/direct/missing
 import { startWorker, type Worker } from "../../../shared/hosts/worker/worker.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { follow } from "../follow/following.ts";
+import { follow } from "../follow/progress.ts";
 import { directNotifier } from "./events.ts";
 
-/** Carries out one Release with an engine of its own, from its start or from wherever an earlier run left it. */
+/** Reconciles one Release with an engine in this process, from its start or from wherever an earlier run left it. */
 export async function runRelease(
   session: Session,
   request: Received<StartRequest>,
@@ -45,24 +45,24 @@ export async function runRelease(
     { ...session.ports, log: warningsOnly(session), carries, sinks: undefined },
     { env: terminal.env },
   );
-  const teller = directNotifier(session, cluster);
-  const revive = reviver(engine);
+  const notifier = directNotifier(session, cluster);
+  const resendBaton = batonResender(engine);
   let last: StoredRelease | undefined;
   const read = async (): Promise<StoredRelease | undefined> => {
     const stored = await getRelease(cluster.kube, namespace, name);
     const waiting = stored && !isFinal(stored) && !stored.status?.claim;
     const all = waiting ? await releasesOf(cluster.kube, namespace, spec.target) : stored ? [stored] : [];
     const carried = all.map(withDefaultStatus).filter(carries);
-    await Promise.all(carried.map((release) => revive(cluster, release)));
-    if (stored) teller.offer(stored);
+    await Promise.all(carried.map((release) => resendBaton(cluster, release)));
+    if (stored) notifier.flush(stored);
     last = stored;
     return stored && checkedRelease(cluster.kube, stored, Date.now());
   };
   try {
     await handleRequest(engine.ports, request);
-    const meanwhile = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
-    const release = await follow(terminal, { kind: "Release", name, read, timeout, meanwhile, interval: 250 });
-    if (last) await teller.finish(last);
+    const hint = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
+    const release = await follow(terminal, { kind: "Release", name, read, timeout, hint, interval: 250 });
+    if (last) await notifier.finish(last);
     return release;
   } finally {
     await engine.stop();
@@ -76,8 +76,8 @@ export function blocks(release: Release, wanted: { namespace: string; name: stri
   return rivalsOf({ metadata: { namespace, name, uid: "" }, spec }, [release]).length > 0;
 }
 
-/** In place of the sweep, which would touch other Releases. */
-export function reviver({ ports }: Worker): (cluster: Cluster, object: Reconciled) => Promise<void> {
+/** Resends a resource's lost baton, at most every 10 s. The sweep would do that too, but would touch other Releases. */
+export function batonResender({ ports }: Worker): (cluster: Cluster, object: Reconciled) => Promise<void> {
   const sent = new Map<string, number>();
   return async (cluster, release) => {
     const { baton } = release.status;
@@ -89,7 +89,7 @@ export function reviver({ ports }: Worker): (cluster: Cluster, object: Reconcile
   };
 }
 
-/** A terminal's live view would be torn by other lines, and it shows a lasting fault by itself. */
+/** Logs warnings and errors, except on a terminal: they would tear its live view, which shows lasting errors anyway. */
 export function warningsOnly({ terminal }: Session): Log {
   let last: unknown;
   return (level, message, fields) => {

@@ -18,7 +18,7 @@ import { findResource, type Subject } from "../../input/subject.ts";
 import { say } from "../../output/terminal.ts";
 import { isCampaign, type Resource } from "../../resource.ts";
 import type { Session } from "../../session.ts";
-import { follow, report } from "../follow/following.ts";
+import { follow, report } from "../follow/progress.ts";
 import { runCampaign } from "../run/campaign.ts";
 import { type Command, checkReceipt, sayResult } from "./outcomes.ts";
 import { readRollout } from "./queued-command.ts";
@@ -28,7 +28,7 @@ export interface DirectOptions {
   readonly timeout?: number;
 }
 
-/** A direct abort sees a drain this short through, rather than leave the clean-up to an engine. */
+/** A direct abort waits out a drain this short and cleans up, rather than leave that to an engine. */
 const SHORT_DRAIN = 10 * SECOND;
 
 export async function applyCommand(
@@ -50,7 +50,7 @@ export async function applyCommand(
   if (!object || !isFinal(object)) return EXIT.done;
   const code = report(session.terminal, object);
   if (action === "ROLLBACK" && isCampaign(object))
-    return object.status.clusters.some((site) => has(site, ["left"])) ? EXIT.couldNotAct : EXIT.done;
+    return object.status.clusters.some((clusterStatus) => has(clusterStatus, ["left"])) ? EXIT.couldNotAct : EXIT.done;
   return action === "ABORT" || (action === "PAUSE" && isAborting(object)) ? EXIT.done : code;
 }
 
@@ -108,7 +108,7 @@ async function applyToRelease(
     until: (seen) => !toTheEnd && (action === "ABORT" ? trafficIsBack(seen) : needsEngine || isIdle(seen)),
     timeout,
     interval: 100,
-    meanwhile: `The ${action} is recorded, and an engine will go on from here.`,
+    hint: `The ${action} is recorded, and an engine will go on from here.`,
   });
   if (action === "ABORT" && !isFinal(release))
     say(terminal.stdout, "Traffic is back on stable. An engine will clean up; to do that from here, add --wait.");

@@ -1,4 +1,4 @@
-// What came of a command: whether it holds now, and for one that went to the queue, its verdict.
+// Reads a command's result from the history, and checks that the command is still in effect.
 
 import { orAfter } from "../../../shared/adapters/clusters/or-after.ts";
 import { SECOND } from "../../../shared/contract/duration.ts";
@@ -20,33 +20,33 @@ import type { Session } from "../../session.ts";
 
 export type Command = Received<ReleaseCommand | CampaignCommand>;
 
-export interface Sight {
+export interface CommandState {
   /** The object that the command reached, or else would reach. Undefined if there is none. */
   readonly object?: Resource;
-  /** The verdict on the command, once there is one. */
+  /** The command's entry in the history, once an engine has handled it. */
   readonly entry?: CommandEntry;
 }
 
-/** How long a look may take before the command goes on without it. */
-const GLANCE = 2 * SECOND;
+/** How long a read may take before the command goes on without it. */
+const READ_TIMEOUT = 2 * SECOND;
 
-export async function lookFor(inspector: Inspector, command: Command): Promise<Sight> {
+export async function readCommandState(inspector: Inspector, command: Command): Promise<CommandState> {
   const { namespace, name = "" } = command;
   if (command.kind === "Campaign") {
     const campaign = await inspector.campaign(namespace, name);
-    return campaign ? sightOf(withDefaultCampaignStatus(campaign), command) : {};
+    return campaign ? commandStateOf(withDefaultCampaignStatus(campaign), command) : {};
   }
   const found = command.target
     ? await inspector.releases(namespace, command.target)
     : await inspector.release(namespace, name);
   const releases = [found ?? []].flat();
   const current = currentRelease(releases) ?? releases[0];
-  const reached = releases.map((each) => sightOf(withDefaultStatus(each), command)).find(({ entry }) => entry);
+  const reached = releases.map((each) => commandStateOf(withDefaultStatus(each), command)).find(({ entry }) => entry);
   return reached ?? { object: current && withDefaultStatus(current) };
 }
 
 /** A refusal does not use up an id, so an earlier one says nothing of this delivery. */
-function sightOf(object: Resource, { id, issuedAt }: Command): Sight {
+function commandStateOf(object: Resource, { id, issuedAt }: Command): CommandState {
   const entry = (object.status.history ?? []).findLast(
     (each): each is CommandEntry =>
       each.type === "command" &&
@@ -56,10 +56,10 @@ function sightOf(object: Resource, { id, issuedAt }: Command): Sight {
   return { object, entry };
 }
 
-/** Undefined where this machine cannot see the cluster, or gets no prompt answer from it. */
-export function glance<T>(look: () => Promise<T>, patience = GLANCE): Promise<T | undefined> {
-  const looking = (async () => look())().catch(() => undefined);
-  return orAfter(patience, looking, undefined);
+/** Gives undefined if the read fails or is slow, as when this machine has no access to the cluster. */
+export function tryRead<T>(read: () => Promise<T>, timeout = READ_TIMEOUT): Promise<T | undefined> {
+  const reading = (async () => read())().catch(() => undefined);
+  return orAfter(timeout, reading, undefined);
 }
 
 export function sayResult(
@@ -70,18 +70,18 @@ export function sayResult(
   say(terminal.stdout, `${action} ${result} for ${namespace}/${name}${detail ? `: ${detail}` : ""}`);
 }
 
-/** Prints what came of a command that was carried out here, and throws unless that holds. Gives the object it reached. */
+/** Prints the result of a direct command, and throws unless it is in effect. Gives the resource that it reached. */
 export async function checkReceipt(session: Session, command: Command, receipt: Receipt): Promise<Resource> {
   const { result, name } = receipt;
   sayResult(session, command, receipt);
   const inspector = session.inspector();
-  const { object, entry } = await lookFor(inspector, { ...command, name, target: undefined } as Command);
+  const { object, entry } = await readCommandState(inspector, { ...command, name, target: undefined } as Command);
   if (!object) throw new Stop(EXIT.aborted, `${command.kind ?? "Release"} ${name} was deleted, which aborts it`);
   await checkInEffect(inspector, command, entry?.result ?? result, object);
   return object;
 }
 
-/** Throws unless what the command asked for holds. */
+/** Throws unless the resource is in the state that the command asked for. */
 export async function checkInEffect(
   inspector: Inspector,
   command: Command,

@@ -32,16 +32,16 @@ async function previewCampaign(
   { namespace, name, cluster: home, force }: CampaignCommand,
 ): Promise<RollbackPreview> {
   const campaign = (await findResource(inspectorOf(home), namespace, { kind: "Campaign", name })) as Campaign;
-  const cells = campaign.status.clusters.flatMap((site) =>
-    membersIn(campaign, site.cluster).map(async (member): Promise<RollbackPreview | undefined> => {
-      const { state, release } = cellOf(site, member);
+  const cells = campaign.status.clusters.flatMap((clusterStatus) =>
+    membersIn(campaign, clusterStatus.cluster).map(async (member): Promise<RollbackPreview | undefined> => {
+      const { state, release } = cellOf(clusterStatus, member);
       const line = ({ result, detail }: RollbackPreview): RollbackPreview => ({
         result,
-        detail: `${member.name} in ${site.cluster}: ${result === "refused" ? "is left alone: " : ""}${detail}`,
+        detail: `${member.name} in ${clusterStatus.cluster}: ${result === "refused" ? "is left alone: " : ""}${detail}`,
       });
       if (IN_FLIGHT.includes(state)) return line({ result: "applied", detail: "is aborted" });
       if (!release || !["succeeded", "undoing", "undone", "left"].includes(state)) return undefined;
-      const address = { cluster: site.cluster, namespace: member.namespace, name: release };
+      const address = { cluster: clusterStatus.cluster, namespace: member.namespace, name: release };
       const preview = previewRollback(inspectorOf, { action: "ROLLBACK", ...address, force });
       return line(await preview.catch((error) => ({ result: "refused", detail: explain(error).message })));
     }),

@@ -33,7 +33,7 @@ export function withSendOptions(command: Command): Command {
     .addOption(new Option("--direct", "carry it out from here, with only a kubeconfig").conflicts("queueUrl"));
 }
 
-/** Gives the request its id and time here, so that a repeated delivery is known for what it is. */
+/** Gives the request its id and time here, so that the engine recognizes a repeated delivery. */
 export function issue<R extends Request>(
   { terminal }: Session,
   request: R,

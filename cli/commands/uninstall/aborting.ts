@@ -36,7 +36,7 @@ export function checkAbortable(session: Session, home: Cluster, campaign: Campai
   }
 }
 
-/** One round of aborting whatever is in flight. It is true once nothing is. */
+/** Gives a function that takes one round of aborting whatever is in flight, and returns true once nothing is. */
 export function aborter(session: Session, home: Cluster): () => Promise<boolean> {
   const ports = portsFor(session, home);
   const aborted = new Set<string>();
@@ -51,7 +51,7 @@ export function aborter(session: Session, home: Cluster): () => Promise<boolean>
     warn(`Aborting ${describeObject(object)}`);
     const kind = object.kind === "Campaign" ? "Campaign" : "Release";
     const request = issue(session, { action: "ABORT", kind, namespace, name }, { reason: "baton uninstall" });
-    // One that is past turning back is carried to its end instead.
+    // A Release that can no longer be aborted is reconciled to its end instead.
     await handleRequest(ports, request).catch((error) => error instanceof BadInput || Promise.reject(error));
     aborted.add(uid);
   };
@@ -61,20 +61,20 @@ export function aborter(session: Session, home: Cluster): () => Promise<boolean>
     const loose = releases.filter((release) => !campaigns.some((campaign) => isChild(campaign, release)));
     // All before any hop, or one that is queued would claim the target as it comes free.
     for (const object of [...campaigns, ...loose]) await abort(object);
-    for (const campaign of campaigns) await carryCampaign(session, home, campaign, warn);
-    for (const release of releases) await carryRelease(session, home, release);
+    for (const campaign of campaigns) await driveCampaign(session, home, campaign, warn);
+    for (const release of releases) await driveRelease(session, home, release);
     return campaigns.length + releases.length === 0;
   };
 }
 
-/** The home is as the uninstall sees it, with all of its namespaces. */
+/** The session's ports, with `home` as the default cluster and without the config's limit on its namespaces. */
 function portsFor({ ports }: Session, home: Cluster): Ports {
   const get = (name = home.name): Cluster => (name === home.name ? home : ports.clusters.get(name));
   return { ...ports, clusters: { names: [home.name], get } };
 }
 
-/** Takes its hop if that is due, and those of its Releases in other clusters. */
-async function carryCampaign(
+/** Takes the Campaign's hop if that is due, and those of its Releases in other clusters. */
+async function driveCampaign(
   session: Session,
   home: Cluster,
   { metadata: { namespace, name } }: Campaign,
@@ -89,7 +89,7 @@ async function carryCampaign(
   const visit = async (there: string): Promise<void> => {
     const cluster = reach(ports, { home, campaign }, there);
     for (const release of await releasesIn(cluster, campaign))
-      if (!isFinal(release)) await carryRelease(session, cluster, release);
+      if (!isFinal(release)) await driveRelease(session, cluster, release);
   };
   const abroad = unsettledSites(campaign).filter(({ cluster }) => cluster !== home.name);
   // One cluster that does not answer holds up no other.
@@ -98,15 +98,15 @@ async function carryCampaign(
       visit(cluster).catch((error) => warn(`Still trying in cluster ${cluster}: ${explain(error).message}`)),
     ),
   );
-  await tellEnd(session, home, campaign);
+  await reportIfFinal(session, home, campaign);
 }
 
-async function carryRelease(session: Session, cluster: Cluster, { metadata }: StoredRelease): Promise<void> {
+async function driveRelease(session: Session, cluster: Cluster, { metadata }: StoredRelease): Promise<void> {
   const release = await hopDirectly(portsFor(session, cluster), cluster, metadata.namespace, metadata.name);
-  if (release) await tellEnd(session, cluster, release);
+  if (release) await reportIfFinal(session, cluster, release);
 }
 
-async function tellEnd(session: Session, cluster: Cluster, object: Campaign | StoredRelease): Promise<void> {
+async function reportIfFinal(session: Session, cluster: Cluster, object: Campaign | StoredRelease): Promise<void> {
   if (!isFinal(object)) return;
   await directNotifier(session, cluster).finish(object);
   say(session.terminal.stdout, `${describeObject(object)} ${object.status?.phase}`);

@@ -10,7 +10,7 @@ import { EXIT, type ExitCode, Stop } from "../../exit.ts";
 import { stackOf } from "../../installation.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
-import { pollUntil } from "../follow/waiting.ts";
+import { pollUntil } from "../follow/poll.ts";
 import { aborter, checkAbortable } from "./aborting.ts";
 import { inFlight } from "./in-flight.ts";
 import { clearMarks, markedObjects } from "./marks.ts";
@@ -51,9 +51,9 @@ async function uninstall(session: Session, options: Options): Promise<ExitCode> 
   if (!options.abort) checkFree(active);
   for (const campaign of campaigns) checkAbortable(session, cluster, campaign);
   if (options.dryRun) {
-    tell(session, active, "would be aborted");
-    tell(session, [...marked, ...armed], "would be handed back");
-    tell(session, installed, "would be removed");
+    printEach(session, active, "would be aborted");
+    printEach(session, [...marked, ...armed], "would be handed back");
+    printEach(session, installed, "would be removed");
   } else await remove(session, cluster, installed, options);
   if (installed.length === 0) say(stdout, `Baton is not installed in ${cluster.name}.`);
   const touched = new Set([...history.map(describeTarget), ...[...marked, ...armed].map(describeObject)]);
@@ -79,9 +79,9 @@ async function remove(
   const { kube } = cluster;
   const { terminal, ports } = session;
   const until = (done: () => Promise<boolean>): Promise<true> => {
-    const meanwhile = "Run this again to go on; baton list -A shows what it waits for.";
-    const patience = { timeout, meanwhile, interval: 200, warn: (text: string) => say(terminal.stderr, text) };
-    return pollUntil(terminal, patience, async () => (await done()) || undefined);
+    const hint = "Run this again to go on; baton list -A shows what it waits for.";
+    const polling = { timeout, hint, interval: 200, warn: (text: string) => say(terminal.stderr, text) };
+    return pollUntil(terminal, polling, async () => (await done()) || undefined);
   };
   const discard = async (objects: readonly KubeObject[]): Promise<void> => {
     for (const each of objects)
@@ -98,11 +98,11 @@ async function remove(
   });
   const leftovers = await markedObjects(cluster);
   await until(() => clearMarks(ports, cluster));
-  tell(session, [...leftovers, ...(await disarmAll(ports, cluster))], "handed back");
+  printEach(session, [...leftovers, ...(await disarmAll(ports, cluster))], "handed back");
   await discard(installed.filter((each) => !definitions.includes(each)));
-  tell(session, installed, "removed");
+  printEach(session, installed, "removed");
 }
 
-function tell({ terminal }: Session, objects: readonly KubeObject[], what: string): void {
+function printEach({ terminal }: Session, objects: readonly KubeObject[], what: string): void {
   say(terminal.stdout, ...new Set(objects.map((each) => `${describeObject(each)} ${what}`)));
 }

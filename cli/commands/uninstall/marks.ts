@@ -11,7 +11,7 @@ export async function markedObjects(cluster: Cluster): Promise<KubeObject[]> {
   return [...objects, ...routes.map(({ object }) => object)];
 }
 
-/** One round of undoing every mark, so only for when no Release can exist. It is true once there are none. */
+/** One round of undoing every mark, which is safe only when no Release can exist. Returns true once no mark is left. */
 export async function clearMarks(ports: Ports, cluster: Cluster): Promise<boolean> {
   const owners = deadOwners(await markedObjects(cluster), []);
   for (const owner of owners) {

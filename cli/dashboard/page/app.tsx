@@ -2,16 +2,16 @@ import { useEffect } from "preact/hooks";
 import type { Address, Board } from "../api.ts";
 import { useBoard } from "./client.ts";
 import { DetailPane, focusDetail } from "./detail.tsx";
-import { linkTo, useChosen } from "./place.ts";
+import { ago, capital } from "./format.ts";
+import { linkTo, useChosen } from "./location.ts";
 import { Sidebar } from "./sidebar.tsx";
-import { ago, capital } from "./words.ts";
 
 export function App() {
   const chosen = useChosen();
   const { board, about, fault } = useBoard(chosen);
   const first = board?.summaries[0]?.address;
   useEffect(() => {
-    // Written into the address, so that a newer Release cannot take its place under the reader's hand.
+    // The selection is written into the URL, so that a newer Release cannot replace it while the user reads.
     if (!chosen && first) location.replace(linkTo(first));
     document.title = chosen ? `${chosen.name} · Baton` : "Baton";
   }, [chosen, first]);

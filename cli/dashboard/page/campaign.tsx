@@ -1,11 +1,11 @@
 import type { CampaignDetail, CellView, ClusterState, WaveView } from "../api.ts";
 import { Charts } from "./chart.tsx";
-import { linkTo } from "./place.ts";
+import { linkTo } from "./location.ts";
 import { State } from "./state.tsx";
 
 export function CampaignBody({ campaign, clusters }: { campaign: CampaignDetail; clusters: readonly ClusterState[] }) {
   const { releases, waves } = campaign;
-  const measured = waves.flatMap(({ sites }) => sites).filter(({ metrics }) => metrics.length > 0);
+  const measured = waves.flatMap(({ rows }) => rows).filter(({ metrics }) => metrics.length > 0);
   return (
     <>
       <section class="grid" aria-label="Waves">
@@ -36,13 +36,13 @@ export function CampaignBody({ campaign, clusters }: { campaign: CampaignDetail;
 }
 
 function Wave({ wave, clusters }: { wave: WaveView; clusters: readonly ClusterState[] }) {
-  const { title, current, remark, sites } = wave;
+  const { title, current, remark, rows } = wave;
   return (
     <tbody aria-current={current ? "step" : undefined}>
-      {sites.map(({ cluster, cells, note }, row) => (
+      {rows.map(({ cluster, cells, note }, row) => (
         <tr key={cluster}>
           {row === 0 && (
-            <th scope="rowgroup" rowSpan={sites.length}>
+            <th scope="rowgroup" rowSpan={rows.length}>
               {title}
               <small class="dim">{remark}</small>
             </th>

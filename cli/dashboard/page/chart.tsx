@@ -1,6 +1,6 @@
 import type { Measurement, MetricRecord } from "../../../shared/contract/analysis-status.ts";
+import { capital, clock, figure } from "./format.ts";
 import { State } from "./state.tsx";
-import { capital, clock, figure } from "./words.ts";
 
 const WIDTH = 360;
 const HEIGHT = 104;

@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../shared/contract/problems.ts";
-import type { Address, Board, Order, Outcome } from "../api.ts";
-import { token } from "./place.ts";
+import type { Address, Board, CommandRequest, Outcome } from "../api.ts";
+import { token } from "./location.ts";
 
-const BETWEEN_LOOKS = 1000;
+const POLL_INTERVAL = 1000;
 
 export interface Live {
   readonly board?: Board;
@@ -23,8 +23,8 @@ async function call<T>(path: string, init: RequestInit): Promise<T> {
   return body;
 }
 
-export function sendOrder(order: Order): Promise<Outcome> {
-  return call("api/orders", { method: "POST", body: JSON.stringify(order) });
+export function sendCommand(request: CommandRequest): Promise<Outcome> {
+  return call("api/orders", { method: "POST", body: JSON.stringify(request) });
 }
 
 /** Keeps the board current. A hidden tab asks for nothing, so it costs the clusters nothing. */
@@ -43,7 +43,7 @@ export function useBoard(about: Address | undefined): Live {
     const keepLooking = async (): Promise<void> => {
       while (!signal.aborted) {
         if (!document.hidden) await look();
-        await new Promise((resolve) => setTimeout(resolve, BETWEEN_LOOKS));
+        await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL));
       }
     };
     keepLooking();

@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../shared/contract/problems.ts";
 import type { Address, AvailableAction, Outcome } from "../api.ts";
-import { sendOrder } from "./client.ts";
+import { sendCommand } from "./client.ts";
+import { capital, titleOf } from "./format.ts";
 import { State } from "./state.tsx";
-import { capital, titleOf } from "./words.ts";
 
 interface Props {
   readonly address: Address;
-  readonly offer: AvailableAction;
+  readonly action: AvailableAction;
   readonly queueUrl: string | undefined;
   readonly onClose: () => void;
 }
@@ -20,18 +20,18 @@ type Progress =
 const DIRECTLY = "It is carried out directly from this machine. Later steps still need an engine.";
 
 /** A native modal dialog, so the browser keeps the focus inside it and closes it on Escape. */
-export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
+export function Confirmation({ address, action, queueUrl, onClose }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const dismiss = useRef<HTMLButtonElement>(null);
   const [reason, setReason] = useState("");
   const [progress, setProgress] = useState<Progress>({ stage: "asking" });
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  const rollsBack = offer.command.action === "ROLLBACK";
+  const rollsBack = action.command.action === "ROLLBACK";
   const [preview, setPreview] = useState<Outcome>();
   const [force, setForce] = useState(false);
   useEffect(() => {
     if (!rollsBack) return;
-    sendOrder({ ...address, ...offer.command, dryRun: true }).then(setPreview, (error) =>
+    sendCommand({ ...address, ...action.command, dryRun: true }).then(setPreview, (error) =>
       setPreview({ result: "ignored", detail: `what it would do is not known: ${messageOf(error)}` }),
     );
   }, []);
@@ -45,7 +45,7 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
     event.preventDefault();
     dismiss.current?.focus();
     setProgress({ stage: "sending" });
-    sendOrder({ ...address, ...offer.command, force: force || undefined, reason: reason.trim() || undefined }).then(
+    sendCommand({ ...address, ...action.command, force: force || undefined, reason: reason.trim() || undefined }).then(
       (outcome) => setProgress({ stage: "judged", outcome }),
       (error) => setProgress({ stage: "asking", fault: messageOf(error) }),
     );
@@ -54,9 +54,9 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
     <dialog ref={dialog} onCancel={close} aria-labelledby="question" aria-describedby="consequence">
       <form onSubmit={submit}>
         <h2 id="question">
-          {offer.label}: {titleOf(address)} in {address.cluster} / {address.namespace}
+          {action.label}: {titleOf(address)} in {address.cluster} / {address.namespace}
         </h2>
-        <p id="consequence">{offer.consequence}</p>
+        <p id="consequence">{action.consequence}</p>
         {preview && (
           <p class={`preview ${preview.result === "refused" ? "bad" : ""}`}>{capital(preview.detail ?? "")}</p>
         )}
@@ -84,8 +84,8 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
             {asking ? "Cancel" : "Close"}
           </button>
           {asking && (
-            <button type="submit" class={isGrave(offer) ? "grave" : "primary"}>
-              {offer.label}
+            <button type="submit" class={isDestructive(action) ? "grave" : "primary"}>
+              {action.label}
             </button>
           )}
         </footer>
@@ -94,7 +94,7 @@ export function Confirmation({ address, offer, queueUrl, onClose }: Props) {
   );
 }
 
-function isGrave({ command: { action, full } }: AvailableAction): boolean {
+function isDestructive({ command: { action, full } }: AvailableAction): boolean {
   return action === "ABORT" || action === "ROLLBACK" || full === true;
 }
 

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import type { AvailableAction, Board, Detail, Happening } from "../api.ts";
+import type { AvailableAction, Board, Detail, HistoryLine } from "../api.ts";
 import { CampaignBody } from "./campaign.tsx";
 import { Confirmation } from "./confirmation.tsx";
+import { clock, day, titleOf, withLocalTimes } from "./format.ts";
 import { ReleaseBody } from "./release.tsx";
 import { State } from "./state.tsx";
-import { clock, day, titleOf, withLocalTimes } from "./words.ts";
 
 export function focusDetail(): void {
   document.querySelector("main")?.focus();
@@ -16,7 +16,7 @@ export function DetailPane({ detail, board: { now, queueUrl, clusters } }: { det
   const close = (): void => {
     setAsking(undefined);
     // A dialog hands the focus back to its button, but a command that worked has often taken that away.
-    if (!document.activeElement?.closest(".offers")) focusDetail();
+    if (!document.activeElement?.closest(".actions")) focusDetail();
   };
   return (
     <>
@@ -25,10 +25,10 @@ export function DetailPane({ detail, board: { now, queueUrl, clusters } }: { det
         <span role="status">
           <State is={phase} />
         </span>
-        <div class="offers">
-          {actions.map((offer) => (
-            <button key={offer.label} type="button" onClick={() => setAsking(offer)}>
-              {offer.label}
+        <div class="actions">
+          {actions.map((action) => (
+            <button key={action.label} type="button" onClick={() => setAsking(action)}>
+              {action.label}
             </button>
           ))}
         </div>
@@ -40,12 +40,12 @@ export function DetailPane({ detail, board: { now, queueUrl, clusters } }: { det
         <CampaignBody campaign={detail} clusters={clusters} />
       )}
       <History history={history} />
-      {asking && <Confirmation address={address} offer={asking} queueUrl={queueUrl} onClose={close} />}
+      {asking && <Confirmation address={address} action={asking} queueUrl={queueUrl} onClose={close} />}
     </>
   );
 }
 
-function History({ history }: { history: readonly Happening[] }) {
+function History({ history }: { history: readonly HistoryLine[] }) {
   return (
     <section aria-label="History">
       <h2>History</h2>

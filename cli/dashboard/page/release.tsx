@@ -2,7 +2,7 @@ import { formatDuration } from "../../../shared/contract/duration.ts";
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import type { Change, ReleaseDetail, StepView } from "../api.ts";
 import { Charts } from "./chart.tsx";
-import { capital } from "./words.ts";
+import { capital } from "./format.ts";
 
 /** Other steps show their number, but for the promotion, which the status does not count. */
 const MARKS: Readonly<Record<StepView["state"], string>> = { ahead: "", current: "", done: "✓", stopped: "✕" };

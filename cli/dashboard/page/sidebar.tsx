@@ -1,8 +1,8 @@
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import type { Address, Board, ClusterState, Summary } from "../api.ts";
-import { linkTo } from "./place.ts";
+import { ago, capital, titleOf } from "./format.ts";
+import { linkTo } from "./location.ts";
 import { State } from "./state.tsx";
-import { ago, capital, titleOf } from "./words.ts";
 
 export function Sidebar({ board, live, chosen }: { board: Board; live: boolean; chosen: Address | undefined }) {
   const { summaries, clusters, now } = board;

@@ -1,7 +1,7 @@
 import type { MetricRecord } from "../../../shared/contract/analysis-status.ts";
 import type { CellState } from "../../../shared/contract/campaign-status.ts";
 import type { Outcome, Summary } from "../api.ts";
-import { capital } from "./words.ts";
+import { capital } from "./format.ts";
 
 type Word = Summary["phase"] | CellState | MetricRecord["verdict"] | Outcome["result"];
 

@@ -7,7 +7,7 @@ it("a Campaign is shown as a grid, and rolled back to the end with no engine", a
   const engine = await stage.engine();
   const { detail, order, board } = await stage.dashboard();
   const address = inProd("spring", "Campaign");
-  const wave = (cluster: string, state: string) => ({ sites: [{ cluster, cells: [{ state }, { state }] }] });
+  const wave = (cluster: string, state: string) => ({ rows: [{ cluster, cells: [{ state }, { state }] }] });
   await stage.startCampaign(engine.queueUrl);
 
   const waiting = await detail(address, "Paused");

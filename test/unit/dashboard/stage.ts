@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
 import { send } from "../../../cli/commands/send/sending.ts";
-import type { Address, Board, Detail, Order } from "../../../cli/dashboard/api.ts";
+import type { Address, Board, CommandRequest, Detail } from "../../../cli/dashboard/api.ts";
 import { baton } from "../../../cli/program.ts";
 import type { Session } from "../../../cli/session.ts";
 import { KubeClient } from "../../../shared/adapters/kube/client.ts";
@@ -149,7 +149,7 @@ function clientOf(url: string) {
       const look = async () => (await board(address)).detail;
       return (await eventually(look, (seen) => seen?.phase === phase)) as Detail;
     },
-    async order(order: Order) {
+    async order(order: CommandRequest) {
       return (await fetch(`${origin}/api/orders`, { method: "POST", headers, body: JSON.stringify(order) })).json();
     },
   };

@@ -6,17 +6,17 @@ import { parse } from "../../shared/contract/parse.ts";
 import { BadInput, badField } from "../../shared/contract/problems.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
 import { neverExpires } from "../../shared/core/release/commands/timing.ts";
-import { pollUntil } from "../commands/follow/waiting.ts";
-import { glance, lookFor, type Sight } from "../commands/send/outcomes.ts";
+import { pollUntil } from "../commands/follow/poll.ts";
+import { type CommandState, readCommandState, tryRead } from "../commands/send/outcomes.ts";
 import { previewRollback } from "../commands/send/rollback-preview.ts";
 import { issue, send } from "../commands/send/sending.ts";
 import { explain } from "../exit.ts";
 import type { Session } from "../session.ts";
-import type { Order, Outcome } from "./api.ts";
-import { directly, type Issued } from "./directly.ts";
-import type { Source } from "./sources.ts";
+import type { CommandRequest, Outcome } from "./api.ts";
+import type { DashboardCluster } from "./clusters.ts";
+import { applyDirectly, type Issued } from "./direct-command.ts";
 
-const order = fields({
+const commandRequest = fields({
   kind: choice(["Release", "Campaign"]),
   cluster: text(253),
   namespace: dnsLabel,
@@ -29,45 +29,45 @@ const order = fields({
   reason: z.string().optional(),
 });
 
-const VERDICT_WAIT = 15 * SECOND;
+const RESULT_TIMEOUT = 15 * SECOND;
 
 /** An abort or a pause waits no longer than this for a cluster to say that its Release exists. */
-const ABORT_GLANCE = 300;
+const ABORT_READ_TIMEOUT = 300;
 
-/** Sends a page's order to the queue or, without one, carries it out. Throws BadInput for one that is malformed. */
-export async function takeOrder(
+/** Sends a page's command to the queue or, without one, applies it directly. Throws BadInput for one that is malformed. */
+export async function submitCommand(
   session: Session,
-  sources: readonly Source[],
+  clusters: readonly DashboardCluster[],
   queueUrl: string | undefined,
   input: unknown,
 ): Promise<Outcome> {
-  const { cluster, reason, dryRun, ...rest }: Order = parse(order, input);
-  const source = sources.find(({ name }) => name === cluster);
-  if (!source) {
-    const names = sources.map(({ name }) => name);
+  const { cluster, reason, dryRun, ...rest }: CommandRequest = parse(commandRequest, input);
+  const connection = clusters.find(({ name }) => name === cluster);
+  if (!connection) {
+    const names = clusters.map(({ name }) => name);
     throw badField("cluster", `"${cluster}" is not on this dashboard; ${suggest(cluster, names)}`);
   }
-  const command = issue(session, { ...rest, cluster: source.cluster }, { reason }) as Issued;
+  const command = issue(session, { ...rest, cluster: connection.cluster }, { reason }) as Issued;
   if (dryRun) {
     if (command.action !== "ROLLBACK") throw badField("dryRun", "goes with ROLLBACK only");
     return previewRollback((name) => session.inspector(name, queueUrl), command);
   }
-  const look = (): Promise<Sight> => lookFor(source.inspector, command);
+  const read = (): Promise<CommandState> => readCommandState(connection.inspector, command);
   // The queue would keep a command for something that is missing, and apply it to the next of that name.
-  const seen = await (neverExpires(command.action) ? glance(look, ABORT_GLANCE) : look());
+  const seen = await (neverExpires(command.action) ? tryRead(read, ABORT_READ_TIMEOUT) : read());
   if (seen && !seen.object) throw new BadInput(`there is no ${rest.kind} ${rest.namespace}/${rest.name}`);
-  if (!queueUrl) return directly(session, command);
+  if (!queueUrl) return applyDirectly(session, command);
   await send(session, queueUrl, command);
-  return awaitVerdict(session, source, command);
+  return awaitResult(session, connection, command);
 }
 
-async function awaitVerdict({ terminal }: Session, { inspector }: Source, command: Issued): Promise<Outcome> {
-  const look = async (): Promise<Outcome | undefined> => {
-    const { entry } = await lookFor(inspector, command);
+async function awaitResult({ terminal }: Session, { inspector }: DashboardCluster, command: Issued): Promise<Outcome> {
+  const read = async (): Promise<Outcome | undefined> => {
+    const { entry } = await readCommandState(inspector, command);
     return entry && { result: entry.result, detail: entry.detail };
   };
-  const meanwhile = "Is an engine running? The verdict will be in the history, or else in: baton dlq list";
-  return pollUntil(terminal, { timeout: VERDICT_WAIT, interval: 250, meanwhile }, look).catch((error) => ({
+  const hint = "Is an engine running? The verdict will be in the history, or else in: baton dlq list";
+  return pollUntil(terminal, { timeout: RESULT_TIMEOUT, interval: 250, hint }, read).catch((error) => ({
     result: "sent",
     detail: explain(error).message,
   }));

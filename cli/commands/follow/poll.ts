@@ -5,40 +5,40 @@ import { BadInput } from "../../../shared/contract/problems.ts";
 import { EXIT, explain, Stop } from "../../exit.ts";
 import type { Terminal } from "../../output/terminal.ts";
 
-export interface Patience {
+export interface PollOptions {
   readonly timeout?: number;
-  /** What still holds if the waiting stops early, and how to go on. */
-  readonly meanwhile: string;
+  /** Added to the error on a time-out or an interrupt: what state is left, and how to go on. */
+  readonly hint: string;
   readonly interval?: number;
-  /** Told once of each fault that is waited out. */
+  /** Called once for each distinct error that is retried. */
   readonly warn?: (text: string) => void;
 }
 
-/** Calls `look` until it has a result. Once it has worked, a cluster that stops answering is waited for. */
+/** Calls `read` until it has a result. After one call has worked, errors from the cluster are retried. */
 export async function pollUntil<T>(
   { signal }: Terminal,
-  patience: Patience,
-  look: () => Promise<T | undefined>,
+  polling: PollOptions,
+  read: () => Promise<T | undefined>,
 ): Promise<T> {
-  const { timeout, meanwhile, interval = 500, warn } = patience;
+  const { timeout, hint, interval = 500, warn } = polling;
   const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY);
   let reached = false;
-  let told: string | undefined;
+  let lastWarning: string | undefined;
   while (!signal.aborted) {
     try {
-      const result = await look();
+      const result = await read();
       if (result !== undefined) return result;
       reached = true;
-      told = undefined;
+      lastWarning = undefined;
     } catch (error) {
       if (!reached || error instanceof Stop || error instanceof BadInput || hasStatus(error, 404)) throw error;
       const { message } = explain(error);
-      if (message !== told) warn?.(`Still trying: ${message}`);
-      told = message;
+      if (message !== lastWarning) warn?.(`Still trying: ${message}`);
+      lastWarning = message;
     }
     if (Date.now() >= deadline)
-      throw new Stop(EXIT.timedOut, `timed out after ${formatDuration(timeout ?? 0)}. ${meanwhile}`);
+      throw new Stop(EXIT.timedOut, `timed out after ${formatDuration(timeout ?? 0)}. ${hint}`);
     await sleep(Math.min(interval, deadline - Date.now()), undefined, { signal }).catch(() => {});
   }
-  throw new Stop(EXIT.interrupted, `interrupted. ${meanwhile}`);
+  throw new Stop(EXIT.interrupted, `interrupted. ${hint}`);
 }

@@ -1,7 +1,7 @@
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import type { Session } from "../session.ts";
 
-export interface Source {
+export interface DashboardCluster {
   readonly name: string;
   /** As a request names it: not at all for the installation's default. */
   readonly cluster: string | undefined;
@@ -9,7 +9,11 @@ export interface Source {
 }
 
 /** The configured clusters and the chosen one. Other contexts of the kubeconfig are left alone unless asked for. */
-export function sourcesOf(session: Session, allContexts: boolean, queueUrl: string | undefined): Source[] {
+export function dashboardClusters(
+  session: Session,
+  allContexts: boolean,
+  queueUrl: string | undefined,
+): DashboardCluster[] {
   const { config, cluster: chosen, ports } = session;
   const configured = Object.entries(config.clusters ?? {});
   const hasAlias = (name: string): boolean => configured.some(([, { context }]) => context === name);

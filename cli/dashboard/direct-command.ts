@@ -9,7 +9,7 @@ import { rollbackName } from "../../shared/core/release/commands/rollback.ts";
 import type { Receipt } from "../../shared/engine/requests/receipt.ts";
 import { handleRequest } from "../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../shared/hosts/direct/direct.ts";
-import { pollUntil } from "../commands/follow/waiting.ts";
+import { pollUntil } from "../commands/follow/poll.ts";
 import { runCampaign } from "../commands/run/campaign.ts";
 import { isIdleSince, isUndo } from "../commands/send/direct-command.ts";
 import { explain } from "../exit.ts";
@@ -19,18 +19,18 @@ import type { Outcome } from "./api.ts";
 
 export type Issued = Received<ReleaseCommand | CampaignCommand> & { readonly name: string };
 
-type Carry = (session: Session, command: Issued, onReceipt: (receipt: Receipt) => void) => Promise<unknown>;
+type Drive = (session: Session, command: Issued, onReceipt: (receipt: Receipt) => void) => Promise<unknown>;
 
-const LONGEST_CLEAN_UP = 60 * MINUTE;
+const CLEAN_UP_TIMEOUT = 60 * MINUTE;
 
 /**
- * Gives the verdict as soon as there is one, and goes on behind it, since no engine may be running. The way back is
- * taken to its end. The way forward is taken only to its next wait, as this machine may lack the providers.
+ * Resolves with the command's result, and keeps reconciling in the background, since no engine may be running. An abort
+ * or a rollback runs to its end. Other commands stop at the next wait, as this machine may lack the providers.
  */
-export function directly(session: Session, command: Issued): Promise<Outcome> {
-  const carry = command.kind === "Campaign" ? carryCampaign : carryRelease;
+export function applyDirectly(session: Session, command: Issued): Promise<Outcome> {
+  const drive = command.kind === "Campaign" ? driveCampaign : driveRelease;
   return new Promise((resolve, reject) => {
-    carry(session, command, ({ result, detail }) => resolve({ result, detail })).catch((error) => {
+    drive(session, command, ({ result, detail }) => resolve({ result, detail })).catch((error) => {
       say(session.terminal.stderr, `${command.action} of ${command.name}: ${explain(error).message}`);
       if (error instanceof BadInput) resolve({ result: "refused", detail: error.message });
       else reject(error);
@@ -38,22 +38,22 @@ export function directly(session: Session, command: Issued): Promise<Outcome> {
   });
 }
 
-const carryRelease: Carry = async ({ terminal, ports }, command, onReceipt) => {
+const driveRelease: Drive = async ({ terminal, ports }, command, onReceipt) => {
   onReceipt(await handleRequest(ports, command));
   const { action, namespace, id } = command;
   const cluster = ports.clusters.get(command.cluster);
   const commanded = await hopDirectly(ports, cluster, namespace, command.name, (why) => say(terminal.stderr, why));
   if (!commanded || !isUndo(command)) return;
   const name = action === "ROLLBACK" ? rollbackName(commanded, id) : command.name;
-  const patience = { timeout: LONGEST_CLEAN_UP, meanwhile: "It is recorded, and an engine will go on from here." };
-  await pollUntil(terminal, patience, async () => {
+  const polling = { timeout: CLEAN_UP_TIMEOUT, hint: "It is recorded, and an engine will go on from here." };
+  await pollUntil(terminal, polling, async () => {
     const release = await hopDirectly(ports, cluster, namespace, name);
     return !release || isFinal(release) || (action === "ABORT" && !isAborting(withDefaultStatus(release))) || undefined;
   });
 };
 
-const carryCampaign: Carry = (session, command, onReceipt) => {
+const driveCampaign: Drive = (session, command, onReceipt) => {
   const isRetried = ({ status }: Campaign): boolean => !status.ending;
   const until = isUndo(command) ? isRetried : (seen: Campaign) => isIdleSince(instant(command.issuedAt), seen);
-  return runCampaign(session, command, { timeout: LONGEST_CLEAN_UP, until, onReceipt });
+  return runCampaign(session, command, { timeout: CLEAN_UP_TIMEOUT, until, onReceipt });
 };

@@ -18,9 +18,9 @@ import {
   type StoredResource,
   withDefaults,
 } from "../../resource.ts";
-import { type Patience, pollUntil } from "./waiting.ts";
+import { type PollOptions, pollUntil } from "./poll.ts";
 
-export interface Following<Stored> extends Patience, Pick<ResourceRef, "kind" | "name"> {
+export interface FollowOptions<Stored> extends PollOptions, Pick<ResourceRef, "kind" | "name"> {
   /** Undefined while the object does not exist. */
   readonly read: () => Promise<Stored | undefined>;
   readonly until?: (object: Defaulted<Stored>) => boolean;
@@ -29,12 +29,12 @@ export interface Following<Stored> extends Patience, Pick<ResourceRef, "kind" | 
 }
 
 /** How long a Release may take to appear, when no time-out says otherwise. */
-export const APPEARING = MINUTE;
+export const CREATION_TIMEOUT = MINUTE;
 
 /** Shows a resource's progress until it is final, or `until` holds. */
 export async function follow<Stored extends StoredResource>(
   terminal: Terminal,
-  following: Following<Stored>,
+  following: FollowOptions<Stored>,
 ): Promise<Defaulted<Stored>> {
   const { read, kind, name, until, stream = terminal.stderr, timeout } = following;
   const progress = openProgress(stream, terminal.env);
@@ -45,7 +45,7 @@ export async function follow<Stored extends StoredResource>(
       const stored = await read();
       if (uid !== undefined && stored?.metadata.uid !== uid)
         throw new Stop(EXIT.aborted, `${kind} ${name} was deleted, which aborts it`);
-      if (!stored && timeout === undefined && Date.now() - began > APPEARING) {
+      if (!stored && timeout === undefined && Date.now() - began > CREATION_TIMEOUT) {
         throw new Stop(
           EXIT.couldNotAct,
           `${kind} ${name} has not appeared. Is an engine running? A refused START is in: baton dlq list`,
@@ -67,7 +67,7 @@ export async function follow<Stored extends StoredResource>(
   }
 }
 
-/** Prints the result, and gives the exit code that it earns. */
+/** Prints the result, and gives the exit code for the resource's phase. */
 export function report({ stdout }: Terminal, object: Resource, format?: Format): ExitCode {
   const { metadata, status } = object;
   if (format) printData(stdout, format, object);
@@ -90,7 +90,7 @@ export async function waitFor(
   { timeout, output }: ResultOptions,
   state = "has no verdict yet",
 ): Promise<ExitCode> {
-  const following = { ...ref, timeout, meanwhile: `${ref.kind} ${ref.name} ${state}.` };
+  const following = { ...ref, timeout, hint: `${ref.kind} ${ref.name} ${state}.` };
   return reportWithGrid(
     terminal,
     await follow(terminal, { ...following, read: () => getResource(inspector, ref) }),

@@ -2,12 +2,12 @@ import { formatDuration } from "../../../shared/contract/duration.ts";
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
 import type { Address } from "../api.ts";
 
-/** As the command line names it. */
+/** The resource's NAME on the command line. */
 export function titleOf({ kind, name }: Address): string {
   return kind === "Campaign" ? `campaign/${name}` : name;
 }
 
-/** In the largest unit only. */
+/** An age in its largest unit only, such as "3h ago". */
 export function ago(then: Instant, now: Instant): string {
   return `${/^\d+\D/.exec(formatDuration(now - then))?.[0]} ago`;
 }
