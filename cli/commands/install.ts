@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { MUTATING_VERSIONS } from "../../infra/kubernetes/deployment/hold-edits.ts";
 import { type InstallOptions, install, installManifests } from "../../infra/kubernetes/install.ts";
+import { describeObject } from "../../infra/kubernetes/installed.ts";
 import { DEFAULT_GROUP } from "../../infra/kubernetes/rbac.ts";
 import { dnsLabel } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
@@ -37,9 +38,6 @@ async function installCommand(
     return EXIT.done;
   }
   const applied = await install(ports.clusters.get().kube, options);
-  const lines = applied.map(
-    ({ kind, metadata }) => `${kind} ${[metadata.namespace, metadata.name].filter(Boolean).join("/")} applied`,
-  );
-  say(terminal.stdout, ...lines);
+  say(terminal.stdout, ...applied.map((each) => `${describeObject(each)} applied`));
   return EXIT.done;
 }

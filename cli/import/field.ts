@@ -13,7 +13,7 @@ export interface Findings {
   readonly notes: Map<string, string>;
 }
 
-interface Ledger {
+interface ReadLog {
   readonly manifest: Manifest;
   readonly findings: Findings;
   /** Paths that are accounted for with all that is under them. */
@@ -23,11 +23,11 @@ interface Ledger {
 }
 
 export class Field {
-  readonly #ledger: Ledger;
+  readonly #log: ReadLog;
   readonly #path: FieldPath;
 
-  private constructor(ledger: Ledger, path: FieldPath) {
-    this.#ledger = ledger;
+  private constructor(log: ReadLog, path: FieldPath) {
+    this.#log = log;
     this.#path = path;
   }
 
@@ -37,7 +37,7 @@ export class Field {
 
   /** Reads the value without marking the field as converted. Null is the same as absent. */
   get value(): unknown {
-    return childOf(this.#ledger.manifest.value, ...this.#path);
+    return childOf(this.#log.manifest.value, ...this.#path);
   }
 
   get present(): boolean {
@@ -50,8 +50,8 @@ export class Field {
 
   at(...[key, ...rest]: FieldPath): Field {
     if (key === undefined) return this;
-    this.#ledger.opened.add(JSON.stringify(this.#path));
-    return new Field(this.#ledger, [...this.#path, key]).at(...rest);
+    this.#log.opened.add(JSON.stringify(this.#path));
+    return new Field(this.#log, [...this.#path, key]).at(...rest);
   }
 
   items(): Field[] {
@@ -67,7 +67,7 @@ export class Field {
   }
 
   take(): unknown {
-    this.#ledger.taken.add(JSON.stringify(this.#path));
+    this.#log.taken.add(JSON.stringify(this.#path));
     return this.value;
   }
 
@@ -96,12 +96,12 @@ export class Field {
 
   refuse(why: string): undefined {
     this.take();
-    this.#ledger.findings.gaps.add(this.#describe(why));
+    this.#log.findings.gaps.add(this.#describe(why));
   }
 
   /** Reports a difference in behaviour, without marking the field as converted. */
   note(difference: string): void {
-    const { notes } = this.#ledger.findings;
+    const { notes } = this.#log.findings;
     if (!notes.has(difference)) notes.set(difference, this.#describe(difference));
   }
 
@@ -117,18 +117,18 @@ export class Field {
   /** The outermost fields from here down that nothing has accounted for. */
   unread(): Field[] {
     const id = JSON.stringify(this.#path);
-    if (!this.present || this.#ledger.taken.has(id)) return [];
-    const opened = this.#ledger.opened.has(id) && typeof this.value === "object";
+    if (!this.present || this.#log.taken.has(id)) return [];
+    const opened = this.#log.opened.has(id) && typeof this.value === "object";
     return opened ? this.#children().flatMap((child) => child.unread()) : [this];
   }
 
   #children(): Field[] {
-    this.#ledger.opened.add(JSON.stringify(this.#path));
+    this.#log.opened.add(JSON.stringify(this.#path));
     const { value } = this;
     return (Array.isArray(value) ? [...value.keys()] : Object.keys(value ?? {})).map((key) => this.at(key));
   }
 
   #describe(message: string): string {
-    return this.#ledger.manifest.describe(this.#path, message);
+    return this.#log.manifest.describe(this.#path, message);
   }
 }

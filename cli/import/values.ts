@@ -31,6 +31,13 @@ export function targetOf(reference: Field, kinds: readonly string[] = ["Deployme
   return kind === "Service" ? { kind, name } : { name };
 }
 
+export function strategyField(spec: Field): Field {
+  const field = spec.at("strategy");
+  const strategy = field.entries().find(({ key }) => key === "canary" || key === "blueGreen");
+  if (!strategy) throw field.invalid("needs canary or blueGreen");
+  return strategy;
+}
+
 export function podMetadata(field: Field): PolicySpec["canaryMetadata"] {
   if (!field.present) return undefined;
   return { labels: field.at("labels").read(labels), annotations: field.at("annotations").read(annotations) };

@@ -14,14 +14,10 @@ export interface SalvagedKubeconfig {
   readonly problem?: Stop;
 }
 
-/** Finds and merges kubeconfig files as kubectl does: the first to define a name wins. */
-export async function loadKubeconfig(named: string | undefined, env: NodeJS.ProcessEnv): Promise<KubeConfig> {
-  const { kubeconfig, problem } = await salvageKubeconfig(named, env);
-  if (problem) throw problem;
-  return kubeconfig;
-}
-
-/** Keeps what the files before the first broken one define in full, since nothing later could override that. */
+/**
+ * Finds and merges kubeconfig files as kubectl does: the first to define a name wins. If one is broken, this keeps
+ * what the files before it define in full, since nothing later could override that.
+ */
 export async function salvageKubeconfig(
   named: string | undefined,
   env: NodeJS.ProcessEnv,

@@ -33,13 +33,13 @@ function queuePair(stack: Stack, name: QueueName, timeoutSeconds: number): Resou
     },
   };
   return {
-    ...queue(stack, name, live, name === "requests" ? [] : [strangers(stack)]),
-    ...queue(stack, dead, { MessageRetentionPeriod: (14 * DAY) / SECOND }, [strangers(stack, name)]),
+    ...queue(stack, name, live, name === "requests" ? [] : [denyOtherSenders(stack)]),
+    ...queue(stack, dead, { MessageRetentionPeriod: (14 * DAY) / SECOND }, [denyOtherSenders(stack, name)]),
   };
 }
 
 /** Whoever could write to a dead-letter queue could have a request replayed as someone else's. */
-function strangers(stack: Stack, redrivenFrom?: QueueName): Denial {
+function denyOtherSenders(stack: Stack, redrivenFrom?: QueueName): Denial {
   const ArnNotEquals = {
     "aws:PrincipalArn": FUNCTIONS.map(({ name }) => roleArn(stack, name)),
     ...(redrivenFrom && { "aws:SourceArn": queueArn(stack, redrivenFrom) }),

@@ -19,22 +19,22 @@ export type Grant = (stack: Stack) => Statement[];
 const CONSUME = ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility"];
 
 /** A hop may pass the baton to any step, since it also re-sends a baton that it finds unsent. */
-const CARRIER: readonly Grant[] = [reachClusters, sendTo([...STEP_FUNCTIONS, "notify"])];
+const STEP_GRANTS: readonly Grant[] = [reachClusters, sendTo([...STEP_FUNCTIONS, "notify"])];
 
-const CAMPAIGNER: readonly Grant[] = [...CARRIER, sendTo(["advance-campaign"])];
+const CAMPAIGN_GRANTS: readonly Grant[] = [...STEP_GRANTS, sendTo(["advance-campaign"])];
 
 const GRANTS: Readonly<Record<FunctionName, readonly Grant[]>> = {
-  intake: CAMPAIGNER,
-  "claim-deployment": CARRIER,
-  "scale-canary": CARRIER,
-  "shift-traffic": CARRIER,
-  "evaluate-pause": CARRIER,
-  "run-analysis": [...CARRIER, readProviderSecrets, readHookSecrets],
-  "promote-service": CARRIER,
-  "release-deployment": CARRIER,
-  "advance-campaign": [...CAMPAIGNER, readProviderSecrets],
+  intake: CAMPAIGN_GRANTS,
+  "claim-deployment": STEP_GRANTS,
+  "scale-canary": STEP_GRANTS,
+  "shift-traffic": STEP_GRANTS,
+  "evaluate-pause": STEP_GRANTS,
+  "run-analysis": [...STEP_GRANTS, readProviderSecrets, readHookSecrets],
+  "promote-service": STEP_GRANTS,
+  "release-deployment": STEP_GRANTS,
+  "advance-campaign": [...CAMPAIGN_GRANTS, readProviderSecrets],
   notify: [reachSinks],
-  sweep: CAMPAIGNER,
+  sweep: CAMPAIGN_GRANTS,
   inspect: [reachClusters, readProviderSecrets],
   replay: [readDeadLetters, sendTo(QUEUES)],
 };

@@ -10,10 +10,10 @@ const LAMBDA: Trust = { Principal: { Service: "lambda.amazonaws.com" } };
 
 /** One role for each function, and one that they assume towards clusters, so that a cluster needs one access entry. */
 export function roles(stack: Stack): Resources {
-  const carriers = FUNCTIONS.filter(({ name }) => reachesClusters(name)).map(({ name }) => roleArn(stack, name));
+  const clusterCallers = FUNCTIONS.filter(({ name }) => reachesClusters(name)).map(({ name }) => roleArn(stack, name));
   const functions: Trust = {
     Principal: { AWS: arn("iam", "", "root") },
-    Condition: { ArnEquals: { "aws:PrincipalArn": carriers } },
+    Condition: { ArnEquals: { "aws:PrincipalArn": clusterCallers } },
   };
   return Object.fromEntries([
     ...FUNCTIONS.map((entry) => role(stack, entry.name, LAMBDA, functionRights(stack, entry))),

@@ -50,9 +50,7 @@ export function crds(): Manifest[] {
   return [
     crd(KINDS.Release, {
       description: "One attempt to release one change. Finished Releases are the history.",
-      spec: immutable(structural(releaseSpec), "a Release cannot be changed but for spec.paused; start a new one", [
-        "paused",
-      ]),
+      spec: immutable(structural(releaseSpec), "Release"),
       status: structural(releaseStatus, true),
       columns: [
         ["Target", "string", ".spec.target.name"],
@@ -65,9 +63,7 @@ export function crds(): Manifest[] {
     }),
     crd(KINDS.Campaign, {
       description: "Releases that go out together, to many clusters, in waves.",
-      spec: immutable(structural(campaignSpec), "a Campaign cannot be changed but for spec.paused; start a new one", [
-        "paused",
-      ]),
+      spec: immutable(structural(campaignSpec), "Campaign"),
       status: structural(campaignStatus, true),
       columns: [
         ["Phase", "string", ".status.phase"],

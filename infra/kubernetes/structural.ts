@@ -55,9 +55,10 @@ function convert(schema: Schema, lenient: boolean): Schema {
   return values.type ? { ...result, additionalProperties: convert(values, lenient) } : { ...result, ...PRESERVE };
 }
 
-/** Refuses every change to the object but to the fields named. */
-export function immutable(schema: Schema, message: string, except: readonly string[]): Schema {
-  const frozen = Object.keys(schema.properties ?? {}).filter((name) => !except.includes(name));
+/** Refuses every change to a Release's or Campaign's spec but to `paused`. */
+export function immutable(schema: Schema, kind: string): Schema {
+  const message = `a ${kind} cannot be changed but for spec.paused; start a new one`;
+  const frozen = Object.keys(schema.properties ?? {}).filter((name) => name !== "paused");
   const properties = Object.entries(schema.properties ?? {}).map(([name, each]) => [
     name,
     frozen.includes(name) ? { ...each, "x-kubernetes-validations": [{ rule: "self == oldSelf", message }] } : each,

@@ -4,9 +4,8 @@ import { orAfter } from "../../../shared/adapters/clusters/or-after.ts";
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { CommandEntry } from "../../../shared/contract/history.ts";
 import type { CampaignCommand, Received, ReleaseCommand } from "../../../shared/contract/requests.ts";
-import { withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { instant } from "../../../shared/core/kubernetes/time.ts";
-import { originOf, withDefaultStatus } from "../../../shared/core/model/origin.ts";
+import { originOf } from "../../../shared/core/model/origin.ts";
 import { isAborting, isFinal, type Release } from "../../../shared/core/model/release.ts";
 import { currentRelease } from "../../../shared/core/release/commands/addressee.ts";
 import { isInEffect } from "../../../shared/core/release/commands/effect.ts";
@@ -15,7 +14,7 @@ import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
 import type { Receipt } from "../../../shared/engine/requests/receipt.ts";
 import { EXIT, Stop } from "../../exit.ts";
 import { say } from "../../output/terminal.ts";
-import type { Resource } from "../../resource.ts";
+import { type Resource, withDefaults } from "../../resource.ts";
 import type { Session } from "../../session.ts";
 
 export type Command = Received<ReleaseCommand | CampaignCommand>;
@@ -34,15 +33,15 @@ export async function readCommandState(inspector: Inspector, command: Command): 
   const { namespace, name = "" } = command;
   if (command.kind === "Campaign") {
     const campaign = await inspector.campaign(namespace, name);
-    return campaign ? commandStateOf(withDefaultCampaignStatus(campaign), command) : {};
+    return campaign ? commandStateOf(withDefaults(campaign), command) : {};
   }
   const found = command.target
     ? await inspector.releases(namespace, command.target)
     : await inspector.release(namespace, name);
   const releases = [found ?? []].flat();
   const current = currentRelease(releases) ?? releases[0];
-  const reached = releases.map((each) => commandStateOf(withDefaultStatus(each), command)).find(({ entry }) => entry);
-  return reached ?? { object: current && withDefaultStatus(current) };
+  const reached = releases.map((each) => commandStateOf(withDefaults(each), command)).find(({ entry }) => entry);
+  return reached ?? { object: current && withDefaults(current) };
 }
 
 /** A refusal does not use up an id, so an earlier one says nothing of this delivery. */
@@ -100,8 +99,7 @@ export async function checkInEffect(
   if (!isInEffect(command, result, object) || (goesOn && (object.status.replaced || wentBack))) fail(object);
   if (command.action !== "ROLLBACK" || command.kind === "Campaign") return;
   const rollback = await inspector.release(namespace, rollbackName(object as Release, command.id));
-  if (rollback && (isAborting(withDefaultStatus(rollback)) || rollback.status?.replaced))
-    fail(withDefaultStatus(rollback));
+  if (rollback && (isAborting(withDefaults(rollback)) || rollback.status?.replaced)) fail(withDefaults(rollback));
   if (!rollback && result === "applied")
     throw new Stop(EXIT.couldNotAct, `the rollback that this id started for ${name} is gone; give a new --id, or none`);
 }

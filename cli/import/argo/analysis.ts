@@ -6,7 +6,7 @@ import type { Field } from "../field.ts";
 import { goDuration, whole } from "../values.ts";
 import { type Arguments, argumentsOf, filled } from "./arguments.ts";
 import { type Condition, intersect, parseCondition } from "./condition.ts";
-import { type Names, probeOf, type Scope } from "./provider.ts";
+import { metricQueryOf, type Names, type Scope } from "./provider.ts";
 
 export interface Context {
   readonly conversion: Conversion;
@@ -53,14 +53,14 @@ function dryRunName(field: Field): string {
 
 function metricOf(metric: Field, scope: Scope, background: boolean): Metric | undefined {
   const name = metric.at("name").text();
-  const probe = probeOf(metric.at("provider"), scope);
-  const judgement = probe && judgementOf(metric, scope.args);
+  const probe = metricQueryOf(metric.at("provider"), scope);
+  const judgement = probe && limitsOf(metric, scope.args);
   const schedule = probe && scheduleOf(metric, scope.args, background);
   if (probe && judgement && schedule) return { name, ...probe, ...judgement, ...schedule };
   return metric.refuse(`metric ${name} is left out`);
 }
 
-function judgementOf(metric: Field, args: Arguments): Pick<Metric, "min" | "max" | "onNoData"> | undefined {
+function limitsOf(metric: Field, args: Arguments): Pick<Metric, "min" | "max" | "onNoData"> | undefined {
   const written = (["success", "failure"] as const).filter((meaning) => metric.at(`${meaning}Condition`).text(""));
   if (written.length === 0)
     return metric.refuse("has no successCondition or failureCondition, and Baton needs a limit");

@@ -18,7 +18,7 @@ export interface Scope {
   readonly connections: Connections;
 }
 
-type Probe = Pick<Metric, "provider" | "query">;
+type MetricQuery = Pick<Metric, "provider" | "query">;
 
 const PROVIDERS = new Map([
   ["prometheus", prometheus],
@@ -26,7 +26,7 @@ const PROVIDERS = new Map([
   ["web", web],
 ]);
 
-export function probeOf(provider: Field, scope: Scope): Probe | undefined {
+export function metricQueryOf(provider: Field, scope: Scope): MetricQuery | undefined {
   const [settings] = provider.entries();
   if (!settings) throw provider.invalid("is required");
   const convert = PROVIDERS.get(settings.key);
@@ -34,7 +34,7 @@ export function probeOf(provider: Field, scope: Scope): Probe | undefined {
   return settings.refuse("only prometheus, datadog and web are imported; write this as a Baton metric or a gate");
 }
 
-function prometheus(settings: Field, scope: Scope): Probe | undefined {
+function prometheus(settings: Field, scope: Scope): MetricQuery | undefined {
   const query = queryOf(settings.at("query"), scope);
   const headers = headersOf(settings, scope);
   settings.at("timeout").waive("a reading has 8 seconds");
@@ -44,7 +44,7 @@ function prometheus(settings: Field, scope: Scope): Probe | undefined {
   return provider && query ? { provider, query } : undefined;
 }
 
-function datadog(settings: Field, scope: Scope): Probe | undefined {
+function datadog(settings: Field, scope: Scope): MetricQuery | undefined {
   if (!settings.at("query").present) return settings.refuse("Baton takes one query; write the formula as one");
   const query = queryOf(settings.at("query"), scope);
   settings.at("apiVersion").waive("Baton asks Datadog's v1 query API");
@@ -58,7 +58,7 @@ function datadog(settings: Field, scope: Scope): Probe | undefined {
   return provider && query ? { provider, query: `${aggregator}(window):${query}` } : undefined;
 }
 
-function web(settings: Field, scope: Scope): Probe | undefined {
+function web(settings: Field, scope: Scope): MetricQuery | undefined {
   if (settings.at("method").text("GET") !== "GET")
     return settings.refuse("Baton's web provider only sends GET; use a gate");
   const url = settings.at("url");

@@ -2,7 +2,7 @@ import { dnsLabel, flag } from "../../../shared/contract/fields.ts";
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import type { Conversion, Draft } from "../conversion.ts";
 import type { Field } from "../field.ts";
-import { goDuration, podMetadata, targetOf, whole } from "../values.ts";
+import { goDuration, podMetadata, strategyField, targetOf, whole } from "../values.ts";
 import { analysisOf } from "./analysis.ts";
 import { argoCutOver } from "./cut-over.ts";
 import { routerOf } from "./router.ts";
@@ -20,11 +20,7 @@ export function convertArgo(conversion: Conversion): Draft | undefined {
   const reference = source.at("workloadRef");
   const target = reference.present ? targetOf(reference) : { name: conversion.manifest.name };
   if (!target) return undefined;
-  const [strategy] = source
-    .at("strategy")
-    .entries()
-    .filter(({ key }) => key === "canary" || key === "blueGreen");
-  if (!strategy) throw source.at("strategy").invalid("needs canary or blueGreen");
+  const strategy = strategyField(source);
   const spec = {
     target,
     ...commonSettings(source, strategy),

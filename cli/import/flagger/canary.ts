@@ -37,7 +37,7 @@ export function convertFlagger(conversion: Conversion): Draft | undefined {
   const hasCanaryService = Boolean(router || analysis.at("iterations").value) || provider === "kubernetes";
   const names = { canary: conversion.manifest.name, target: target.name, service, isService, hasCanaryService };
   const context = { conversion, names, provider };
-  accountForTheRest(source, analysis);
+  reportOtherFields(source, analysis);
   const spec = {
     target,
     service: isService ? undefined : service,
@@ -64,7 +64,7 @@ function routerOf(field: Field, provider: string, name: string): PolicySpec["rou
   return provider === "kubernetes" ? undefined : field.refuse(NO_ROUTER);
 }
 
-function accountForTheRest(source: Field, analysis: Field): void {
+function reportOtherFields(source: Field, analysis: Field): void {
   source.note(
     "Flagger also releases on an edit of a ConfigMap or Secret; Baton does so only if its name in the template changes",
   );

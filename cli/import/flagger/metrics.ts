@@ -13,13 +13,13 @@ export interface Context {
   readonly provider: string;
 }
 
-type Probe = Pick<Metric, "provider" | "query">;
+type MetricQuery = Pick<Metric, "provider" | "query">;
 
 const SUCCESS_RATE = "request-success-rate";
 
 export function metricOf(metric: Field, context: Context): Metric | undefined {
   const name = metric.at("name").text();
-  const probe = probeOf(metric, name, context);
+  const probe = metricQueryOf(metric, name, context);
   const range = metric.at("thresholdRange");
   const threshold = metric.at("threshold").read(number);
   const isFloor = name === SUCCESS_RATE && !metric.at("templateRef").present;
@@ -32,7 +32,7 @@ export function metricOf(metric: Field, context: Context): Metric | undefined {
   return probe ? { name, ...probe, ...limits } : metric.refuse(`metric ${name} is left out`);
 }
 
-function probeOf(metric: Field, name: string, context: Context): Probe | undefined {
+function metricQueryOf(metric: Field, name: string, context: Context): MetricQuery | undefined {
   const { conversion, names } = context;
   const telemetry = telemetryOf(context);
   const window = metric.at("interval").read(goDuration) ?? "1m";
@@ -41,7 +41,7 @@ function probeOf(metric: Field, name: string, context: Context): Probe | undefin
     const value = each.text();
     if (!mayHoldCredential(each.key)) variables.set(`variables.${each.key}`, value);
   }
-  if (metric.at("templateRef").present) return templateProbe(metric.at("templateRef"), variables, context);
+  if (metric.at("templateRef").present) return templateQuery(metric.at("templateRef"), variables, context);
   let query: string | undefined;
   if (metric.at("query").present) query = queryOf(metric.at("query"), names, variables);
   else if (telemetry && (name === SUCCESS_RATE || name === "request-duration")) {
@@ -59,11 +59,11 @@ function telemetryOf({ provider, names }: Context): "istio" | "pods" | undefined
   return /^(kubernetes|gatewayapi)/.test(provider) && !names.isService ? "pods" : undefined;
 }
 
-function templateProbe(
+function templateQuery(
   reference: Field,
   variables: Map<string, string>,
   { conversion, names }: Context,
-): Probe | undefined {
+): MetricQuery | undefined {
   const name = reference.at("name").text();
   const manifest = conversion.find("MetricTemplate", name, reference.at("namespace").read(dnsLabel));
   if (!manifest) return reference.refuse(`MetricTemplate ${name} is not in the file; add it`);

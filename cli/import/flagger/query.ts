@@ -33,7 +33,7 @@ export function queryOf(field: Field, names: Names, own: ReadonlyMap<string, str
     const value = values.get(name) ?? "";
     return inRegex && NAMES.includes(name) ? value.replaceAll(".", String.raw`\\.`) : value;
   });
-  const query = aimedAtCanary(plain, names);
+  const query = retargetToCanary(plain, names);
   if (reachesStable(query, names)) {
     return field.refuse(
       "names the workload in a way that would measure stable; rewrite it with {{canary.hash}} in the policy",
@@ -59,7 +59,7 @@ function reachesStable(query: string, { target, service }: Names): boolean {
   return asWorkload.test(marked) || (marked.match(/\{[^{}]*\}/g) ?? []).some(isBroad);
 }
 
-function aimedAtCanary(query: string, { target, service, isService, hasCanaryService }: Names): string {
+function retargetToCanary(query: string, { target, service, isService, hasCanaryService }: Names): string {
   const canaryService = new RegExp(`(?<![a-z0-9])${namePattern(service)}-canary(?![a-z0-9])`, "g");
   const routed = hasCanaryService ? query.replace(canaryService, "{{canary.service}}") : query;
   if (isService) return routed;

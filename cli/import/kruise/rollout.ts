@@ -4,7 +4,7 @@ import type { Conversion, CutOverStep, Draft } from "../conversion.ts";
 import { applyOutput, COMMIT, SETTLE } from "../cut-over.ts";
 import type { Field } from "../field.ts";
 import { childOf } from "../manifests.ts";
-import { goDuration, NO_ROUTER, podMetadata, targetOf, whole } from "../values.ts";
+import { goDuration, NO_ROUTER, podMetadata, strategyField, targetOf, whole } from "../values.ts";
 import { stepsOf } from "./steps.ts";
 
 const USUAL_DRAIN_SECONDS = 30;
@@ -17,12 +17,8 @@ export function convertKruise(conversion: Conversion): Draft | undefined {
   const source = root.at("spec");
   const target = targetOf(alpha ? source.at("objectRef", "workloadRef") : source.at("workloadRef"));
   if (!target) return undefined;
-  const [plan] = source
-    .at("strategy")
-    .entries()
-    .filter(({ key }) => key === "canary" || key === "blueGreen");
-  if (!plan) throw source.at("strategy").invalid("needs canary or blueGreen");
-  accountForTheRest(root);
+  const plan = strategyField(source);
+  reportOtherFields(root);
   const [routing, ...others] = plan.at("trafficRoutings").items();
   for (const other of others) other.refuse("Baton drives one route for a target");
   const traffic = routing && trafficOf(routing);
@@ -50,7 +46,7 @@ export function convertKruise(conversion: Conversion): Draft | undefined {
   return { spec, cutOver: cutOver(conversion, spec) };
 }
 
-function accountForTheRest(root: Field): void {
+function reportOtherFields(root: Field): void {
   const source = root.at("spec");
   for (const field of [source.at("disabled"), source.at("strategy", "paused")]) {
     if (field.read(flag)) field.refuse(`a policy cannot be ${field.key}; import it when it should run`);

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { RequestOptions } from "node:https";
-import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
 import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { agentFor } from "../../../shared/adapters/kube/connections.ts";
 import { type Endpoint, httpTransport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
+import { loadKubeconfig } from "../../fixtures/kubeconfig.ts";
 import { type Watch, watch } from "./watch.ts";
 
 /** An administrator's view of a cluster. */

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
 import { install } from "../../../infra/kubernetes/install.ts";
 import { httpTransport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
+import { loadKubeconfig } from "../../fixtures/kubeconfig.ts";
 import { bodyOf } from "../../sandbox/connect.ts";
 import { connect } from "./cluster.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loadKubeconfig } from "../../../cli/input/kubeconfig.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
+import { loadKubeconfig } from "../../fixtures/kubeconfig.ts";
 
 test("a repeated --namespaces adds up", async () => {
   const install = (...flags: string[]) => runBaton(["install", "--dry-run", ...flags], {});
