@@ -41,9 +41,9 @@ export async function bundle(entry: string): Promise<Bundle> {
     // The AWS SDK can be tree-shaken only in its ES build.
     mainFields: ["module", "main"],
     conditions: ["module"],
-    // Names are kept, so that a stack trace can be read without a source map.
-    minifyWhitespace: true,
-    minifySyntax: true,
+    // Functions keep their names, so that a stack trace can be read without a source map.
+    minify: true,
+    keepNames: true,
     lineLimit: 500,
     banner: { js: REQUIRE },
     plugins: [REQUIRE_HTTP],
