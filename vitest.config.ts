@@ -11,28 +11,38 @@ const env = {
   SLS_TELEMETRY_DISABLED: "1",
 };
 
+const SLOW = "test/unit/**/*.slow.test.ts";
+
+const inMemory = (name: string, testTimeout: number) => ({
+  test: { name, env, include: [`test/${name}/**/*.test.ts`], exclude: [SLOW], testTimeout },
+});
+
+const onControlPlane = (name: string) => ({
+  test: {
+    name,
+    env,
+    include: [`test/${name}/**/*.test.ts`],
+    globalSetup: ["test/e2e/global-setup.ts"],
+    // One engine's sweep would take up another file's Releases.
+    fileParallelism: false,
+    maxConcurrency: 8,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
+
 export default defineConfig({
   test: {
     env,
     // The default leaves one core idle, which on a machine of two is half of it.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { test: { name: "unit", env, include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
-      { test: { name: "simulation", env, include: ["test/simulation/**/*.test.ts"], testTimeout: 120_000 } },
-      { test: { name: "compatibility", env, include: ["test/compatibility/**/*.test.ts"], testTimeout: 60_000 } },
-      {
-        test: {
-          name: "e2e",
-          env,
-          include: ["test/e2e/**/*.test.ts"],
-          globalSetup: ["test/e2e/global-setup.ts"],
-          // One engine's sweep would take up another file's Releases.
-          fileParallelism: false,
-          maxConcurrency: 8,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
+      inMemory("unit", 60_000),
+      inMemory("simulation", 120_000),
+      inMemory("compatibility", 60_000),
+      onControlPlane("smoke"),
+      { test: { name: "slow", env, include: [SLOW], testTimeout: 120_000 } },
+      onControlPlane("e2e"),
     ],
   },
 });

@@ -8,11 +8,11 @@ import { FUNCTIONS, STEP_FUNCTIONS } from "../../shared/contract/functions.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import type { ReplayReply } from "../../shared/hosts/lambda/replay.ts";
-import { Workload } from "../../shared/hosts/worker/workload.ts";
 import { transportFor } from "../sandbox/connect.ts";
 import { condaProgram, findPrograms, type Programs } from "../sandbox/programs.ts";
 import { scratchFolder } from "../sandbox/scratch-folder.ts";
 import { ACCOUNT, type AwsStandIn, startAws } from "../stand-ins/aws.ts";
+import { mapQueue } from "../stand-ins/aws-event-source.ts";
 import { type Lambda, startLambda } from "../stand-ins/aws-lambda.ts";
 import { type SqsStandIn, startSqs } from "../stand-ins/aws-sqs.ts";
 import { allows, arnOfRole, follow, ofType, packageStack, rightsOf, type Template } from "../stand-ins/aws-template.ts";
@@ -82,15 +82,12 @@ describe.skipIf(!inject("sandbox"))("the packaged functions on Node 24", () => {
   function startMappings() {
     const stopping = new AbortController();
     const pollers = ofType(template, "Lambda::EventSourceMapping").map(({ EventSourceArn, FunctionName }) =>
-      poll({
-        client: sqs.client,
-        queueUrl: sqs.urlPrefix.replace(PREFIX, follow(template, EventSourceArn).QueueName),
-        handler: (lambdas.get(follow(template, FunctionName).FunctionName) as Lambda).invoke,
-        log: console.error,
-        signal: stopping.signal,
-        workload: new Workload(),
-        limit: Number.POSITIVE_INFINITY,
-      }),
+      mapQueue(
+        sqs.client,
+        sqs.urlPrefix.replace(PREFIX, follow(template, EventSourceArn).QueueName),
+        lambdas.get(follow(template, FunctionName).FunctionName) as Lambda,
+        stopping.signal,
+      ),
     );
     return {
       stop() {

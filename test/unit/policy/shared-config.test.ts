@@ -11,7 +11,7 @@ test("every kind of reference is found, once", () => {
     volumes: [{ secret: { secretName: "d" } }, { projected: { sources: [{ configMap: { name: "e" } }] } }],
     imagePullSecrets: [{ name: "registry" }],
   });
-  expect(sharedConfigWarnings(all, all)).toEqual([
+  expect(sharedConfigWarnings({ stable: all, next: all })).toEqual([
     expect.stringContaining("share ConfigMap a, Secret b, Secret c, Secret d, ConfigMap e. "),
   ]);
 });
@@ -25,9 +25,9 @@ test.for([
   ["settings-v12", 0],
   ["kube-root-ca.crt", 0],
 ] as const)("sharing %s gives %i warnings", ([name, count]) => {
-  expect(sharedConfigWarnings(mounting(name), mounting(name))).toHaveLength(count);
+  expect(sharedConfigWarnings({ stable: mounting(name), next: mounting(name) })).toHaveLength(count);
 });
 
 test("what only one version uses is not shared", () => {
-  expect(sharedConfigWarnings(mounting("old"), mounting("new"))).toEqual([]);
+  expect(sharedConfigWarnings({ stable: mounting("old"), next: mounting("new") })).toEqual([]);
 });

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { watch } from "../../../cli/dashboard/watch.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
 import {
   type TriggerState,
@@ -9,6 +8,7 @@ import {
 } from "../../../shared/core/ownership/trigger-labels.ts";
 import type { Policy } from "../../../shared/core/policy/policy.ts";
 import { standing } from "../../../shared/core/policy/standing.ts";
+import { reconcileTrigger, triggerOf } from "../../../shared/core/policy/trigger.ts";
 import { deployment } from "../../fixtures/workloads.ts";
 
 const templateOf = (image: string) => deployment({ image }).spec.template;
@@ -39,7 +39,7 @@ function workload(image: string, paused: boolean, arming: TriggerState, running 
 }
 
 const swept = (found: ReturnType<typeof workload>, now = 0) =>
-  watch({ ...found, policy, mode: "admission", releases: [] }, now);
+  reconcileTrigger({ ...found, policy, mode: "admission", releases: [] }, now);
 
 test("a target in a rollout of its own is not armed", () => {
   expect(swept(workload("web:2", false, {}, ["web:1", "web:2"]))).toEqual([]);
@@ -52,7 +52,7 @@ test("taking an edit back ends the trigger's pause, and not the owner's", () => 
     [undefined, true],
   ] as const) {
     const found = workload("web:1", true, { mode: "admission", pausedBy, taken });
-    for (const [effect] of [swept(found), disarm(found)]) {
+    for (const [effect] of [swept(found), triggerOf(found.target).disarm(found)]) {
       const target = effect?.object as Deployment;
       expect(target.spec.paused).toBe(paused);
       expect(triggerStateOf(target).taken).toBeUndefined();

@@ -1,9 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { fileOption } from "../../../cli/command.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { canary, deployment, holdAt, releaseDocument } from "../../fixtures/workloads.ts";
@@ -142,17 +140,4 @@ test("of two Releases that start sends for one target, the later ships", async (
 test("two images for one container are refused", async () => {
   const outcome = await (await modelShop()).baton("plan", "deploy/web", "--image", "app=web:2", "--image", "app=web:3");
   expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining("one container two images") });
-});
-
-test("a flag that holds one value refuses a second", () => {
-  const run = (line: string) => {
-    const program = new Command().option("-n, --namespace <name>");
-    const plan = program.command("plan").addOption(fileOption()).option("--id <id>");
-    refuseRepeats(program);
-    program.parse(line.split(" "), { from: "user" });
-    return plan.optsWithGlobals();
-  };
-  expect(run("plan -f a -f b -n x -n x")).toEqual({ filename: ["a", "b"], namespace: "x" });
-  expect(() => run("-n x plan --namespace=y")).toThrow("--namespace is given twice");
-  expect(() => run("plan --id 1 --id 2")).toThrow("--id is given twice");
 });

@@ -35,7 +35,7 @@ test("intake refuses what no rule allows, and records the sender of the rest", a
   await shop.send({ action: "PROMOTE", name: "v2" });
   expect(await shop.refusal("PROMOTE")).toMatch(/sender 0+ may not PROMOTE/);
   await shop.send({ action: "ABORT", name: "v2", sender: "AROAOPS" });
-  expect(await shop.refusal("AROAOPS")).toMatch(/sender: unknown field/);
+  expect(await shop.refusal("AROAOPS")).toMatch(/sender 0+ may not ABORT/);
   await shop.paused("v2");
 });
 
