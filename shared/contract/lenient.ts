@@ -50,3 +50,8 @@ export function isTypoOf(word: string, meant: string): boolean {
   const letters = (text: string): string => [...text.toLowerCase()].sort().join("");
   return distance(word.toLowerCase(), meant) <= meant.length / 3 || letters(word) === letters(meant);
 }
+
+/** A field of a request that may be malformed, as text for an event or a listing. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" || typeof value === "number" ? clip(String(value), 256) : undefined;
+}

@@ -38,6 +38,11 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** "a, b and 3 more". */
+export function listed(items: readonly string[], most = 5): string {
+  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
 export function show(value: unknown): string {
   return typeof value === "number" ? String(value) : clip(JSON.stringify(value) ?? "nothing", 80);
 }

@@ -1,3 +1,4 @@
+import { tryParseJson } from "./json.ts";
 import { BadInput } from "./problems.ts";
 
 /** Identity only: all state is on the Release. */
@@ -11,12 +12,8 @@ export interface StepMessage {
 
 /** Checked by hand, which keeps the schema library out of the step functions' bundles. */
 export function parseStepMessage(body: string): StepMessage {
-  try {
-    const { cluster, namespace, name, uid, seq } = JSON.parse(body);
-    const named = [cluster, namespace, name, uid].every((value) => typeof value === "string" && value !== "");
-    if (named && Number.isInteger(seq)) return { cluster, namespace, name, uid, seq };
-  } catch {
-    // Told below, like any other wrong shape.
-  }
+  const { cluster, namespace, name, uid, seq } = Object(tryParseJson(body));
+  const named = [cluster, namespace, name, uid].every((value) => typeof value === "string" && value !== "");
+  if (named && Number.isInteger(seq)) return { cluster, namespace, name, uid, seq };
   throw new BadInput("not a step message {cluster, namespace, name, uid, seq}; requests go to the requests queue");
 }

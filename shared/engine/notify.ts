@@ -1,19 +1,12 @@
+import { tryParseJson } from "../contract/json.ts";
 import { BadInput } from "../contract/problems.ts";
 import type { MessageHandler } from "./delivery.ts";
 import type { NotifyMessage } from "./hop/outbox.ts";
 
 export const handleNotify: MessageHandler = async ({ sinks, log }, { body }) => {
-  const { sink, event } = parseNotifyMessage(body);
+  const { sink, event }: Partial<NotifyMessage> = Object(tryParseJson(body));
+  if (typeof sink !== "string" || typeof event?.id !== "string")
+    throw new BadInput("not a notify message {sink, event}");
   await sinks?.deliver(sink, event);
   log("debug", "Delivered an event", { sink, event: event.id });
 };
-
-function parseNotifyMessage(body: string): NotifyMessage {
-  try {
-    const message: NotifyMessage = JSON.parse(body);
-    if (typeof message.sink === "string" && typeof message.event.id === "string") return message;
-  } catch {
-    // Told below, like any other wrong shape.
-  }
-  throw new BadInput("not a notify message {sink, event}");
-}

@@ -3,6 +3,7 @@ import type { Queues } from "../adapters/queue/queues.ts";
 import type { Sinks } from "../adapters/sinks/sinks.ts";
 import type { SenderRule } from "../contract/config/senders.ts";
 import type { Instant } from "../core/kubernetes/time.ts";
+import { type Catalog, EMPTY_CATALOG } from "../core/model/preflight.ts";
 import type { Reconciled } from "../core/model/release.ts";
 import type { Log } from "./log.ts";
 import type { MetricProviders } from "./observe/providers.ts";
@@ -32,3 +33,7 @@ export interface Ports {
 }
 
 export type QueuedPorts = Ports & { readonly queues: Queues };
+
+export function catalogOf({ providers }: Ports): Catalog {
+  return providers?.catalog ?? EMPTY_CATALOG;
+}

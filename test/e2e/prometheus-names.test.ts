@@ -7,7 +7,7 @@ import { builtInQuery } from "../../cli/import/flagger/query.ts";
 import type { Provider } from "../../shared/adapters/providers/provider.ts";
 import { canaryName } from "../../shared/core/kubernetes/names.ts";
 import { variablesOf } from "../../shared/core/release/variables.ts";
-import { takeSample } from "../../shared/engine/observe/providers.ts";
+import { takeSample } from "../../shared/engine/observe/sampling.ts";
 import { findPrometheus, startPrometheus } from "../sandbox/prometheus.ts";
 import { startWeb } from "../stand-ins/web.ts";
 import { open } from "../unit/providers/open.ts";

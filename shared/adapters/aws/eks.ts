@@ -2,7 +2,7 @@
 import { DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { messageOf } from "../../contract/problems.ts";
 import type { AwsAccess } from "./access.ts";
-import { IMPATIENT } from "./client-options.ts";
+import { IMPATIENT } from "./access.ts";
 
 export async function describeCluster(name: string, aws: AwsAccess): Promise<{ server: string; ca: Buffer }> {
   const client = new EKSClient({ ...IMPATIENT, ...aws });

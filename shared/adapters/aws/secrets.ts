@@ -1,5 +1,6 @@
 import type { SecretRef } from "../../contract/config/secret.ts";
 import { MINUTE } from "../../contract/duration.ts";
+import { tryParseJson } from "../../contract/json.ts";
 
 /** Rejects with a message that names the secret and never quotes it. */
 export type ReadSecret = (ref: SecretRef) => Promise<string>;
@@ -40,11 +41,7 @@ async function fetchSecret(id: string): Promise<string> {
 }
 
 function fieldOf(secret: string, id: string, key: string): string {
-  try {
-    const value: unknown = JSON.parse(secret)[key];
-    if (typeof value === "string") return value;
-  } catch {
-    // A parse error quotes the text, so it is dropped.
-  }
+  const value = (tryParseJson(secret) as Record<string, unknown> | undefined)?.[key];
+  if (typeof value === "string") return value;
   throw new Error(`the secret ${id} is not a JSON object with a text field "${key}"`);
 }

@@ -3,7 +3,7 @@ import { clip, messageOf } from "../../contract/problems.ts";
 import type { ReadSecret } from "../aws/secrets.ts";
 import { redact } from "./redact.ts";
 
-/** One errand to an outside system: its deadline, and the credentials that it has handled. */
+/** One call to an outside system: its deadline, and the credentials that it has handled. */
 export interface Exchange {
   readonly signal: AbortSignal;
   secret(ref: SecretRef): Promise<string>;
@@ -11,17 +11,12 @@ export interface Exchange {
   conceal(credential: string): string;
 }
 
-interface Outcome {
-  readonly kind: string;
-  readonly why?: string;
-}
-
 /** For everything together: secrets, credentials and every page. */
 export const TIMEOUT_MS = 8000;
 const MAX_WHY = 400;
 
 /** Runs `work` to a deadline, and never rejects. Whatever the outcome, its `why` is one short line free of credentials. */
-export async function exchange<T extends Outcome>(
+export async function exchange<T extends object>(
   readSecret: ReadSecret,
   work: (exchange: Exchange) => Promise<T>,
   failed: (why: string) => T,
@@ -33,7 +28,7 @@ export async function exchange<T extends Outcome>(
   };
   // A secret that was stored from a file usually ends in a newline, which no header can hold.
   const secret = async (ref: SecretRef): Promise<string> => conceal((await readSecret(ref)).trim());
-  const outcome = await inTime((signal) => work({ signal, secret, conceal })).catch((error) =>
+  const outcome: T & { why?: string } = await inTime((signal) => work({ signal, secret, conceal })).catch((error) =>
     failed(messageOf(error)),
   );
   if (outcome.why === undefined) return outcome;

@@ -1,30 +1,21 @@
-// Making sense of a reply.
+import { tryParseJson } from "../../contract/json.ts";
 import type { HttpReply } from "./client.ts";
 
 export function isSuccess({ status }: HttpReply): boolean {
   return status >= 200 && status < 300;
 }
 
-/** Undefined if the body is not JSON. The parser's own error is dropped, because it quotes the body. */
-function jsonOf({ body }: HttpReply): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
-
 /** The body of a successful reply. Throws for any other. */
 export function expectJson(reply: HttpReply): unknown {
   if (!isSuccess(reply)) throw new Error(describeRefusal(reply));
-  const json = jsonOf(reply);
+  const json = tryParseJson(reply.body.toString());
   if (json === undefined) throw new Error(`${reply.host} did not answer with JSON; check the url in the config`);
   return json;
 }
 
 /** The server's own words, from the fields where APIs put them. Error pages are never quoted. */
 export function explanationOf(reply: HttpReply): string | undefined {
-  const { error, errors, message } = Object(jsonOf(reply));
+  const { error, errors, message } = Object(tryParseJson(reply.body.toString()));
   return [error, errors, message].flat().find((each) => typeof each === "string" && each !== "");
 }
 

@@ -2,6 +2,7 @@
 import { createHmac } from "node:crypto";
 import type { HookConfig } from "../../contract/config/hooks.ts";
 import { isHttpUrl } from "../../contract/http-url.ts";
+import type { ReadSecret } from "../aws/secrets.ts";
 import { type HttpReply, send } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { headersFor } from "./headers.ts";
@@ -12,6 +13,12 @@ export interface WebhookMessage {
   readonly body: string;
   /** When this delivery is made, in milliseconds. */
   readonly at: number;
+}
+
+/** What it takes to call a gate's hook, or to deliver an event. */
+export interface WebhookAccess {
+  readonly readSecret: ReadSecret;
+  readonly now: () => number;
 }
 
 const SECRET_PREFIX = "whsec_";

@@ -1,7 +1,7 @@
 import { KINDS, type Kind, kindOf } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import { FIELD_MANAGER } from "../../core/ownership/marks.ts";
-import { hasStatus, KubeError } from "./errors.ts";
+import { hasStatus, ifStatus, KubeError } from "./errors.ts";
 import type { KubeRequest, Transport } from "./transport.ts";
 
 export interface ListQuery {
@@ -56,12 +56,7 @@ export class KubeClient {
   }
 
   async get<T extends KubeObject>(kind: Kind, namespace: string | undefined, name: string): Promise<T | undefined> {
-    try {
-      return await this.#call<T>({ method: "GET", path: pathOf(kind, namespace, name) });
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+    return this.#call<T>({ method: "GET", path: pathOf(kind, namespace, name) }).catch(ifStatus(404, undefined));
   }
 
   async list<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<T[]> {
@@ -113,24 +108,15 @@ export class KubeClient {
       ...(type === "strategic" && { fieldValidation: "Strict" }),
       ...(type === "apply" && { force: "true" }),
     };
-    return this.#call({
-      method: "PATCH",
-      path: objectPath(object, options),
-      query,
-      body,
-      contentType: PATCH_TYPES[type],
-    });
+    const path = objectPath(object, options);
+    return this.#call({ method: "PATCH", path, query, body, contentType: PATCH_TYPES[type] });
   }
 
   /** Conditional on the uid and resourceVersion that the object carries. One that is gone counts as deleted. */
   async delete(object: KubeObject): Promise<void> {
     const { uid, resourceVersion } = object.metadata;
     const body = { propagationPolicy: "Background", preconditions: { uid, resourceVersion } };
-    try {
-      await this.#call({ method: "DELETE", path: objectPath(object, {}), body });
-    } catch (error) {
-      if (!hasStatus(error, 404)) throw error;
-    }
+    await this.#call({ method: "DELETE", path: objectPath(object, {}), body }).catch(ifStatus(404, undefined));
   }
 
   async #pages<T extends KubeObject>(kind: Kind, { most, cached, ...scope }: ListQuery): Promise<Listing<T>> {
@@ -174,9 +160,8 @@ function pathOf({ apiVersion, plural }: Kind, namespace: string | undefined, nam
 }
 
 function objectPath(object: KubeObject, { subresource }: WriteOptions): string {
-  return (
-    pathOf(kindOf(object), object.metadata.namespace, object.metadata.name) + (subresource ? `/${subresource}` : "")
-  );
+  const path = pathOf(kindOf(object), object.metadata.namespace, object.metadata.name);
+  return subresource ? `${path}/${subresource}` : path;
 }
 
 function writeQuery({ dryRun }: WriteOptions): Record<string, string> {

@@ -9,8 +9,8 @@ export class KubeError extends Error {
   readonly retryAfterSeconds: number | undefined;
 
   constructor({ status, body, retryAfterSeconds }: KubeResponse) {
-    const told = typeof body === "string" ? body : (body as { message?: string } | null)?.message;
-    super(clip(withoutEchoes(told?.trim() || `HTTP ${status}`), 1500));
+    const explanation = typeof body === "string" ? body : (body as { message?: string } | null)?.message;
+    super(clip(withoutEchoes(explanation?.trim() || `HTTP ${status}`), 1500));
     this.status = status;
     this.retryAfterSeconds = retryAfterSeconds;
   }
@@ -20,7 +20,15 @@ export function hasStatus(error: unknown, ...statuses: readonly number[]): error
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
-/** The object changed, appeared or vanished since it was observed: look again. */
+/** For `catch`: gives `fallback` where the API server answered with this status, and rethrows any other error. */
+export function ifStatus<T>(status: number, fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (hasStatus(error, status)) return fallback;
+    throw error;
+  };
+}
+
+/** The object changed, appeared or vanished since it was observed: read it again. */
 export function isStale(error: unknown): boolean {
   return hasStatus(error, 404, 409, 410);
 }

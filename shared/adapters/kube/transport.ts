@@ -1,6 +1,8 @@
 import { type Agent as HttpAgent, request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { addAbortSignal } from "node:stream";
+import { text as readText } from "node:stream/consumers";
+import { tryParseJson } from "../../contract/json.ts";
 import { noteUse } from "./connections.ts";
 
 export interface KubeRequest {
@@ -66,16 +68,9 @@ function send({ server, agent, headers }: Endpoint, request: KubeRequest): Promi
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === "http:" ? httpRequest : httpsRequest)(url, options, (reply) => {
       if (stream && reply.statusCode === 200) return resolve({ status: 200, body: linesOf(reply, stream.signal) });
-      const chunks: Buffer[] = [];
-      reply.on("data", (chunk: Buffer) => chunks.push(chunk));
-      reply.on("error", reject);
-      reply.on("end", () =>
-        resolve({
-          status: reply.statusCode ?? 0,
-          body: jsonOrText(Buffer.concat(chunks).toString()),
-          retryAfterSeconds: Number(reply.headers["retry-after"]) || undefined,
-        }),
-      );
+      const status = reply.statusCode ?? 0;
+      const retryAfterSeconds = Number(reply.headers["retry-after"]) || undefined;
+      readText(reply).then((body) => resolve({ status, body: jsonOrText(body), retryAfterSeconds }), reject);
     });
     outgoing.on("error", (error: NodeJS.ErrnoException) =>
       reject(outgoing.reusedSocket && error.code === "ECONNRESET" ? new StaleConnection(error.message) : error),
@@ -103,9 +98,6 @@ async function* linesOf(reply: IncomingMessage, signal?: AbortSignal): AsyncIter
 }
 
 function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  const json = tryParseJson(text);
+  return json === undefined ? text : json;
 }

@@ -4,8 +4,16 @@ import type { Reading } from "../../contract/reading.ts";
 import { allPages, cloudWatchClient } from "./cloudwatch-client.ts";
 import { metricDataQueries } from "./cloudwatch-query.ts";
 import { timingOf } from "./needs.ts";
-import { failed, guarded, measured, noData, onlySeries, type Provider, type ProviderAccess } from "./provider.ts";
-import { whenSettled } from "./settled.ts";
+import {
+  failed,
+  guarded,
+  measured,
+  noData,
+  onlySeries,
+  type Provider,
+  type ProviderAccess,
+  whenSettled,
+} from "./provider.ts";
 
 export function cloudWatchProvider(config: CloudWatchConfig, access: ProviderAccess): Provider {
   return {

@@ -15,8 +15,8 @@ import {
   type Provider,
   type ProviderAccess,
   type Window,
+  whenSettled,
 } from "./provider.ts";
-import { whenSettled } from "./settled.ts";
 
 type Reducer = (values: readonly number[]) => number;
 

@@ -1,16 +1,9 @@
 import type { HookConfig } from "../../contract/config/hooks.ts";
 import type { GateAnswer } from "../../core/analysis/gate.ts";
-import type { ReadSecret } from "../aws/secrets.ts";
 import type { HttpReply } from "../http/client.ts";
 import { exchange } from "../http/exchange.ts";
 import { describeRefusal, explanationOf, isSuccess, retryAfterSeconds } from "../http/reply.ts";
-import { postWebhook } from "../http/webhook.ts";
-
-export interface GateAccess {
-  readonly readSecret: ReadSecret;
-  /** In milliseconds since the epoch. */
-  readonly now: () => number;
-}
+import { postWebhook, type WebhookAccess } from "../http/webhook.ts";
 
 const ACCEPTED = 202;
 
@@ -19,7 +12,7 @@ export function callGate(
   hook: HookConfig,
   body: object,
   idempotencyKey: string,
-  { readSecret, now }: GateAccess,
+  { readSecret, now }: WebhookAccess,
 ): Promise<GateAnswer> {
   return exchange<GateAnswer>(
     readSecret,

@@ -1,8 +1,10 @@
+import { formatDuration } from "../../contract/duration.ts";
 import type { Reading } from "../../contract/reading.ts";
 import type { Window } from "../../core/analysis/metric.ts";
 import type { AwsAccess } from "../aws/access.ts";
 import type { ReadSecret } from "../aws/secrets.ts";
 import { type Exchange, exchange } from "../http/exchange.ts";
+import type { Timing } from "./needs.ts";
 
 export type { Window };
 
@@ -44,4 +46,16 @@ export function onlySeries<Series>(all: readonly Series[], read: (series: Series
   const [first] = all;
   if (first === undefined) return noData("the query matched no series");
   return all.length > 1 ? noData(`the query matched ${all.length} series; aggregate them into one`) : read(first);
+}
+
+/** Reads the window for which data has arrived. Both ends move by one rule, so windows that met still meet. */
+export async function whenSettled(
+  window: Window,
+  { lag, resolution }: Timing,
+  read: (settled: Window) => Promise<Reading>,
+): Promise<Reading> {
+  const settle = (time: number): number => Math.floor((time - lag) / resolution) * resolution;
+  const [from, to] = [settle(window.from), settle(window.to)];
+  if (from < to) return read({ from, to });
+  return noData(`no datapoint ends in this window; use an interval of ${formatDuration(resolution)} or more`);
 }

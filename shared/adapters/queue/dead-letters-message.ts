@@ -1,7 +1,8 @@
 // What a message on a dead-letter queue says, and what is sent in its place.
 import type { Message } from "@aws-sdk/client-sqs";
 import type { QueueName } from "../../contract/functions.ts";
-import { clip } from "../../contract/problems.ts";
+import { tryParseJson } from "../../contract/json.ts";
+import { textOf } from "../../contract/lenient.ts";
 import { type Action, type Opened, openMessage } from "../../contract/requests.ts";
 import { beforeEnvValues, withoutEnvValues } from "../../core/kubernetes/redaction.ts";
 import { type Instant, iso } from "../../core/kubernetes/time.ts";
@@ -46,15 +47,8 @@ export function readLetter(queue: QueueName, message: Message, defaultCluster?: 
 
 /** The letter as it is listed: with the names of `env` variables, and not their values. It is not fit to be sent. */
 export function redactLetter<Letter extends DeadLetter>(letter: Letter): Letter {
-  return withoutEnvValues({ ...letter, body: isJsonObject(letter.body) ? letter.body : beforeEnvValues(letter.body) });
-}
-
-function isJsonObject(text: string): boolean {
-  try {
-    return JSON.parse(text) instanceof Object;
-  } catch {
-    return false;
-  }
+  const isJson = tryParseJson(letter.body) instanceof Object;
+  return withoutEnvValues({ ...letter, body: isJson ? letter.body : beforeEnvValues(letter.body) });
 }
 
 /** A new message has a new id and time, so a request gets its first ones written in. Nothing else is rewritten. */
@@ -88,8 +82,4 @@ function open(body: string): Omit<Opened, "content"> & { content?: Content } {
     // Being unreadable is a common way to die.
     return {};
   }
-}
-
-function textOf(value: unknown): string | undefined {
-  return typeof value === "string" || typeof value === "number" ? clip(String(value), 256) : undefined;
 }

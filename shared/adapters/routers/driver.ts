@@ -2,6 +2,7 @@ import type { Problem } from "../../contract/problems.ts";
 import type { CanaryStep } from "../../contract/strategy.ts";
 import type { Variables } from "../../core/analysis/variables.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
+import { nameOf } from "../../core/kubernetes/objects.ts";
 import type { Rule } from "../../core/kubernetes/rbac.ts";
 import type { Backends, Router } from "../../core/model/router.ts";
 import type { AwsAccess } from "../aws/access.ts";
@@ -18,4 +19,9 @@ export interface RouterDriver extends Router {
   verify(route: KubeObject, backends: Backends, aws: AwsAccess): Promise<string | undefined>;
   /** The values of its `variables`. */
   readVariables?(route: KubeObject, backends: Backends, aws: AwsAccess): Promise<Variables>;
+}
+
+/** A problem with a route, as the user reads it. */
+export function about(route: KubeObject, problem: string | undefined): string | undefined {
+  return problem && `${nameOf(route)}: ${problem}`;
 }

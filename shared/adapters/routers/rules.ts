@@ -5,8 +5,9 @@ import type { Memo, Split } from "../../core/model/router.ts";
 import { type HeaderTest, headerTests } from "./header-test.ts";
 import { backendsFor, type Dialect, divide, type Pool, rejoin, serving, type Weighted } from "./weights.ts";
 
-/** How one list of rules is written. `M` is one of a rule's alternative matches. */
-export interface RuleFormat<R, M, B extends Weighted> extends Dialect<B> {
+/** One list of rules in a route, and how it is written. `M` is one of a rule's alternative matches. */
+export interface RuleList<R, M, B extends Weighted> extends Dialect<B> {
+  readonly rules: readonly R[];
   /** The list's path in the route. */
   readonly path: string;
   /** Whether the route is in another namespace than the Services. */
@@ -26,7 +27,7 @@ export interface RuleFormat<R, M, B extends Weighted> extends Dialect<B> {
   withMirror(rule: R, mirror: Mirror<B> | undefined): R;
   withoutAnyMirror(rule: R): R;
   /** Places the added rules so that they win over their sources, and so that another Release need not move them. */
-  arrange(rules: readonly SplitRule<R>[], before: readonly R[]): R[];
+  arrange(rules: readonly SplitRule<R>[]): R[];
 }
 
 export interface Mirror<B> {
@@ -47,66 +48,56 @@ export interface UserRule<R, B> extends Pool<B> {
 export const ADDED_RULE_PREFIX = "baton-";
 
 export function setRules<R, M, B extends Weighted>(
-  current: { readonly rules: readonly R[]; readonly memo: Memo },
-  format: RuleFormat<R, M, B>,
+  list: RuleList<R, M, B>,
+  saved: Memo,
   wanted: Split | undefined,
 ): { rules: R[]; memo: Memo } {
-  const split = wanted && confined(current.rules, format, wanted);
+  const split = wanted && confined(list, wanted);
   const memo: Record<string, Memo[string]> = {};
-  const keyOf = ruleKeys(format);
-  const rules = userRules(current.rules, format).map(({ rule, backends }): SplitRule<R> => {
-    if (backendsFor(format.stable, rejoin(backends, format), format).length === 0) {
-      return { rule: format.withMirror(rule, undefined) };
+  const keyOf = ruleKeys(list);
+  const rules = userRules(list).map(({ rule, backends }): SplitRule<R> => {
+    if (backendsFor(list.stable, rejoin(backends, list), list).length === 0) {
+      return { rule: list.withMirror(rule, undefined) };
     }
     const key = keyOf(rule);
-    const joined = rejoin(backends, format, current.memo[key]);
-    const divided = divide(joined, format, split?.weight ?? 0);
+    const joined = rejoin(backends, list, saved[key]);
+    const divided = divide(joined, list, split?.weight ?? 0);
     if (divided.overwritten !== undefined) memo[key] = divided.overwritten;
     return {
-      rule: format.withMirror(format.withBackends(rule, divided.backends), mirrorFor(joined, format, split)),
-      added: split && canaryRule(format.withBackends(rule, joined), key, format, split),
+      rule: list.withMirror(list.withBackends(rule, divided.backends), mirrorFor(joined, list, split)),
+      added: split && canaryRule(list.withBackends(rule, joined), key, list, split),
     };
   });
-  return { rules: format.arrange(rules, current.rules), memo };
+  return { rules: list.arrange(rules), memo };
 }
 
 /** Every rule but those added for this canary. */
-export function userRules<R, M, B extends Weighted>(
-  rules: readonly R[],
-  format: RuleFormat<R, M, B>,
-): UserRule<R, B>[] {
-  return rules
-    .map((rule, index) => ({ rule, place: `${format.path}[${index}]`, backends: format.backendsOf(rule) }))
-    .filter(({ rule }) => !isAdded(rule, format));
+export function userRules<R, M, B extends Weighted>(list: RuleList<R, M, B>): UserRule<R, B>[] {
+  return list.rules
+    .map((rule, index) => ({ rule, place: `${list.path}[${index}]`, backends: list.backendsOf(rule) }))
+    .filter(({ rule }) => !isAdded(rule, list));
 }
 
 /** The rules that a split changes. */
-export function servingRules<R, M, B extends Weighted>(
-  rules: readonly R[],
-  format: RuleFormat<R, M, B>,
-): UserRule<R, B>[] {
-  return userRules(rules, format).filter(({ backends }) => serving(rejoin(backends, format), format).length > 0);
+export function servingRules<R, M, B extends Weighted>(list: RuleList<R, M, B>): UserRule<R, B>[] {
+  return userRules(list).filter(({ backends }) => serving(rejoin(backends, list), list).length > 0);
 }
 
 /** Testing headers is part of it, so that a user's rule that has lost its stable backend is not taken for Baton's. */
-export function isAdded<R, M, B extends Weighted>(rule: R, format: RuleFormat<R, M, B>): boolean {
-  const backends = format.backendsOf(rule);
+export function isAdded<R, M, B extends Weighted>(rule: R, list: RuleList<R, M, B>): boolean {
+  const backends = list.backendsOf(rule);
   return (
     backends.length > 0 &&
-    backends.every((backend) => format.serviceOf(backend) === format.canary) &&
-    format.matchesOf(rule).every((match) => format.headersOf(match).length > 0)
+    backends.every((backend) => list.serviceOf(backend) === list.canary) &&
+    list.matchesOf(rule).every((match) => list.headersOf(match).length > 0)
   );
 }
 
 /** Why the split's matches cannot be added to the rules' own. */
-export function matchProblem<R, M, B extends Weighted>(
-  rules: readonly R[],
-  format: RuleFormat<R, M, B>,
-  split: Split,
-): string | undefined {
+export function matchProblem<R, M, B extends Weighted>(list: RuleList<R, M, B>, split: Split): string | undefined {
   const tests = headerTests(split.matches);
-  for (const { rule, place } of servingRules(rules, format)) {
-    const clash = tests.find((test) => format.matchesOf(rule).some((match) => clashes(match, test, format)));
+  for (const { rule, place } of servingRules(list)) {
+    const clash = tests.find((test) => list.matchesOf(rule).some((match) => clashes(match, test, list)));
     if (!clash) continue;
     return `${place} already matches on the header "${clash.name}", and a match can test a header only once; use another header in setHeaderRoute`;
   }
@@ -114,25 +105,24 @@ export function matchProblem<R, M, B extends Weighted>(
 }
 
 /** Why the split would give the canary requests that a route of another namespace sends elsewhere. */
-export function trespassProblem<R, M, B extends Weighted>(
-  rules: readonly R[],
-  format: RuleFormat<R, M, B>,
+export function foreignRouteProblem<R, M, B extends Weighted>(
+  list: RuleList<R, M, B>,
   { matches, mirror }: Split,
 ): string | undefined {
-  if (!format.foreign || (matches.length === 0 && mirror === 0)) return undefined;
+  if (!list.foreign || (matches.length === 0 && mirror === 0)) return undefined;
   const step = matches.length > 0 ? "setHeaderRoute" : "setMirrorRoute";
   const limit = "which a Release may not do in a route of another namespace";
-  const sources = servingRules(rules, format);
-  const shared = sources.find(({ backends }) => isShared(rejoin(backends, format), format));
+  const sources = servingRules(list);
+  const shared = sources.find(({ backends }) => isShared(rejoin(backends, list), list));
   if (shared) {
     return `${shared.place} has other backends too, so ${step} would reach their requests, ${limit}; give the Service a rule of its own, or remove the step`;
   }
-  const all = userRules(rules, format);
+  const all = userRules(list);
   const isSource = ({ place }: UserRule<R, B>): boolean => sources.some((source) => source.place === place);
   for (const [index, source] of all.entries()) {
     if (!isSource(source)) continue;
     const rival = all.find(
-      (other, at) => !isSource(other) && overtakes(source.rule, other.rule, at < index, format, headerTests(matches)),
+      (other, at) => !isSource(other) && overtakes(source.rule, other.rule, at < index, list, headerTests(matches)),
     );
     if (!rival) continue;
     return `a header route for ${source.place} would outrank ${rival.place} and take its requests, ${limit}; give the two rules different paths, or remove the step`;
@@ -145,23 +135,23 @@ function overtakes<R, M, B extends Weighted>(
   source: R,
   rival: R,
   rivalIsEarlier: boolean,
-  format: RuleFormat<R, M, B>,
+  list: RuleList<R, M, B>,
   tests: readonly HeaderTest[],
 ): boolean {
-  return format.matchesOf(source).some((ours) =>
-    format.matchesOf(rival).some((theirs) => {
-      const now = format.precedence?.(ours, theirs) ?? 1;
+  return list.matchesOf(source).some((ours) =>
+    list.matchesOf(rival).some((theirs) => {
+      const now = list.precedence?.(ours, theirs) ?? 1;
       const loses = now < 0 || (now === 0 && rivalIsEarlier);
-      return loses && tests.some((test) => (format.precedence?.(format.narrowed(ours, test), theirs) ?? 0) > 0);
+      return loses && tests.some((test) => (list.precedence?.(list.narrowed(ours, test), theirs) ?? 0) > 0);
     }),
   );
 }
 
 /** The split without the matches or the mirror that a claim would now refuse: the route's owner may have edited it since. */
-function confined<R, M, B extends Weighted>(rules: readonly R[], format: RuleFormat<R, M, B>, split: Split): Split {
-  if (!format.foreign) return split;
-  const unmatched = trespassProblem(rules, format, { ...split, mirror: 0 }) ?? matchProblem(rules, format, split);
-  const unmirrored = trespassProblem(rules, format, { ...split, matches: [] });
+function confined<R, M, B extends Weighted>(list: RuleList<R, M, B>, split: Split): Split {
+  if (!list.foreign) return split;
+  const unmatched = foreignRouteProblem(list, { ...split, mirror: 0 }) ?? matchProblem(list, split);
+  const unmirrored = foreignRouteProblem(list, { ...split, matches: [] });
   return { ...split, matches: unmatched ? [] : split.matches, mirror: unmirrored ? 0 : split.mirror };
 }
 
@@ -172,19 +162,19 @@ function isShared<B extends Weighted>(backends: readonly B[], dialect: Dialect<B
 function canaryRule<R, M, B extends Weighted>(
   source: R,
   key: string,
-  format: RuleFormat<R, M, B>,
+  list: RuleList<R, M, B>,
   split: Split,
 ): R | undefined {
-  const backends = format.backendsOf(source);
-  const canaries = serving(backends, format).map((backend) => format.pointedAt(backend, format.canary));
+  const backends = list.backendsOf(source);
+  const canaries = serving(backends, list).map((backend) => list.pointedAt(backend, list.canary));
   const matches = headerTests(split.matches).flatMap((test) =>
-    format.matchesOf(source).flatMap((match) => (clashes(match, test, format) ? [] : [format.narrowed(match, test)])),
+    list.matchesOf(source).flatMap((match) => (clashes(match, test, list) ? [] : [list.narrowed(match, test)])),
   );
   if (canaries.length === 0 || matches.length === 0) return undefined;
   // On a shared rule a mirror may be another Release's, which would keep taking it off the copy.
-  const plain = isShared(backends, format) ? format.withoutAnyMirror(source) : format.withMirror(source, undefined);
-  const name = `${ADDED_RULE_PREFIX}${format.canary}-${digest([format.namespace, key])}`;
-  return format.withBackends(format.copyOf(plain, name, matches), canaries);
+  const plain = isShared(backends, list) ? list.withoutAnyMirror(source) : list.withMirror(source, undefined);
+  const name = `${ADDED_RULE_PREFIX}${list.canary}-${digest([list.namespace, key])}`;
+  return list.withBackends(list.copyOf(plain, name, matches), canaries);
 }
 
 function mirrorFor<B extends Weighted>(
@@ -196,15 +186,15 @@ function mirrorFor<B extends Weighted>(
   return stable && split?.mirror ? { to: dialect.pointedAt(stable, dialect.canary), percent: split.mirror } : undefined;
 }
 
-function clashes<R, M, B extends Weighted>(match: M, test: HeaderTest, format: RuleFormat<R, M, B>): boolean {
-  return format.headersOf(match).some((name) => name.toLowerCase() === test.name);
+function clashes<R, M, B extends Weighted>(match: M, test: HeaderTest, list: RuleList<R, M, B>): boolean {
+  return list.headersOf(match).some((name) => name.toLowerCase() === test.name);
 }
 
 /** Hands out memo keys. Rules that are alike are told apart by their order. */
-function ruleKeys<R, M, B extends Weighted>(format: RuleFormat<R, M, B>): (rule: R) => string {
+function ruleKeys<R, M, B extends Weighted>(list: RuleList<R, M, B>): (rule: R) => string {
   const seen = new Map<string, number>();
   return (rule) => {
-    const key = digest([format.path, format.identityOf(rule)]);
+    const key = digest([list.path, list.identityOf(rule)]);
     const earlier = seen.get(key) ?? 0;
     seen.set(key, earlier + 1);
     return earlier === 0 ? key : `${key}.${earlier}`;

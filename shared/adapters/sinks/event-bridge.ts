@@ -1,6 +1,6 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import type { BatonEvent } from "../../contract/events.ts";
-import { IMPATIENT } from "../aws/client-options.ts";
+import { IMPATIENT } from "../aws/access.ts";
 
 export async function toBus(bus: string, event: BatonEvent): Promise<void> {
   const client = new EventBridgeClient({

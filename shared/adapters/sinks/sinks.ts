@@ -2,7 +2,7 @@ import type { SinkConfig } from "../../contract/config/sinks.ts";
 import type { Config } from "../../contract/config.ts";
 import type { BatonEvent } from "../../contract/events.ts";
 import { BadInput } from "../../contract/problems.ts";
-import type { SinkAccess } from "./posting.ts";
+import type { WebhookAccess } from "../http/webhook.ts";
 
 /** The places that an installation's events go to. */
 export interface Sinks {
@@ -12,7 +12,7 @@ export interface Sinks {
   deliver(name: string, event: BatonEvent): Promise<void>;
 }
 
-export function configuredSinks({ events: sinks = {} }: Config, access: SinkAccess): Sinks {
+export function configuredSinks({ events: sinks = {} }: Config, access: WebhookAccess): Sinks {
   return {
     names: Object.keys(sinks),
     wanting: (event) => Object.entries(sinks).flatMap(([name, sink]) => (wants(sink, event) ? [name] : [])),
@@ -41,7 +41,7 @@ function wants(
 async function deliver(
   { sqs, eventBridge, slack, webhook }: SinkConfig,
   event: BatonEvent,
-  access: SinkAccess,
+  access: WebhookAccess,
 ): Promise<void> {
   if (sqs) await (await import("./sqs.ts")).toQueue(sqs.queueUrl, event);
   if (eventBridge) await (await import("./event-bridge.ts")).toBus(eventBridge.bus, event);

@@ -3,10 +3,10 @@ import type { BatonEvent } from "../../contract/events.ts";
 import { isHttpUrl } from "../../contract/http-url.ts";
 import { clip } from "../../contract/problems.ts";
 import { send } from "../http/client.ts";
-import type { SinkAccess } from "./posting.ts";
-import { posted } from "./posting.ts";
+import type { WebhookAccess } from "../http/webhook.ts";
+import { posted } from "./webhook.ts";
 
-export function toSlack(secret: SecretRef, event: BatonEvent, access: SinkAccess): Promise<void> {
+export function toSlack(secret: SecretRef, event: BatonEvent, access: WebhookAccess): Promise<void> {
   return posted(access, async (call) => {
     const address = await call.secret(secret);
     if (!isHttpUrl(address)) throw new Error("its secret must be the URL of an incoming webhook");

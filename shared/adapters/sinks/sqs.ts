@@ -1,7 +1,7 @@
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import type { BatonEvent } from "../../contract/events.ts";
 import { digest } from "../../core/kubernetes/values.ts";
-import { IMPATIENT } from "../aws/client-options.ts";
+import { IMPATIENT } from "../aws/access.ts";
 import { sqsClientFor } from "../queue/sqs-client.ts";
 
 export async function toQueue(queueUrl: string, event: BatonEvent): Promise<void> {

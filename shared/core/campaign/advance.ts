@@ -133,13 +133,7 @@ export function withActionErrors(
     if (refused && verb === "fence") return change((site) => withCells(site, [member], () => ({ state: "aborted" })));
     if (refused && verb === "start")
       return campaign.status.ending ? campaign : failIn(campaign, cluster, `${member.name}: ${why}`, now);
-    return change((site) =>
-      troubled(
-        site,
-        why,
-        now,
-        before.status.clusters.find((each) => each.cluster === cluster),
-      ),
-    );
+    const known = before.status.clusters.find((each) => each.cluster === cluster);
+    return change((site) => troubled(site, why, now, known));
   }, decided);
 }

@@ -8,7 +8,7 @@ import type { Catalog } from "../model/preflight.ts";
 import { type Campaign, currentClusters, currentWave, mapClusters } from "./campaign.ts";
 import { overtaking } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
-import { type ClusterObservation, cellOf, type Progress } from "./visits.ts";
+import { type ClusterObservation, membersThatAre, type Progress } from "./visits.ts";
 
 /** A wave may have 200 runs, so each keeps little. */
 const MAX_MEASUREMENTS = 2;
@@ -38,7 +38,7 @@ function isCutShort({ status: { orders, step } }: Campaign): boolean {
 export function membersToConfirm(campaign: Campaign, site: ClusterStatus, now: Instant): Member[] {
   if (campaign.status.stage !== "bake" || site.wave !== campaign.status.step) return [];
   if (now < bakeEnd(campaign) && !isCutShort(campaign)) return [];
-  return membersIn(campaign, site.cluster).filter((member) => cellOf(site, member).state === "succeeded");
+  return membersThatAre(campaign, site, ["succeeded"]);
 }
 
 function replacement(campaign: Campaign, site: ClusterStatus, { pasts }: ClusterObservation): string | undefined {

@@ -6,13 +6,18 @@ import { pauseMessage } from "../release/pauses.ts";
 import { type Campaign, IN_FLIGHT, SHIPPED } from "./campaign.ts";
 import { childName, isAtBarrier, isPastBarrier, stateOf, withHold } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
-import { type Action, cellOf, errandFor, noted, type Progress, SURVEYS_PER_VISIT, withCells } from "./visits.ts";
+import {
+  type Action,
+  cellOf,
+  errandFor,
+  membersThatAre,
+  noted,
+  type Progress,
+  SURVEYS_PER_VISIT,
+  withCells,
+} from "./visits.ts";
 
 export type Children = ReadonlyMap<number, Release | undefined>;
-
-export function membersInFlight(campaign: Campaign, site: ClusterStatus): Member[] {
-  return membersIn(campaign, site.cluster).filter((member) => IN_FLIGHT.includes(cellOf(site, member).state));
-}
 
 /** The first group that has not shipped. */
 function currentGroup(campaign: Campaign, site: ClusterStatus): Member[] {
@@ -41,7 +46,7 @@ export function withChildren(site: ClusterStatus, members: readonly Member[], ch
 }
 
 export function advanceGroup(campaign: Campaign, before: ClusterStatus, children: Children, held: boolean): Progress {
-  const flying = membersInFlight(campaign, before);
+  const flying = membersThatAre(campaign, before, IN_FLIGHT);
   const seen = withChildren(before, flying, children);
   const failure = flying.map((member) => failureOf(seen, member, children.get(member.index))).find(Boolean);
   if (failure) return { site: seen, actions: [], failure };

@@ -1,4 +1,5 @@
 import type { Cell, CellState } from "../../contract/campaign-status.ts";
+import { listed } from "../../contract/problems.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { bakeEnd } from "./bake.ts";
 import { type Campaign, currentClusters, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
@@ -6,18 +7,11 @@ import { clustersOf } from "./members.ts";
 import { campaignPauseMessage } from "./pauses.ts";
 import { isChecked } from "./visits.ts";
 
-const MAX_LISTED = 5;
-
 export const WHY_LEFT: Readonly<Record<NonNullable<Cell["why"]>, string>> = {
   releasedAgain: "it has been released again or changed since",
   releaseGone: "its Release, which held the old version, is gone",
   rollbackFailed: "its rollback did not succeed",
 };
-
-export function listed(items: readonly string[]): string {
-  const more = items.length - MAX_LISTED;
-  return items.slice(0, MAX_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
 
 function clustersWith({ status }: Campaign, states: readonly CellState[]): string {
   return listed(status.clusters.filter((site) => has(site, states)).map(({ cluster }) => cluster));

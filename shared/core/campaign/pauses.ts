@@ -41,23 +41,13 @@ export function isPaused({ status }: Campaign): boolean {
 
 export function campaignPauseMessage(campaign: Campaign, now: Instant): string | undefined {
   const name = `campaign/${campaign.metadata.name}`;
-  const reasons: [PauseReason, () => string | undefined][] = [
-    [
-      "ControlGap",
-      () =>
-        `Paused: nothing watched this Campaign for over ${formatDuration(maxGap({}))}, so an abort may have been lost. Go on with: baton resume ${name}`,
-    ],
-    ["UserPause", () => `Paused by request. Go on with: baton resume ${name}`],
-    [
-      "InconclusiveAnalysis",
-      () =>
-        `Paused: metric ${inconclusiveMetric(campaign)}. Measure again with: baton resume ${name}. Or go on without it: baton promote ${name}`,
-    ],
-    [
-      "WaveApproval",
-      () => `Wave ${describeWave(campaign.spec, campaign.status.step ?? 0)} waits for approval: baton promote ${name}`,
-    ],
-    ["OutsideWindow", () => closureOf(campaign, now)?.why],
-  ];
-  return reasons.find(([reason]) => pauseCondition(campaign, reason))?.[1]();
+  const pausedBy = (reason: PauseReason): boolean => pauseCondition(campaign, reason) !== undefined;
+  if (pausedBy("ControlGap"))
+    return `Paused: nothing watched this Campaign for over ${formatDuration(maxGap({}))}, so an abort may have been lost. Go on with: baton resume ${name}`;
+  if (pausedBy("UserPause")) return `Paused by request. Go on with: baton resume ${name}`;
+  if (pausedBy("InconclusiveAnalysis"))
+    return `Paused: metric ${inconclusiveMetric(campaign)}. Measure again with: baton resume ${name}. Or go on without it: baton promote ${name}`;
+  if (pausedBy("WaveApproval"))
+    return `Wave ${describeWave(campaign.spec, campaign.status.step ?? 0)} waits for approval: baton promote ${name}`;
+  return pausedBy("OutsideWindow") ? closureOf(campaign, now)?.why : undefined;
 }

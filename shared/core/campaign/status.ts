@@ -1,14 +1,12 @@
 import { MINUTE } from "../../contract/duration.ts";
-import type { BatonEvent, EventType } from "../../contract/events.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Phase } from "../../contract/release-status.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
-import { originOf } from "../model/origin.ts";
 import { isFinal, withStatus } from "../model/release.ts";
-import { leavesAbortAlone, passBaton } from "../release/status/baton.ts";
+import { passBaton } from "../release/status/baton.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
-import { isNewlyPaused, OUTCOMES, queued } from "../release/status/events.ts";
+import { type Transition, withEvents } from "../release/status/events.ts";
 import { bakeEnd, openMetrics } from "./bake.ts";
 import { type Campaign, currentClusters, mapClusters } from "./campaign.ts";
 import { progressOf } from "./messages.ts";
@@ -46,20 +44,7 @@ export function computeCampaignStatus(before: Campaign, changed: Campaign, eager
     baton: passBaton(before.status.baton, isFinal(campaign) ? undefined : "advance-campaign", pace, now),
     observedGeneration: before.metadata.generation,
   });
-  const events = eventsOf(before, sealed, now);
-  return events.length > 0 ? withStatus(sealed, { outbox: queued(status.outbox, events) }) : sealed;
-}
-
-/** As `computeCampaignStatus`, for a command. A command is no hot loop, so its baton is due at once. */
-export function computeCampaignCommandStatus(before: Campaign, changed: Campaign, now: Instant): Campaign {
-  const { baton } = before.status;
-  const sealed = computeCampaignStatus(
-    withStatus(before, { baton: { ...baton, burst: undefined } }),
-    changed,
-    true,
-    now,
-  );
-  return leavesAbortAlone(before, sealed) ? withStatus(sealed, { baton }) : sealed;
+  return withEvents(before, sealed, transitionOf(before, sealed), now);
 }
 
 /** A hop that changes none of this has got nowhere. */
@@ -82,31 +67,12 @@ function phaseOf({ status: { stage, ending, pauseConditions } }: Campaign): Phas
   return stage === "check" ? "Pending" : "Progressing";
 }
 
-function eventsOf({ status: was }: Campaign, after: Campaign, now: Instant): BatonEvent[] {
-  const { metadata, status: is } = after;
-  const { phase, step, message, baton } = is;
-  const happened: [EventType, boolean][] = [
-    ["started", was.stage === "check" && is.stage === "approve"],
-    ["step", is.stage === "release" && was.stage !== "release"],
-    ["paused", isNewlyPaused(was, is)],
-    ["stalled", is.stalled === true && !was.stalled],
-  ];
-  const news = happened.filter(([, so]) => so).map(([type]) => ({ type, phase, message }));
-  // Read from the history, since an abort that is retried at once never shows as the phase.
+function transitionOf({ status: was }: Campaign, { status: is }: Campaign): Transition {
   const last = is.history.at(-1);
-  const ended = last?.type === "outcome" && !same(last, was.history.at(-1));
-  return [...news, ...(ended ? [{ type: OUTCOMES[last.phase], phase: last.phase, message: last.message }] : [])].map(
-    (told) => ({
-      version: 1,
-      id: `${metadata.uid}-${baton.seq}-${told.type}`,
-      time: iso(now),
-      requestId: originOf(after).id,
-      namespace: metadata.namespace,
-      kind: "Campaign",
-      name: metadata.name,
-      seq: baton.seq,
-      step,
-      ...told,
-    }),
-  );
+  return {
+    started: was.stage === "check" && is.stage === "approve",
+    step: is.stage === "release" && was.stage !== "release",
+    stalled: is.stalled === true && !was.stalled,
+    outcome: last?.type === "outcome" && !same(last, was.history.at(-1)) ? last : undefined,
+  };
 }

@@ -1,28 +1,34 @@
 // The way back: abort what is in flight, then return what has to go back, newest first.
 
 import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
-import { derivedReleaseName } from "../kubernetes/names.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import { withDefaultStatus } from "../model/origin.ts";
 import { isAborting, isFinal } from "../model/release.ts";
-import { hasSeen } from "../release/commands/control.ts";
+import { hasSeen } from "../release/commands/orders.ts";
+import { rollbackName } from "../release/commands/rollback.ts";
 import { isRollback, planRollback } from "../release/commands/rollback-plan.ts";
 import { type Campaign, has, IN_FLIGHT, mapClusters } from "./campaign.ts";
 import { isReleasedAgain, requestId } from "./children.ts";
-import { type Children, membersInFlight, withChildren } from "./group.ts";
-import { type Member, membersIn } from "./members.ts";
-import { type Action, cellOf, errandFor, isLost, noted, type Past, type Progress, withCells } from "./visits.ts";
-
-export function membersUndoing(campaign: Campaign, site: ClusterStatus): Member[] {
-  return membersIn(campaign, site.cluster).filter((member) => cellOf(site, member).state === "undoing");
-}
+import { type Children, withChildren } from "./group.ts";
+import type { Member } from "./members.ts";
+import {
+  type Action,
+  cellOf,
+  errandFor,
+  isLost,
+  membersThatAre,
+  noted,
+  type Past,
+  type Progress,
+  withCells,
+} from "./visits.ts";
 
 export function rollbackId(campaign: Campaign, release: string): string {
   return requestId(campaign, campaign.status.ending?.force ? "ROLLBACK-force" : "ROLLBACK", release);
 }
 
 export function abortGroup(campaign: Campaign, before: ClusterStatus, children: Children): Progress {
-  const flying = membersInFlight(campaign, before);
+  const flying = membersThatAre(campaign, before, IN_FLIGHT);
   const actions = flying.flatMap((member): Action[] => {
     const child = children.get(member.index);
     if (!child)
@@ -36,7 +42,7 @@ export function abortGroup(campaign: Campaign, before: ClusterStatus, children: 
 export function undoGroup(campaign: Campaign, before: ClusterStatus, pasts: ReadonlyMap<number, Past>): Progress {
   let site = noted(before, undefined);
   const actions: Action[] = [];
-  for (const member of membersUndoing(campaign, before)) {
+  for (const member of membersThatAre(campaign, before, ["undoing"])) {
     const past = pasts.get(member.index);
     const verdict = past && judgeUndo(campaign, member, cellOf(before, member).release ?? "", past);
     if (verdict === "begin") actions.push(errandFor(before, member, { verb: "rollBack" }));
@@ -54,7 +60,7 @@ function judgeUndo(
 ): Cell | "begin" | { readonly note: string } | undefined {
   const id = rollbackId(campaign, release);
   const named = (wanted: string) => releases.find(({ metadata }) => metadata.name === wanted);
-  const rollback = named(derivedReleaseName(spec.target.name, "rollback", id));
+  const rollback = named(rollbackName({ spec }, id));
   if (rollback?.status?.phase === "Succeeded") return { state: "undone" };
   if (rollback && isFinal(rollback)) return { state: "left", why: "rollbackFailed" };
   if (rollback) return rollback.status?.stuck?.overdue ? { note: `${name}: ${rollback.status.message}` } : undefined;
@@ -73,11 +79,10 @@ function judgeUndo(
 /** Even a halt takes back part of a group, since its members were meant to go together. */
 function membersToUndo(campaign: Campaign, site: ClusterStatus): Member[] {
   if (!has(site, ["succeeded"])) return [];
-  const members = membersIn(campaign, site.cluster);
-  const broken = members.filter((member) => ["failed", "aborted"].includes(cellOf(site, member).state));
+  const broken = membersThatAre(campaign, site, ["failed", "aborted"]);
   const goesBack = ({ group }: Member): boolean =>
     campaign.status.ending?.undo === true || broken.some((each) => each.group === group);
-  return members.filter((member) => cellOf(site, member).state === "succeeded" && goesBack(member));
+  return membersThatAre(campaign, site, ["succeeded"]).filter(goesBack);
 }
 
 function isBusy(site: ClusterStatus): boolean {

@@ -1,4 +1,4 @@
-import type { CampaignEnding, CampaignStatus, ClusterStatus } from "../../contract/campaign-status.ts";
+import type { CampaignEnding, CampaignStatus, Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { withStatus } from "../model/release.ts";
@@ -46,23 +46,15 @@ export function beginStop(campaign: Campaign, ending: Omit<CampaignEnding, "at">
 export function fail(campaign: Campaign, reason: string, now: Instant): Campaign {
   const { stage, attempt } = campaign.status;
   if (stage === "check") return beginStop(campaign, { phase: attempt === 1 ? "Failed" : "Aborted", reason }, now);
-  return beginStop(
-    campaign,
-    { phase: "Aborted", reason, undo: campaign.spec.onFailure === "rollback" || undefined },
-    now,
-  );
+  const undo = campaign.spec.onFailure === "rollback" || undefined;
+  return beginStop(campaign, { phase: "Aborted", reason, undo }, now);
 }
 
 export function finish(campaign: Campaign, now: Instant): Campaign {
   const { attempt, orders, ending } = campaign.status;
   const message = outcomeOf(campaign);
-  const ended = withHistoryEntry(campaign, {
-    type: "outcome",
-    at: iso(now),
-    attempt,
-    phase: ending?.phase ?? "Aborted",
-    message,
-  });
+  const phase = ending?.phase ?? "Aborted";
+  const ended = withHistoryEntry(campaign, { type: "outcome", at: iso(now), attempt, phase, message });
   return orders.retry && !isDeleting(campaign) ? retry(ended, now) : enter(withStatus(ended, { message }), "done", now);
 }
 
@@ -82,10 +74,6 @@ export function retry(campaign: Campaign, now: Instant): Campaign {
 
 function reopen({ cluster, wave, checked, cells, baked }: ClusterStatus): ClusterStatus {
   if (cells.every(({ state }) => SHIPPED.includes(state))) return { cluster, wave, checked, cells, baked };
-  return {
-    cluster,
-    wave,
-    checked: 0,
-    cells: cells.map((cell) => (SHIPPED.includes(cell.state) ? cell : { state: "waiting" })),
-  };
+  const reopened = cells.map((cell): Cell => (SHIPPED.includes(cell.state) ? cell : { state: "waiting" }));
+  return { cluster, wave, checked: 0, cells: reopened };
 }

@@ -1,6 +1,6 @@
 // A hop visits a few clusters: it looks, decides, and runs errands. A round of hops gets to all that need it.
 
-import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
+import type { Cell, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
 import type { Sample, Window } from "../analysis/metric.ts";
@@ -9,6 +9,7 @@ import type { LiveTarget } from "../model/observed.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
 import { type Campaign, has, IN_FLIGHT } from "./campaign.ts";
 import type { Member } from "./members.ts";
+import { membersIn } from "./members.ts";
 
 const CLUSTERS_PER_HOP = 10;
 
@@ -101,6 +102,11 @@ export function noted(site: ClusterStatus, note: string | undefined): ClusterSta
 
 export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {
   return cells[index] ?? { state: "skipped" };
+}
+
+/** The cluster's members whose cells are in one of these states. */
+export function membersThatAre(campaign: Campaign, site: ClusterStatus, states: readonly CellState[]): Member[] {
+  return membersIn(campaign, site.cluster).filter((member) => states.includes(cellOf(site, member).state));
 }
 
 export function withCells(

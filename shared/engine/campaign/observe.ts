@@ -7,15 +7,15 @@ import { BadInput, messageOf } from "../../contract/problems.ts";
 import { windowOf } from "../../core/analysis/metric.ts";
 import { membersToConfirm, openMetrics } from "../../core/campaign/bake.ts";
 import type { Campaign } from "../../core/campaign/campaign.ts";
+import { IN_FLIGHT } from "../../core/campaign/campaign.ts";
 import { childName, overtaking } from "../../core/campaign/children.ts";
-import { membersInFlight } from "../../core/campaign/group.ts";
 import { type Member, membersIn } from "../../core/campaign/members.ts";
-import { membersUndoing } from "../../core/campaign/stop.ts";
 import {
   type ClusterObservation,
   cellOf,
   isChecked,
   type Measured,
+  membersThatAre,
   type Past,
   SURVEYS_PER_VISIT,
 } from "../../core/campaign/visits.ts";
@@ -63,12 +63,12 @@ async function look(ports: Ports, cluster: Cluster, campaign: Campaign, site: Cl
     return stored && withDefaultStatus(stored);
   };
   // Until its end, a bake needs only to know that the cluster answers.
-  const members = stage === "bake" ? membersIn(campaign, site.cluster).slice(0, 1) : membersInFlight(campaign, site);
+  const inFlight = membersThatAre(campaign, site, IN_FLIGHT);
+  const members = stage === "bake" ? membersIn(campaign, site.cluster).slice(0, 1) : inFlight;
+  const released = [...membersThatAre(campaign, site, ["undoing"]), ...membersToConfirm(campaign, site, ports.now())];
   const [children, pasts] = await Promise.all([
     byIndex(members, child),
-    byIndex([...membersUndoing(campaign, site), ...membersToConfirm(campaign, site, ports.now())], (member) =>
-      pastOf(cluster, member),
-    ),
+    byIndex(released, (each) => pastOf(cluster, each)),
   ]);
   return { children, pasts };
 }
@@ -85,9 +85,7 @@ async function pastOf({ kube }: Cluster, { namespace, spec }: Member): Promise<P
 }
 
 async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Found> {
-  const open = membersIn(campaign, site.cluster).filter(
-    (member) => member.index >= site.checked && cellOf(site, member).state === "waiting",
-  );
+  const open = membersThatAre(campaign, site, ["waiting"]).filter(({ index }) => index >= site.checked);
   const refusals = await Promise.all(
     open.slice(0, SURVEYS_PER_VISIT).map(async (member) => {
       try {
@@ -129,11 +127,8 @@ function measure(ports: Ports, cluster: Cluster, campaign: Campaign, site: Clust
   return Promise.all(
     due.map(async ({ index, rules: { metric }, run }) => {
       const window = windowOf(run, at);
-      return {
-        metric: index,
-        window,
-        sample: await sampleBake(ports, cluster, campaign.metadata.name, metric, window),
-      };
+      const sample = await sampleBake(ports, cluster, campaign.metadata.name, metric, window);
+      return { metric: index, window, sample };
     }),
   );
 }

@@ -4,9 +4,9 @@ import { BadInput, badField, describeProblem, type FieldPath } from "../../contr
 import { type Draft, type Member, placesIn } from "../../core/campaign/members.ts";
 import { barred } from "../../core/campaign/reach.ts";
 import { checkCampaign } from "../../core/campaign/rules.ts";
-import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
+import { catalogOf } from "../ports.ts";
 
 /** A Campaign, and where it lives. One that has no status has not been taken up as a request. */
 export interface Homed {
@@ -33,7 +33,7 @@ export function reach({ clusters }: Ports, { home, campaign }: Homed, name: stri
 /** All the checks that call no cluster. Throws BadInput. */
 export function vetCampaign(ports: Ports, homed: Homed): void {
   const { metadata, spec } = homed.campaign;
-  checkCampaign({ metadata, spec: parse(campaignSpec, spec, ["spec"]) }, ports.providers?.catalog ?? EMPTY_CATALOG);
+  checkCampaign({ metadata, spec: parse(campaignSpec, spec, ["spec"]) }, catalogOf(ports));
   for (const [wave, { clusters }] of spec.waves.entries()) {
     for (const [index, name] of clusters.entries()) {
       try {

@@ -5,10 +5,10 @@ import { type Campaign, withDefaultCampaignStatus } from "../../core/campaign/ca
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
 import { agenda } from "../../core/campaign/visits.ts";
 import { iso } from "../../core/kubernetes/time.ts";
-import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { withStatus } from "../../core/model/release.ts";
 import type { Reconciler } from "../hop/hop.ts";
 import type { Cluster, Ports } from "../ports.ts";
+import { catalogOf } from "../ports.ts";
 import { runActions } from "./actions.ts";
 import { observeCluster } from "./observe.ts";
 import { vetCampaign } from "./reach.ts";
@@ -23,7 +23,7 @@ export const campaignReconciler: Reconciler<Campaign> = {
     const lookedAt = ports.now();
     const observed = {
       lookedAt,
-      catalog: ports.providers?.catalog ?? EMPTY_CATALOG,
+      catalog: catalogOf(ports),
       refusal: refusalOf(ports, home, before),
       observations: await Promise.all(agenda(before).sites.map((site) => observeCluster(ports, home, before, site))),
     };

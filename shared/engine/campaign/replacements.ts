@@ -5,9 +5,9 @@ import { SECOND } from "../../contract/duration.ts";
 import { messageOf } from "../../contract/problems.ts";
 import { type Campaign, SHIPPED, type StoredCampaign } from "../../core/campaign/campaign.ts";
 import { overtaking } from "../../core/campaign/children.ts";
-import { type Member, membersIn } from "../../core/campaign/members.ts";
+import type { Member } from "../../core/campaign/members.ts";
 import { withReplacedCells } from "../../core/campaign/replaced.ts";
-import { cellOf, troubled, withCells } from "../../core/campaign/visits.ts";
+import { cellOf, membersThatAre, troubled, withCells } from "../../core/campaign/visits.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { checkedReleases } from "../inspect/replacements.ts";
 import type { Cluster, Ports } from "../ports.ts";
@@ -30,13 +30,10 @@ export async function checkedCampaign<C extends StoredCampaign>(ports: Ports, ho
 
 async function checkSite(ports: Ports, home: Cluster, campaign: Campaign, site: ClusterStatus): Promise<ClusterStatus> {
   const { kube } = reach(ports, { home, campaign }, site.cluster);
-  const members = membersIn(campaign, site.cluster).filter((member) => SHIPPED.includes(cellOf(site, member).state));
+  const members = membersThatAre(campaign, site, SHIPPED);
   const check = async (member: Member): Promise<[Member, Partial<Cell>]> => {
-    const releases = await checkedReleases(
-      kube,
-      await releasesOf(kube, member.namespace, member.spec.target),
-      ports.now(),
-    );
+    const stored = await releasesOf(kube, member.namespace, member.spec.target);
+    const releases = await checkedReleases(kube, stored, ports.now());
     const own = releases.find(({ metadata }) => metadata.name === cellOf(site, member).release);
     if (own?.status?.replaced?.rolledBack) return [member, { state: "undone" }];
     // Once its Release has been pruned, only a later Release can show that a version has gone.

@@ -1,17 +1,18 @@
 import { getCampaign } from "../../adapters/kube/campaigns.ts";
 import { BadInput, badField } from "../../contract/problems.ts";
 import type { CampaignCommand, CampaignStart, Received } from "../../contract/requests.ts";
-import { type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
+import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { controlCampaign } from "../../core/campaign/control.ts";
 import { clustersOf, type Draft, type Place, placesIn } from "../../core/campaign/members.ts";
-import { computeCampaignCommandStatus, computeCampaignStatus } from "../../core/campaign/status.ts";
+import { computeCampaignStatus } from "../../core/campaign/status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { same } from "../../core/kubernetes/values.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import { originOf, withOrigin } from "../../core/model/origin.ts";
 import { withStatus } from "../../core/model/release.ts";
-import { hasSeen } from "../../core/release/commands/control.ts";
+import { hasSeen } from "../../core/release/commands/orders.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
+import { computeCommandStatus } from "../../core/release/status/baton.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { NotThereYet, type Receipt } from "../requests/receipt.ts";
@@ -56,13 +57,9 @@ async function start(
   const stored = existing ?? (await create(ports, home, request));
   const campaign = withDefaultCampaignStatus(stored);
   // A create cannot write a status, so a START that was cut short there is finished by its repeat.
+  const requested = withStatus(campaign, { requested: true });
   if (stored.status) await sendBaton(ports, home, campaign, "now");
-  else
-    await handOff(
-      ports,
-      home,
-      computeCampaignStatus(campaign, withStatus(campaign, { requested: true }), true, ports.now()),
-    );
+  else await handOff(ports, home, computeCampaignStatus(campaign, requested, true, ports.now()));
   const repeat = existing && (stored.status || originOf(stored).id !== request.id);
   return repeat ? { result: "ignored", detail: "the Campaign exists already", name } : { result: "applied", name };
 }
@@ -90,9 +87,10 @@ async function command(
     return { result: "ignored", detail: "it was carried out before", name };
   }
   const now = ports.now();
-  const { result, detail, campaign } = controlCampaign(before, request, now);
-  if (result === "applied") await handOff(ports, home, computeCampaignCommandStatus(before, campaign, now));
-  else await home.kube.update(campaign, { subresource: "status" });
+  const { result, detail, object } = controlCampaign(before, request, now);
+  const compute = (each: Campaign): Campaign => computeCampaignStatus(each, object, true, now);
+  if (result === "applied") await handOff(ports, home, computeCommandStatus(before, compute));
+  else await home.kube.update(object, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };
 }

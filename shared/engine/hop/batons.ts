@@ -5,13 +5,8 @@ import type { Cluster, Ports } from "../ports.ts";
 import { flushOutbox, withoutUnwanted } from "./outbox.ts";
 
 export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled): StepMessage {
-  return {
-    cluster: cluster.name,
-    namespace: metadata.namespace,
-    name: metadata.name,
-    uid: metadata.uid,
-    seq: status.baton.seq,
-  };
+  const { namespace, name, uid } = metadata;
+  return { cluster: cluster.name, namespace, name, uid, seq: status.baton.seq };
 }
 
 /** Sends the baton to its holder. Sending it twice is harmless: one of the two dies in a hop. */
@@ -24,9 +19,7 @@ export async function sendBaton(
   const { baton } = release.status;
   if (!baton.holder) return;
   const delay = when === "now" ? 0 : delaySeconds(baton, ports.now());
-  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, release)), {
-    delaySeconds: delay,
-  });
+  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, release)), { delaySeconds: delay });
 }
 
 /**

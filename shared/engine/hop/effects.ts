@@ -1,5 +1,5 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { hasStatus, isRefusal } from "../../adapters/kube/errors.ts";
+import { ifStatus, isRefusal } from "../../adapters/kube/errors.ts";
 import { kindOf } from "../../core/kubernetes/kinds.ts";
 import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
 import type { Effect } from "../../core/model/decision.ts";
@@ -71,9 +71,6 @@ async function discard({ log }: Ports, { kube, name }: Cluster, object: KubeObje
 }
 
 async function start(ports: Ports, cluster: Cluster, release: NewRelease): Promise<undefined> {
-  try {
-    await sendBaton(ports, cluster, withDefaultStatus((await cluster.kube.create(release)) as StoredRelease));
-  } catch (error) {
-    if (!hasStatus(error, 409)) throw error;
-  }
+  const created = await cluster.kube.create(release).catch(ifStatus(409, undefined));
+  if (created) await sendBaton(ports, cluster, withDefaultStatus(created as StoredRelease));
 }

@@ -27,24 +27,23 @@ async function reply(ports: Ports, event: unknown): Promise<Reply> {
 async function answer(asked: Inspector, question: Exclude<Question, { ask: "clusters" }>): Promise<unknown> {
   switch (question.ask) {
     case "release":
-      return asked.release(question.namespace, question.name);
+    case "campaign":
+      return asked[question.ask](question.namespace, question.name);
     case "releases": {
       const releases = await asked.releases(question.namespace, question.target);
       return question.target ? releases : releases.map(summary);
     }
-    case "campaign":
-      return asked.campaign(question.namespace, question.name);
     case "campaigns":
       return (await asked.campaigns(question.namespace)).map(summary);
     case "recent": {
       const { releases, campaigns } = await asked.recent(question.namespace, question.scope);
       return { releases: releases.map(summary), campaigns: campaigns.map(summary) };
     }
+    case "standing":
+      return asked.standing(question.namespace, question.target);
     case "checkCampaign":
     case "planCampaign":
       return asked[question.ask](question.namespace, question.name, question.spec);
-    case "standing":
-      return asked.standing(question.namespace, question.target);
     case "check":
     case "plan":
       return asked[question.ask](question.namespace, question.name, question.spec);

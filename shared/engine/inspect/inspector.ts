@@ -1,6 +1,5 @@
 import { getCampaign, listCampaigns } from "../../adapters/kube/campaigns.ts";
-import { policiesOf } from "../../adapters/kube/policies.ts";
-import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
+import { getRelease, policiesOf, releasesOf } from "../../adapters/kube/releases.ts";
 import type { CampaignSpec } from "../../contract/campaign-spec.ts";
 import type { Scope } from "../../contract/inspect.ts";
 import { BadInput } from "../../contract/problems.ts";
@@ -10,7 +9,7 @@ import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { byAge } from "../../core/model/origin.ts";
 import { FINAL_PHASES, type StoredRelease } from "../../core/model/release.ts";
 import { type Movement, movement, type Standing, standing } from "../../core/policy/standing.ts";
-import { previewRollbacks, type RollbackPreviews } from "../../core/release/commands/rollback-previews.ts";
+import { previewRollbacks, type RollbackPreviews } from "../../core/release/commands/rollback.ts";
 import { checkRepeat } from "../../core/release/commands/start.ts";
 import { type Plan, plan } from "../../core/release/plan/plan.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";

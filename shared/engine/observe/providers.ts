@@ -1,11 +1,9 @@
 import type { AwsAccess } from "../../adapters/aws/access.ts";
+import type { ReadSecret } from "../../adapters/aws/secrets.ts";
+import { timingOf } from "../../adapters/providers/needs.ts";
 import type { Provider } from "../../adapters/providers/provider.ts";
-import type { Metric } from "../../contract/analysis.ts";
-import { messageOf } from "../../contract/problems.ts";
-import type { Reading } from "../../contract/reading.ts";
+import type { Config } from "../../contract/config.ts";
 import type { GateAnswer, GateCall } from "../../core/analysis/gate.ts";
-import type { Sample, Window } from "../../core/analysis/metric.ts";
-import { fill, type SideName, type Variables } from "../../core/analysis/variables.ts";
 import type { Catalog } from "../../core/model/preflight.ts";
 
 /** The metric providers and hooks of an installation. */
@@ -17,35 +15,27 @@ export interface MetricProviders {
   gate(call: GateCall): Promise<GateAnswer>;
 }
 
-/** Runs all of a metric's queries over one window. Never rejects: whatever goes wrong is a provider error. */
-export async function takeSample(
-  opening: Promise<[Provider, Variables]>,
-  metric: Metric,
-  window: Window,
-): Promise<Sample> {
-  try {
-    const [provider, variables] = await opening;
-    const filling = { variables, windowLength: window.to - window.from, escape: provider.escape };
-    const read = async (query = "", side?: SideName): Promise<Reading> =>
-      provider.read(fill(query, { ...filling, side }), window);
-    if (!metric.compare) return await read(metric.query);
-    const { bad, total, value } = metric.compare;
-    const queries = value ? [value] : [bad, total];
-    const readings = await Promise.all(
-      (["canary", "stable"] as const).flatMap((side) => queries.map((query) => read(query, side))),
-    );
-    return (
-      readings.find(({ kind }) => kind === "error") ??
-      readings.find(({ kind }) => kind === "noData") ??
-      lookOf(readings)
-    );
-  } catch (error) {
-    return { kind: "error", why: messageOf(error) };
-  }
-}
-
-function lookOf(readings: readonly Reading[]): Sample {
-  const [a = 0, b = 0, c, d = 0] = readings.map((reading) => (reading.kind === "value" ? reading.value : 0));
-  if (c === undefined) return { kind: "look", look: { kind: "value", canary: a, stable: b } };
-  return { kind: "look", look: { kind: "rate", canary: { bad: a, total: b }, stable: { bad: c, total: d } } };
+/** Nothing of a provider or a hook is loaded until a Release uses it. */
+export function configuredProviders(
+  { providers = {}, hooks = {} }: Config,
+  readSecret: ReadSecret,
+  now: () => number,
+): MetricProviders {
+  const traits = Object.entries(providers).map(([name, config]) => [
+    name,
+    { lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },
+  ]);
+  return {
+    catalog: { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
+    async provider(name, aws) {
+      const config = Object.hasOwn(providers, name) ? providers[name] : undefined;
+      if (!config) throw new Error(`this engine's config has no provider "${name}"`);
+      return (await import("../../adapters/providers/index.ts")).openProvider(config, { readSecret, aws });
+    },
+    async gate({ hook, body, key }) {
+      const config = Object.hasOwn(hooks, hook) ? hooks[hook] : undefined;
+      if (!config) return { kind: "fail", why: `this engine's config has no hook "${hook}"` };
+      return (await import("../../adapters/providers/gate.ts")).callGate(config, body, key, { readSecret, now });
+    },
+  };
 }

@@ -1,6 +1,5 @@
 import { isUnauthorized } from "../../adapters/kube/errors.ts";
-import { policiesOf } from "../../adapters/kube/policies.ts";
-import { releasesOf } from "../../adapters/kube/releases.ts";
+import { policiesOf, releasesOf } from "../../adapters/kube/releases.ts";
 import { parse } from "../../contract/parse.ts";
 import { policySpec } from "../../contract/policy.ts";
 import { messageOf } from "../../contract/problems.ts";

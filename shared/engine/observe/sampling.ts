@@ -3,15 +3,16 @@ import type { Provider } from "../../adapters/providers/provider.ts";
 import { routerOf } from "../../adapters/routers/index.ts";
 import type { Metric } from "../../contract/analysis.ts";
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
+import { messageOf } from "../../contract/problems.ts";
+import type { Reading } from "../../contract/reading.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import type { Sample, Window } from "../../core/analysis/metric.ts";
-import { type Variables, withStableAsCanary } from "../../core/analysis/variables.ts";
+import { fill, type SideName, type Variables, withStableAsCanary } from "../../core/analysis/variables.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { HASH_LABEL, type Pod } from "../../core/kubernetes/objects.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
 import { usesRouterVariables, variablesOf } from "../../core/release/variables.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { takeSample } from "./providers.ts";
 import { readRoute } from "./routes.ts";
 
 export interface Subject {
@@ -60,4 +61,37 @@ async function variablesFor({ cluster, release, claim, stableOnly }: Subject, me
     route && claim.backends && (await route.router.readVariables?.(route.object, claim.backends, cluster.aws));
   const variables = { ...variablesOf(cluster.name, release, claim), ...routers };
   return stableOnly ? withStableAsCanary(variables) : variables;
+}
+
+/** Runs all of a metric's queries over one window. Never rejects: whatever goes wrong is a provider error. */
+export async function takeSample(
+  opening: Promise<[Provider, Variables]>,
+  metric: Metric,
+  window: Window,
+): Promise<Sample> {
+  try {
+    const [provider, variables] = await opening;
+    const filling = { variables, windowLength: window.to - window.from, escape: provider.escape };
+    const read = async (query = "", side?: SideName): Promise<Reading> =>
+      provider.read(fill(query, { ...filling, side }), window);
+    if (!metric.compare) return await read(metric.query);
+    const { bad, total, value } = metric.compare;
+    const queries = value ? [value] : [bad, total];
+    const readings = await Promise.all(
+      (["canary", "stable"] as const).flatMap((side) => queries.map((query) => read(query, side))),
+    );
+    return (
+      readings.find(({ kind }) => kind === "error") ??
+      readings.find(({ kind }) => kind === "noData") ??
+      lookOf(readings)
+    );
+  } catch (error) {
+    return { kind: "error", why: messageOf(error) };
+  }
+}
+
+function lookOf(readings: readonly Reading[]): Sample {
+  const [a = 0, b = 0, c, d = 0] = readings.map((reading) => (reading.kind === "value" ? reading.value : 0));
+  if (c === undefined) return { kind: "look", look: { kind: "value", canary: a, stable: b } };
+  return { kind: "look", look: { kind: "rate", canary: { bad: a, total: b }, stable: { bad: c, total: d } } };
 }

@@ -1,4 +1,5 @@
 import type { BatonEvent } from "../../contract/events.ts";
+import { textOf } from "../../contract/lenient.ts";
 import { clip, messageOf } from "../../contract/problems.ts";
 import { type Opened, openMessage, parseRequest, type Received } from "../../contract/requests.ts";
 import { iso } from "../../core/kubernetes/time.ts";
@@ -22,19 +23,18 @@ export const handleIntake: MessageHandler = async (ports, delivery) => {
     const { action, id, cluster, namespace } = request;
     ports.log("info", `${action} ${result}`, { id, cluster, namespace, release: name, detail });
   } catch (error) {
-    // Told before the message is dead-lettered, so that a crash in between only repeats it.
-    if (isLastTry(delivery, error)) await publish(ports, refusal(ports, opened, delivery, error));
+    // The event is published before the message is dead-lettered, so that a crash in between only repeats it.
+    if (isLastTry(delivery, error)) await publish(ports, refusal(ports, opened, delivery.id, error));
     throw error;
   }
 };
 
 function receive({ content, id, time }: Opened, { id: messageId, sentAt, sender }: Delivery): Received {
   const request = parseRequest(content);
-  const sent = sentAt;
   return {
     ...request,
     id: request.id ?? id ?? messageId,
-    issuedAt: iso(timeOfIssue(request.action, Date.parse(request.issuedAt ?? time ?? "") || sent, sent)),
+    issuedAt: iso(timeOfIssue(request.action, Date.parse(request.issuedAt ?? time ?? "") || sentAt, sentAt)),
     sender,
   };
 }
@@ -49,28 +49,19 @@ function authorize({ senders, clusters }: Ports, request: Received): void {
 }
 
 /** Says as much of the request as can be read, which may be nothing but its message's id. */
-function refusal(
-  { clusters, now }: Ports,
-  opened: Opened | undefined,
-  { id: messageId }: Delivery,
-  error: unknown,
-): BatonEvent {
+function refusal({ clusters, now }: Ports, opened: Opened | undefined, messageId: string, error: unknown): BatonEvent {
   const content: Record<string, unknown> = Object(opened?.content);
-  const field = (name: string): string | undefined =>
-    typeof content[name] === "string" || typeof content[name] === "number"
-      ? clip(String(content[name]), 256)
-      : undefined;
   return {
     version: 1,
     id: `${messageId}-refused`,
     type: "refused",
     time: iso(now()),
-    requestId: field("id") ?? opened?.id ?? messageId,
-    cluster: field("cluster") ?? defaultName(clusters),
-    namespace: field("namespace"),
-    kind: field("kind"),
-    name: field("name") ?? field("rolloutName"),
-    action: field("action"),
+    requestId: textOf(content.id) ?? opened?.id ?? messageId,
+    cluster: textOf(content.cluster) ?? defaultName(clusters),
+    namespace: textOf(content.namespace),
+    kind: textOf(content.kind),
+    name: textOf(content.name) ?? textOf(content.rolloutName),
+    action: textOf(content.action),
     message: clip(messageOf(error), 2000),
   };
 }

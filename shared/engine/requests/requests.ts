@@ -1,15 +1,18 @@
 import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
+import { act } from "../../core/model/decision.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import { newRelease, withDefaultStatus } from "../../core/model/origin.ts";
-import type { StoredRelease } from "../../core/model/release.ts";
+import type { Release, StoredRelease } from "../../core/model/release.ts";
 import { addresseeAmong, mayHaveOvertaken } from "../../core/release/commands/addressee.ts";
-import { control, hasSeen } from "../../core/release/commands/control.ts";
+import { control } from "../../core/release/commands/control.ts";
+import { hasSeen } from "../../core/release/commands/orders.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
 import { rivalsOf } from "../../core/release/preflight/conflicts.ts";
-import { computeCommandStatus } from "../../core/release/status/compute.ts";
+import { computeCommandStatus } from "../../core/release/status/baton.ts";
+import { computeStatus } from "../../core/release/status/compute.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { type Permit, requestCampaign } from "../campaign/requests.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
@@ -75,14 +78,15 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
     ? await withServing(cluster.kube, await readTarget(cluster.kube, request.namespace, release.spec), releases)
     : undefined;
   const now = ports.now();
-  const { result, detail, decision } = control(release, request, releases, now, live);
+  const { result, detail, object, effects = [] } = control(release, request, releases, now, live);
   if (ports.queues && result !== "applied" && mayHaveOvertaken(request, release, now)) {
     throw new NotThereYet(`the target's latest Release, ${name}, has finished`);
   }
-  await applyEffects(ports, cluster, decision.effects);
+  await applyEffects(ports, cluster, effects);
+  const compute = (before: Release): Release => computeStatus(before, act(object, []), now);
   // Taking the baton is what lets an abort overtake a timer.
-  if (result === "applied") await handOff(ports, cluster, computeCommandStatus(release, decision, now));
-  else await cluster.kube.update({ ...release, status: decision.status }, { subresource: "status" });
+  if (result === "applied") await handOff(ports, cluster, computeCommandStatus(release, compute));
+  else await cluster.kube.update(object, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };
 }

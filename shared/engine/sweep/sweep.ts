@@ -1,7 +1,6 @@
 import { listCampaigns } from "../../adapters/kube/campaigns.ts";
 import { isStale } from "../../adapters/kube/errors.ts";
-import { policiesOf } from "../../adapters/kube/policies.ts";
-import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
+import { policiesOf, releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Stage } from "../../contract/stages.ts";
 import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
@@ -63,11 +62,10 @@ export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport
   };
   const releases = stored.filter(isReadable);
   const active = releases.filter((release) => !isFinal(release)).map(withDefaultStatus);
-  const campaigns = ((await unarchivedCampaigns(cluster).catch(failed)) ?? [])
-    .filter(isReadable)
-    .map(withDefaultCampaignStatus);
+  const unarchived = everywhere(cluster, (each) => listCampaigns(cluster.kube, each, "status.archived!=true"));
+  const campaigns = ((await unarchived.catch(failed)) ?? []).filter(isReadable).map(withDefaultCampaignStatus);
   const chores = [
-    ...campaigns.map((each) => () => (isFinal(each) ? archiveCampaign : revive)(ports, cluster, each)),
+    ...campaigns.map((each) => () => (isFinal(each) ? archive : revive)(ports, cluster, each)),
     ...active.map((release) => () => revive(ports, cluster, release)),
     ...((await triggerChores(ports, cluster).catch(failed)) ?? []),
     ...(marked ? deadOwners(objectsOf(marked), stored) : []).map((owner) => () => clearAway(ports, cluster, owner)),
@@ -90,15 +88,6 @@ function listReleases(cluster: Cluster, cached = false): Promise<StoredRelease[]
   return everywhere(cluster, (namespace) => unarchivedReleases(cluster.kube, namespace, cached));
 }
 
-function unarchivedCampaigns(cluster: Cluster): Promise<StoredCampaign[]> {
-  return everywhere(cluster, (namespace) => listCampaigns(cluster.kube, namespace, "status.archived!=true"));
-}
-
-async function archiveCampaign(ports: Ports, cluster: Cluster, finished: Campaign): Promise<void> {
-  const campaign = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
-  if (isFinal(campaign)) await cluster.kube.update(withStatus(campaign, { archived: true }), { subresource: "status" });
-}
-
 function objectsOf({ objects, routes }: Marked): KubeObject[] {
   return [...objects, ...routes.map(({ object }) => object)];
 }
@@ -109,21 +98,15 @@ async function revive(ports: Ports, cluster: Cluster, release: Release | Campaig
   // A format 1 command line wrote no holder for a stage that it did not know.
   if (!baton.holder) {
     const holder = release.kind === "Campaign" ? "advance-campaign" : STAGES[stage as Stage].holder;
-    return void (await handOff(
-      ports,
-      cluster,
-      withStatus(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } }),
-    ));
+    const passed = withStatus(release, { baton: { seq: baton.seq + 1, holder, dueAt: iso(ports.now()) } });
+    return void (await handOff(ports, cluster, passed));
   }
   const lost = isBatonLost(baton, ports.now());
   if (!lost && !(isDeleting(release) && !isAborting(release))) return;
   await sendBaton(ports, cluster, release, "now");
   if (!lost || baton.seq === 0) return;
-  ports.log("warn", "Sent a baton again", {
-    cluster: cluster.name,
-    namespace: release.metadata.namespace,
-    release: release.metadata.name,
-  });
+  const { namespace, name } = release.metadata;
+  ports.log("warn", "Sent a baton again", { cluster: cluster.name, namespace, release: name });
   await cluster.kube.update(withStatus(release, { baton: resentBaton(baton, ports.now()) }), { subresource: "status" });
 }
 
@@ -138,12 +121,17 @@ async function clearAway(ports: Ports, cluster: Cluster, owner: string): Promise
   }
 }
 
-/** Prunes the target's history, and takes the Release off the sweep's list. */
-async function archive(ports: Ports, cluster: Cluster, finished: Release): Promise<void> {
-  const { kube } = cluster;
-  const release = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
+/** Sends the last events of a finished Release or Campaign, and takes it off the sweep's list. */
+async function archive(ports: Ports, cluster: Cluster, finished: Release | Campaign): Promise<void> {
+  const object = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
   // It may have been resumed meanwhile.
-  if (!isFinal(release)) return;
+  if (!isFinal(object)) return;
+  const kept = object.kind === "Campaign" ? object : await pruneHistory(cluster, object as Release);
+  if (kept && isFinal(kept)) await cluster.kube.update(withStatus(kept, { archived: true }), { subresource: "status" });
+}
+
+/** Deletes the oldest Releases of this one's target. Gives this one as it is stored then, unless it was among them. */
+async function pruneHistory({ kube }: Cluster, release: Release): Promise<Release | undefined> {
   const { metadata, spec } = release;
   const [releases, [policy]] = await Promise.all([
     releasesOf(kube, metadata.namespace, spec.target),
@@ -156,11 +144,8 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release): Promi
   const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;
   for (const old of doomed) await kube.delete(old);
   // Format 1 kept no record, and a backup needs one.
-  for (const each of releases.filter(
-    (old) => old.status?.archived && old !== heir && !recordOn(old) && !doomed.includes(old),
-  ))
-    await kube.update(withOwnRecord(each as Release));
-  if (doomed.some((each) => each.metadata.uid === metadata.uid)) return;
-  const current = written?.metadata.uid === metadata.uid ? withDefaultStatus(written) : release;
-  if (isFinal(current)) await kube.update(withStatus(current, { archived: true }), { subresource: "status" });
+  const unrecorded = releases.filter((old) => old.status?.archived && old !== heir && !recordOn(old));
+  for (const old of unrecorded) if (!doomed.includes(old)) await kube.update(withOwnRecord(old as Release));
+  if (doomed.some((each) => each.metadata.uid === metadata.uid)) return undefined;
+  return written?.metadata.uid === metadata.uid ? withDefaultStatus(written) : release;
 }

@@ -1,6 +1,5 @@
 import { isRefusal, isStale } from "../../adapters/kube/errors.ts";
-import { triggeringPolicies } from "../../adapters/kube/policies.ts";
-import { releasesOf } from "../../adapters/kube/releases.ts";
+import { releasesOf, triggeringPolicies } from "../../adapters/kube/releases.ts";
 import { kindOf } from "../../core/kubernetes/kinds.ts";
 import { nameOf } from "../../core/kubernetes/objects.ts";
 import type { Target } from "../../core/model/observed.ts";

@@ -9,29 +9,26 @@ import { clustersOf, membersIn } from "../../core/campaign/members.ts";
 import { isChecked } from "../../core/campaign/visits.ts";
 import { isPausedByUser } from "../../core/model/pauses.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
-import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import { isAborting, type Release, withoutPolicySettings } from "../../core/model/release.ts";
 import { reads } from "../../core/release/queries.ts";
 import { reach } from "../../engine/campaign/reach.ts";
 import { readResolution } from "../../engine/observe/resolution.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
+import { catalogOf } from "../../engine/ports.ts";
 
 const PATIENCE = 6 * SECOND;
 
 /** What this process lacks of all that a Release names, itself or through its policy. */
 export async function lackedByRelease(ports: Ports, cluster: Cluster, release: Release): Promise<string[]> {
   if (isAborting(release)) return [];
-  if (release.status.claim) return missingProvidersAndHooks(release.spec, ports.providers?.catalog ?? EMPTY_CATALOG);
+  if (release.status.claim) return missingProvidersAndHooks(release.spec, catalogOf(ports));
   return lackedByProposal(ports, cluster, withoutPolicySettings(release));
 }
 
-async function lackedByProposal({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<string[]> {
+async function lackedByProposal(ports: Ports, cluster: Cluster, proposal: Proposal): Promise<string[]> {
   // What a policy forbids, it forbids whatever the config.
   const resolving = proposal.spec.strategy ? undefined : readResolution(cluster, proposal).catch(orNoSettings);
-  return missingProvidersAndHooks(
-    { ...proposal.spec, ...(await resolving)?.settings },
-    providers?.catalog ?? EMPTY_CATALOG,
-  );
+  return missingProvidersAndHooks({ ...proposal.spec, ...(await resolving)?.settings }, catalogOf(ports));
 }
 
 function orNoSettings(error: unknown): undefined {
@@ -57,7 +54,7 @@ export async function lackedByCampaign(ports: Ports, home: Cluster, campaign: Ca
     return (await orAfter(PATIENCE, Promise.all(members), [])).flat();
   });
   const bakes = spec.waves.slice(status.step ?? 0).flatMap(({ analysis }) => analysis ?? []);
-  const lacked = [...missingProviders(bakes, ports.providers?.catalog ?? EMPTY_CATALOG), ...(await Promise.all(open))];
+  const lacked = [...missingProviders(bakes, catalogOf(ports)), ...(await Promise.all(open))];
   return [...new Set(lacked.flat())];
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SQSClient } from "@aws-sdk/client-sqs";
-import { IMPATIENT } from "../../adapters/aws/client-options.ts";
+import { IMPATIENT } from "../../adapters/aws/access.ts";
 import type { Config } from "../../contract/config.ts";
 import { jsonLog, type Log } from "../../engine/log.ts";
 import { CONFIG_FILE } from "./config-file.ts";

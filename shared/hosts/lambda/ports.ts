@@ -16,11 +16,5 @@ export function lambdaPorts(installation: Installation = readInstallation()): Qu
     sessionName: process.env.AWS_LAMBDA_FUNCTION_NAME,
     now,
   });
-  return {
-    clusters,
-    queues: sqsQueues(sqs, queueUrlPrefix),
-    ...configuredPorts(config, readSecret, now),
-    now,
-    log,
-  };
+  return { clusters, queues: sqsQueues(sqs, queueUrlPrefix), ...configuredPorts(config, readSecret, now), now, log };
 }

@@ -10,7 +10,7 @@ import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
 import { checkSpec } from "../../../shared/core/release/preflight/rules.ts";
 import { checkQueries } from "../../../shared/core/release/variables.ts";
-import { configuredProviders } from "../../../shared/engine/observe/configured-providers.ts";
+import { configuredProviders } from "../../../shared/engine/observe/providers.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
 
 const documentsOf = (text: string): any[] => parseAllDocuments(text, { version: "1.1" }).map((each) => each.toJS());

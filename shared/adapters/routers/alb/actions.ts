@@ -1,4 +1,6 @@
 // An Ingress as the AWS Load Balancer Controller reads it: backends that name actions, and actions in annotations.
+
+import { tryParseJson } from "../../../contract/json.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 
 interface IngressBackend {
@@ -86,11 +88,7 @@ function isTargetGroup(value: unknown): boolean {
 
 /** Undefined if the text is not JSON. */
 export function parseAction(text: string): unknown {
-  try {
-    return JSON.parse(text, withCamelCaseKeys);
-  } catch {
-    return undefined;
-  }
+  return tryParseJson(text, withCamelCaseKeys);
 }
 
 export function withTargetGroups(action: ForwardAction, targetGroups: readonly TargetGroup[]): ForwardAction {

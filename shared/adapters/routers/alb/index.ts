@@ -6,8 +6,8 @@ import { type KubeObject, withMetadata } from "../../../core/kubernetes/objects.
 import { rule } from "../../../core/kubernetes/rbac.ts";
 import { same } from "../../../core/kubernetes/values.ts";
 import type { Backends, Memo, Routed, Split } from "../../../core/model/router.ts";
-import { about } from "../about.ts";
 import type { RouterDriver } from "../driver.ts";
+import { about } from "../driver.ts";
 import { backendsFor, type Dialect, divide, largestShare, type Pool, rejoin, weightProblem } from "../weights.ts";
 import {
   ACTION_PREFIX,

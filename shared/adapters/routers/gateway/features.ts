@@ -1,7 +1,7 @@
 import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import type { KubeClient } from "../../kube/client.ts";
-import { hasStatus } from "../../kube/errors.ts";
+import { ifStatus } from "../../kube/errors.ts";
 import type { GatewayRoute } from "./route.ts";
 
 interface Gateway extends KubeObject {
@@ -21,7 +21,8 @@ export async function mirrorProblem(kube: KubeClient, route: KubeObject, percent
   const needed = ["HTTPRouteRequestMirror", ...(percent < 100 ? ["HTTPRouteRequestPercentageMirror"] : [])];
   for (const { kind = "Gateway", namespace = route.metadata.namespace, name } of (route as GatewayRoute).spec
     .parentRefs ?? []) {
-    const gatewayClass = kind === "Gateway" ? await classOf(kube, namespace, name) : undefined;
+    const gatewayClass =
+      kind === "Gateway" ? await classOf(kube, namespace, name).catch(ifStatus(403, undefined)) : undefined;
     const features = gatewayClass?.status?.supportedFeatures?.map((each) =>
       typeof each === "string" ? each : each.name,
     );
@@ -33,16 +34,7 @@ export async function mirrorProblem(kube: KubeClient, route: KubeObject, percent
   return undefined;
 }
 
-async function classOf(
-  kube: KubeClient,
-  namespace: string | undefined,
-  name: string,
-): Promise<GatewayClass | undefined> {
-  try {
-    const gateway = await kube.get<Gateway>(KINDS.Gateway, namespace, name);
-    return gateway && (await kube.get<GatewayClass>(KINDS.GatewayClass, undefined, gateway.spec.gatewayClassName));
-  } catch (error) {
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  }
+async function classOf(kube: KubeClient, namespace: string | undefined, name: string) {
+  const gateway = await kube.get<Gateway>(KINDS.Gateway, namespace, name);
+  return gateway && kube.get<GatewayClass>(KINDS.GatewayClass, undefined, gateway.spec.gatewayClassName);
 }

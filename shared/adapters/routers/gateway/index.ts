@@ -4,16 +4,16 @@ import { KINDS, type Kind } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Routed, type Split } from "../../../core/model/router.ts";
-import { about } from "../about.ts";
 import type { RouterDriver } from "../driver.ts";
+import { about } from "../driver.ts";
 import {
+  foreignRouteProblem,
   isAdded,
   type Mirror,
   matchProblem,
-  type RuleFormat,
+  type RuleList,
   type SplitRule,
   setRules,
-  trespassProblem,
   userRules,
 } from "../rules.ts";
 import { largestShare, weightProblem } from "../weights.ts";
@@ -23,7 +23,7 @@ import { precedence } from "./precedence.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
 import { parentProblem } from "./status.ts";
 
-type Format = RuleFormat<Rule, Match, BackendRef>;
+type Rules = RuleList<Rule, Match, BackendRef>;
 
 export const httpRoute = gatewayRouter(KINDS.HTTPRoute, { path: { type: "PathPrefix", value: "/" } });
 export const grpcRoute = gatewayRouter(KINDS.GRPCRoute, {});
@@ -32,7 +32,7 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
   function set({ route, memo }: Routed, backends: Backends, split: Split | undefined): Routed {
     const { spec } = route as GatewayRoute;
     if (!spec.rules) return { route, memo: {} };
-    const next = setRules({ rules: spec.rules, memo }, formatOf(route, backends, matchAll), split);
+    const next = setRules(ruleListOf(route, backends, matchAll), memo, split);
     return { route: { ...route, spec: { ...spec, rules: next.rules } } as GatewayRoute, memo: next.memo };
   }
 
@@ -47,17 +47,17 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
       return message === undefined ? undefined : { path: ["setMirrorRoute"], message };
     },
     check(route, backends, split) {
-      const format = formatOf(route, backends, matchAll);
+      const list = ruleListOf(route, backends, matchAll);
       const problem =
-        weightProblem(userRules(rulesOf(route), format), format, split.weight) ??
-        matchProblem(rulesOf(route), format, split) ??
-        trespassProblem(rulesOf(route), format, split) ??
+        weightProblem(userRules(list), list, split.weight) ??
+        matchProblem(list, split) ??
+        foreignRouteProblem(list, split) ??
         limitProblem(rulesOf(set({ route, memo: {} }, backends, split).route));
       return about(route, problem);
     },
     share(route, backends) {
-      const format = formatOf(route, backends, matchAll);
-      return largestShare(userRules(rulesOf(route), format), format);
+      const list = ruleListOf(route, backends, matchAll);
+      return largestShare(userRules(list), list);
     },
     verify: async (route, backends) => about(route, parentProblem(route as GatewayRoute, backends)),
   };
@@ -67,9 +67,10 @@ function rulesOf(route: KubeObject): readonly Rule[] {
   return (route as GatewayRoute).spec.rules ?? [];
 }
 
-function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Format {
-  const format: Format = {
+function ruleListOf(route: KubeObject, backends: Backends, matchAll: Match): Rules {
+  const list: Rules = {
     ...backends,
+    rules: rulesOf(route),
     path: "spec.rules",
     foreign: isForeign(route, backends),
     serviceOf: ({ group = "", kind = "Service", namespace = route.metadata.namespace, name }) =>
@@ -77,7 +78,7 @@ function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Forma
     portOf: ({ port }) => port,
     pointedAt: (backend, name) => ({ ...backend, name }),
     weightOf: ({ weight = 1 }) => weight,
-    identityOf: (rule) => rule.name ?? format.matchesOf(rule),
+    identityOf: (rule) => rule.name ?? list.matchesOf(rule),
     backendsOf: (rule) => rule.backendRefs ?? [],
     withBackends: (rule, backendRefs) => ({ ...rule, backendRefs }),
     matchesOf: ({ matches }) => (matches?.length ? matches : [matchAll]),
@@ -89,31 +90,31 @@ function formatOf(route: KubeObject, backends: Backends, matchAll: Match): Forma
     precedence,
     // Older CRDs drop a rule's name, so only a named source shows that one would be stored.
     copyOf: (rule, name, matches) => ({ ...rule, ...(rule.name !== undefined && { name }), matches }),
-    withMirror: (rule, mirror) => withMirror(rule, mirror, format),
+    withMirror: (rule, mirror) => withMirror(rule, mirror, list),
     withoutAnyMirror: (rule) => replaceFilters(rule, ({ requestMirror }) => requestMirror !== undefined, []),
-    arrange: (rules, before) => arrange(rules, before, format),
+    arrange: (rules) => arrange(rules, list),
   };
-  return format;
+  return list;
 }
 
 /**
  * An added rule wins by its extra header wherever it stands. It goes last, where it loses ties to the user's rules
  * and shifts none of them, and then keeps its place. In a foreign route it also makes way for a tie that is appended.
  */
-function arrange(rules: readonly SplitRule<Rule>[], before: readonly Rule[], format: Format): Rule[] {
+function arrange(rules: readonly SplitRule<Rule>[], list: Rules): Rule[] {
   const users = rules.map(({ rule }) => rule);
   const added = rules.flatMap((each) => each.added ?? []);
-  const first = before.findIndex((rule) => isAdded(rule, format));
-  const ours = added.flatMap(format.matchesOf);
+  const first = list.rules.findIndex((rule) => isAdded(rule, list));
+  const ours = added.flatMap(list.matchesOf);
   const ties = (match: Match): boolean => ours.some((each) => precedence(each, match) === 0);
-  if (format.foreign && users.slice(first).flatMap(format.matchesOf).some(ties)) return [...users, ...added];
-  const placed = before.flatMap((rule) => (isAdded(rule, format) ? added : users).shift() ?? []);
+  if (list.foreign && users.slice(first).flatMap(list.matchesOf).some(ties)) return [...users, ...added];
+  const placed = list.rules.flatMap((rule) => (isAdded(rule, list) ? added : users).shift() ?? []);
   return [...placed, ...added];
 }
 
-function withMirror(rule: Rule, mirror: Mirror<BackendRef> | undefined, format: Format): Rule {
+function withMirror(rule: Rule, mirror: Mirror<BackendRef> | undefined, list: Rules): Rule {
   const isOwn = ({ requestMirror }: Filter): boolean =>
-    requestMirror !== undefined && format.serviceOf(requestMirror.backendRef) === format.canary;
+    requestMirror !== undefined && list.serviceOf(requestMirror.backendRef) === list.canary;
   return replaceFilters(rule, isOwn, mirror ? [mirrorFilter(mirror)] : []);
 }
 

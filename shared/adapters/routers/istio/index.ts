@@ -4,18 +4,18 @@ import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Memo, NO_SPLIT, type Routed, type Split } from "../../../core/model/router.ts";
-import { about } from "../about.ts";
 import type { RouterDriver } from "../driver.ts";
+import { about } from "../driver.ts";
 import { headerTests } from "../header-test.ts";
 import {
   ADDED_RULE_PREFIX,
+  foreignRouteProblem,
   type Mirror,
   matchProblem,
-  type RuleFormat,
+  type RuleList,
   type SplitRule,
   servingRules,
   setRules,
-  trespassProblem,
   type UserRule,
   userRules,
 } from "../rules.ts";
@@ -23,7 +23,7 @@ import { largestShare, weightProblem } from "../weights.ts";
 import type { Destination, Match, Rule, VirtualService, WeightedDestination } from "./route.ts";
 import { statusProblem } from "./status.ts";
 
-type Format = RuleFormat<Rule, Match, WeightedDestination>;
+type Rules = RuleList<Rule, Match, WeightedDestination>;
 type Section = (typeof SECTIONS)[number];
 
 const SECTIONS = ["http", "tcp", "tls"] as const;
@@ -38,15 +38,13 @@ export const istioVirtualService: RouterDriver = {
   rights: [rbacRule("networking.istio.io", "virtualservices", "get list watch update")],
   set,
   check(route, backends, split) {
-    const format = formatOf(route, backends, "http");
+    const list = ruleListOf(route, backends, "http");
     const rules = allRules(route, backends);
     const problem =
-      subsetProblem(rules, route, backends) ??
-      weightProblem(rules, format, split.weight) ??
-      httpProblem((route as VirtualService).spec.http ?? [], format, split);
+      subsetProblem(rules, route, backends) ?? weightProblem(rules, list, split.weight) ?? httpProblem(list, split);
     return about(route, problem);
   },
-  share: (route, backends) => largestShare(allRules(route, backends), formatOf(route, backends, "http")),
+  share: (route, backends) => largestShare(allRules(route, backends), ruleListOf(route, backends, "http")),
   verify: async (route) => about(route, statusProblem(route as VirtualService)),
 };
 
@@ -54,10 +52,9 @@ function set(current: Routed, backends: Backends, split: Split | undefined): Rou
   const spec = { ...(current.route as VirtualService).spec };
   let memo: Memo = {};
   for (const section of SECTIONS) {
-    const rules = spec[section];
-    if (!rules) continue;
+    if (!spec[section]) continue;
     const carried = section === "http" ? split : split && { ...NO_SPLIT, weight: split.weight };
-    const next = setRules({ rules, memo: current.memo }, formatOf(current.route, backends, section), carried);
+    const next = setRules(ruleListOf(current.route, backends, section), current.memo, carried);
     spec[section] = next.rules;
     memo = { ...memo, ...next.memo };
   }
@@ -65,13 +62,13 @@ function set(current: Routed, backends: Backends, split: Split | undefined): Rou
 }
 
 function allRules(route: KubeObject, backends: Backends): UserRule<Rule, WeightedDestination>[] {
-  const { spec } = route as VirtualService;
-  return SECTIONS.flatMap((section) => userRules(spec[section] ?? [], formatOf(route, backends, section)));
+  return SECTIONS.flatMap((section) => userRules(ruleListOf(route, backends, section)));
 }
 
-function formatOf(route: KubeObject, backends: Backends, section: Section): Format {
-  const format: Format = {
+function ruleListOf(route: KubeObject, backends: Backends, section: Section): Rules {
+  const list: Rules = {
     ...backends,
+    rules: (route as VirtualService).spec[section] ?? [],
     path: `spec.${section}`,
     foreign: isForeign(route, backends),
     // A subset exists only for the host of its DestinationRule, so it would not survive a change of host.
@@ -83,7 +80,7 @@ function formatOf(route: KubeObject, backends: Backends, section: Section): Form
     }),
     // A lone destination gets everything, whatever its weight.
     weightOf: ({ weight = 0 }, alone) => (alone ? 100 : weight),
-    identityOf: (rule) => rule.name ?? format.matchesOf(rule),
+    identityOf: (rule) => rule.name ?? list.matchesOf(rule),
     backendsOf: (rule) => rule.route ?? [],
     withBackends: (rule, destinations) => ({ ...rule, route: destinations }),
     matchesOf: ({ match }) => (match?.length ? match : [{}]),
@@ -93,11 +90,11 @@ function formatOf(route: KubeObject, backends: Backends, section: Section): Form
       headers: { ...match.headers, [name]: isPattern ? { regex: value } : { exact: value } },
     }),
     copyOf: (rule, name, match) => ({ ...rule, name, match }),
-    withMirror: (rule, mirror) => withMirror(rule, mirror, format),
+    withMirror: (rule, mirror) => withMirror(rule, mirror, list),
     withoutAnyMirror,
-    arrange: (rules) => arrange(rules, format),
+    arrange: (rules) => arrange(rules, list),
   };
-  return format;
+  return list;
 }
 
 /** Istio reads a host without dots in the VirtualService's namespace, and any other as fully qualified. */
@@ -117,7 +114,7 @@ function isClusterDomain(domain: string, route: KubeObject): boolean {
 }
 
 /** The first match wins, so an added rule goes just before its source, among other Releases' in order of name. */
-function arrange(rules: readonly SplitRule<Rule>[], { foreign }: Format): Rule[] {
+function arrange(rules: readonly SplitRule<Rule>[], { foreign }: Rules): Rule[] {
   // In a foreign route the source is not shared, so no rule before it may be passed, whatever its name.
   if (foreign) return rules.flatMap(({ rule, added }) => (added ? [added, rule] : rule));
   const arranged: Rule[] = [];
@@ -130,8 +127,8 @@ function arrange(rules: readonly SplitRule<Rule>[], { foreign }: Format): Rule[]
   return arranged;
 }
 
-function withMirror(rule: Rule, mirror: Mirror<WeightedDestination> | undefined, format: Format): Rule {
-  const isOwn = rule.mirror !== undefined && format.serviceOf({ destination: rule.mirror }) === format.canary;
+function withMirror(rule: Rule, mirror: Mirror<WeightedDestination> | undefined, list: Rules): Rule {
+  const isOwn = rule.mirror !== undefined && list.serviceOf({ destination: rule.mirror }) === list.canary;
   const { mirror: _, mirrorPercentage: __, ...unmirrored } = rule;
   const plain = isOwn ? unmirrored : rule;
   if (!mirror || isMirrored(plain)) return plain;
@@ -162,15 +159,15 @@ function subsetProblem(
 }
 
 /** Why the split's matches or mirror cannot be set. */
-function httpProblem(rules: readonly Rule[], format: Format, split: Split): string | undefined {
+function httpProblem(list: Rules, split: Split): string | undefined {
   if (split.matches.length === 0 && split.mirror === 0) return undefined;
-  const sources = servingRules(rules, format);
+  const sources = servingRules(list);
   if (sources.length === 0) {
     return "only tcp or tls routes point at the Service, and they can neither match headers nor mirror; remove the setHeaderRoute and setMirrorRoute steps";
   }
   const ignored = headerTests(split.matches).find(({ name }) => IGNORED_HEADERS.includes(name));
   if (ignored) return `Istio ignores a header match on "${ignored.name}"; use another header in setHeaderRoute`;
-  const taken = split.mirror > 0 && sources.find(({ rule }) => isMirrored(format.withMirror(rule, undefined)));
+  const taken = split.mirror > 0 && sources.find(({ rule }) => isMirrored(list.withMirror(rule, undefined)));
   if (taken) return `${taken.place} already has a mirror; remove it, or the setMirrorRoute step`;
-  return matchProblem(rules, format, split) ?? trespassProblem(rules, format, split);
+  return matchProblem(list, split) ?? foreignRouteProblem(list, split);
 }

@@ -3,7 +3,7 @@ import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
 import { type Instant, instant } from "../../kubernetes/time.ts";
 import { byAge, issuedAt, latestOf, originOf, withDefaultStatus } from "../../model/origin.ts";
 import { holdsClaim, isAborting, isFinal, type Release, type StoredRelease } from "../../model/release.ts";
-import { hasSeen } from "./control.ts";
+import { hasSeen } from "./orders.ts";
 import { CLOCK_SKEW, neverExpires } from "./timing.ts";
 
 /** The Release that is moving the target, or else the one that last did or is about to. */

@@ -1,9 +1,6 @@
-import { BadInput } from "../../../contract/problems.ts";
 import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
 import { reopenInconclusive, waiveInconclusive } from "../../analysis/runs.ts";
-import { isDeleting } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
-import { digest } from "../../kubernetes/values.ts";
 import type { LiveTarget } from "../../model/observed.ts";
 import { latestOf } from "../../model/origin.ts";
 import { addPause, pauseCondition } from "../../model/pauses.ts";
@@ -13,7 +10,6 @@ import {
   isFinal,
   isPromoting,
   isWaiting,
-  type Reconciled,
   type Release,
   type StoredRelease,
   withStatus,
@@ -22,113 +18,67 @@ import { withHistoryEntry } from "../status/history.ts";
 import { beginAbort, retry } from "../transitions.ts";
 import { whyCampaignDecides } from "./membership.ts";
 import {
-  commandEntry,
   commandedBy,
-  endsWait,
-  issuedAfter,
-  noteResume,
+  endWait,
+  misplacedPromote,
+  noteAbort,
   order,
   outranked,
-  retries,
-  unpause,
-  withSeen,
+  pause,
+  recordCommand,
+  resume,
 } from "./orders.ts";
+import { applied, type CommandResult, ignored, refused } from "./result.ts";
 import { rollBack } from "./rollback.ts";
-import { beganBefore, checkTiming, later } from "./timing.ts";
-import { applied, type CommandResult, ignored, refused } from "./verdict.ts";
 
 type Command = Received<ReleaseCommand>;
+type Result = CommandResult<Release>;
 
-export function hasSeen({ status }: Reconciled, id: string): boolean {
-  return status.orders.seen?.includes(digest(id, 16)) ?? false;
-}
-
-/**
- * Judges a command that has not been seen before, and writes it into the history. `releases` are the target's, and
- * only a ROLLBACK needs `live`.
- */
+/** Decides on a command that has not been seen before. `releases` are the target's; only a ROLLBACK needs `live`. */
 export function control(
   release: Release,
   command: Command,
   releases: readonly StoredRelease[],
   now: Instant,
   live: LiveTarget = {},
-): CommandResult {
-  const verdict = judge(release, command, releases, now, live);
-  const { decision } = verdict;
-  const recorded = withHistoryEntry({ ...release, status: decision.status }, commandEntry(command, verdict, now));
-  const { status } = withSeen(recorded, command, verdict);
-  return { ...verdict, decision: { ...decision, status } };
-}
-
-function judge(
-  release: Release,
-  command: Command,
-  releases: readonly StoredRelease[],
-  now: Instant,
-  live: LiveTarget,
-): CommandResult {
-  try {
-    checkTiming(command, now);
+): Result {
+  return recordCommand(release, command, now, withHistoryEntry, () => {
     const campaigns = whyCampaignDecides(release, command);
     if (campaigns) return refused(release, campaigns);
     switch (command.action) {
       case "PAUSE":
-        return pause(release, command, now);
+        return pauseRelease(release, command, now);
       case "RESUME":
-        return resume(release, command, releases, now);
+        return resume(release, command, {
+          remeasure: (each) => reopenInconclusive(each, now),
+          retry: (each) => withStatus(each, retry(each, now).status),
+          whyNoRetry: whyNotLatest(release, releases),
+        });
       case "PROMOTE":
-        return promote(release, command);
+        return misplacedPromote(release, command) ?? promote(release, command);
       case "ABORT":
         return abort(release, command, now);
       case "ROLLBACK":
         return rollBack(release, command, releases, live);
     }
-  } catch (error) {
-    if (error instanceof BadInput) return refused(release, error.message);
-    throw error;
-  }
+  });
 }
 
-function pause(release: Release, command: Command, now: Instant): CommandResult {
-  const { ending, orders, phase } = release.status;
-  if (outranked(release, command)) return ignored(release, "a newer RESUME outranks it");
-  if (ending && ending.phase !== "Aborted") return ignored(release, `the Release is ${phase}`);
-  const paused = order(release, { setPaused: true, pauseIssuedAt: later(orders.pauseIssuedAt, command.issuedAt) });
-  if (ending) return applied(paused, "it will hold if it is retried");
-  if (isPromoting(release)) return applied(paused, "a promotion that has begun goes on; ABORT undoes it");
-  return applied(addPause(paused, "UserPause", now));
+function pauseRelease(release: Release, command: Command, now: Instant): Result {
+  const paused = pause(release, command);
+  if (paused.result !== "applied" || release.status.ending) return paused;
+  if (isPromoting(release)) return applied(paused.object, "a promotion that has begun goes on; ABORT undoes it");
+  return applied(addPause(paused.object, "UserPause", now));
 }
 
-function resume(current: Release, command: Command, releases: readonly StoredRelease[], now: Instant): CommandResult {
-  const { ending, orders, phase } = current.status;
-  if (ending && ending.phase !== "Aborted") return ignored(current, `the Release is ${phase}`);
-  const noted = noteResume(current, command);
-  const release = unpause(remeasure(noted, command, now), command, orders);
-  if (!ending) return release === noted ? ignored(noted, "no pause that it could end had begun") : applied(release);
-  if (!retries(command, orders, ending)) return ignored(release, "the abort is newer");
-  const latest = latestOf(releases);
-  if (latest && latest.metadata.uid !== release.metadata.uid) {
-    return refused(current, `Release ${latest.metadata.name} is the target's latest now; start a new Release instead`);
-  }
-  if (isDeleting(release)) return refused(current, "the Release is being deleted");
-  if (isFinal(release)) return applied(retry(release, now));
-  return applied(order(release, { retry: true }), "it is retried once the abort has finished");
+function whyNotLatest({ metadata }: Release, releases: readonly StoredRelease[]): string | undefined {
+  const latest = latestOf(releases)?.metadata;
+  if (!latest || latest.uid === metadata.uid) return undefined;
+  return `Release ${latest.name} is the target's latest now; start a new Release instead`;
 }
 
-function remeasure(release: Release, command: Command, now: Instant): Release {
-  const pause = pauseCondition(release, "InconclusiveAnalysis");
-  return pause && beganBefore(pause.startTime, command) ? reopenInconclusive(release, now) : release;
-}
-
-function promote(release: Release, command: Command): CommandResult {
-  const { stageSince, step, orders, phase, ending } = release.status;
-  if (isAborting(release)) return refused(release, `the Release is ${phase}, and an abort wins; RESUME retries it`);
-  if (ending || isPromoting(release)) return ignored(release, `the Release is ${phase} already`);
-  if (!issuedAfter(command, orders.abortIssuedAt)) return ignored(release, "it was meant for an earlier attempt");
-  if (command.step !== undefined && command.step !== step) {
-    return ignored(release, `it is for step ${command.step}, and the Release is at ${step ?? "none yet"}`);
-  }
+function promote(release: Release, command: Command): Result {
+  const { stageSince, step, orders } = release.status;
   const { policy, enforced } = release.status.resolution ?? {};
   if (enforced && (command.full || skipsStep(release))) {
     return refused(release, `ReleasePolicy ${policy} is enforced, so PROMOTE ends only a pause that has no duration`);
@@ -138,11 +88,7 @@ function promote(release: Release, command: Command): CommandResult {
   if (!inconclusive && (!isWaiting(release) || orders.pass === step))
     return ignored(release, "no pause or analysis holds");
   const since = inconclusive && currentStep(release)?.kind !== "analysis" ? inconclusive.startTime : stageSince;
-  if (!endsWait(command, orders, since)) return ignored(release, "this pause began after it was issued");
-  const promoted = order(release, { promoteIssuedAt: command.issuedAt });
-  // An inconclusive metric is all that it waives: the others are still measured, and a pause step still holds.
-  if (inconclusive && beganBefore(inconclusive.startTime, command)) return applied(waiveInconclusive(promoted));
-  return applied(order(promoted, { pass: step }));
+  return endWait(release, command, since, waiveInconclusive);
 }
 
 /** Whether a PROMOTE now would cut short something that is not waiting for one. */
@@ -152,13 +98,13 @@ function skipsStep(release: Release): boolean {
   return pauseCondition(release, "InconclusiveAnalysis") !== undefined || (isWaiting(release) && !awaited);
 }
 
-function abort(release: Release, command: Command, now: Instant): CommandResult {
+function abort(release: Release, command: Command, now: Instant): Result {
   const { phase, orders, ending } = release.status;
   const { name } = release.metadata;
   if (phase === "Succeeded")
     return refused(release, `Release ${name} has succeeded; to go back, send ROLLBACK (baton rollback ${name})`);
   if (outranked(release, command) && !isAborting(release)) return ignored(release, "a newer RESUME outranks it");
-  const noted = order(release, { abortIssuedAt: later(orders.abortIssuedAt, command.issuedAt) });
+  const noted = noteAbort(release, command);
   if (ending && isAborting(release)) {
     const again = orders.retry && !outranked(release, command);
     if (again) return applied(order(noted, { retry: undefined }), "it will not be retried");
@@ -167,5 +113,5 @@ function abort(release: Release, command: Command, now: Instant): CommandResult 
     return ignored(noted, `the Release is ${phase} already`);
   }
   const reason = commandedBy("Aborted", command);
-  return applied(beginAbort(noted, { phase: "Aborted", reason, commanded: true }, now));
+  return applied(withStatus(noted, beginAbort(noted, { phase: "Aborted", reason, commanded: true }, now).status));
 }

@@ -1,17 +1,20 @@
-// The order of commands, which is the same for a Release and for a Campaign.
+// The rules for commands that a Release and a Campaign share. `status.orders` records when each was last issued.
 
 import type { CommandEntry } from "../../../contract/history.ts";
-import { clip } from "../../../contract/problems.ts";
-import type { Ending, Orders } from "../../../contract/release-status.ts";
-import type { Received } from "../../../contract/requests.ts";
+import { BadInput, clip } from "../../../contract/problems.ts";
+import type { Orders } from "../../../contract/release-status.ts";
+import type { CampaignCommand, Received, ReleaseCommand } from "../../../contract/requests.ts";
+import { isDeleting } from "../../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { digest } from "../../kubernetes/values.ts";
 import { MAX_REASON } from "../../model/origin.ts";
 import { isPausedByUser, pauseCondition, removePause } from "../../model/pauses.ts";
-import { type Reconciled, withStatus } from "../../model/release.ts";
-import { beganBefore, CLOCK_SKEW, later } from "./timing.ts";
+import { isAborting, isFinal, isPromoting, type Reconciled, withStatus } from "../../model/release.ts";
+import { applied, type CommandResult, ignored, refused } from "./result.ts";
+import { beganBefore, CLOCK_SKEW, checkTiming, later } from "./timing.ts";
 
-type Outcome = Pick<CommandEntry, "result" | "detail">;
+export type Command = Received<ReleaseCommand | CampaignCommand>;
+type Outcome = Pick<CommandEntry, "result">;
 
 /** Older ids are forgotten. By then the order of issue keeps a repeat from doing harm. */
 const MAX_SEEN = 500;
@@ -20,10 +23,31 @@ export function order<T extends Reconciled>(object: T, changes: Orders): T {
   return withStatus(object, { orders: { ...object.status.orders, ...changes } });
 }
 
-export function commandEntry(command: Received, { result, detail }: Outcome, now: Instant): CommandEntry {
+export function hasSeen({ status }: Reconciled, id: string): boolean {
+  return status.orders.seen?.includes(digest(id, 16)) ?? false;
+}
+
+/** Decides on a command that has not been seen before, and records the result in the history. BadInput refuses it. */
+export function recordCommand<T extends Reconciled>(
+  object: T,
+  command: Received,
+  now: Instant,
+  withEntry: (object: T, entry: CommandEntry) => T,
+  decide: () => CommandResult<T>,
+): CommandResult<T> {
+  let outcome: CommandResult<T>;
+  try {
+    checkTiming(command, now);
+    outcome = decide();
+  } catch (error) {
+    if (!(error instanceof BadInput)) throw error;
+    outcome = refused(object, error.message);
+  }
   const { id, action, issuedAt, actor, sender } = command;
+  const { result, detail } = outcome;
   const reason = command.reason && clip(command.reason, MAX_REASON);
-  return { type: "command", at: iso(now), id, action, issuedAt, actor, sender, reason, result, detail };
+  const entry = { type: "command", at: iso(now), id, action, issuedAt, actor, sender, reason, result, detail } as const;
+  return { ...outcome, object: withSeen(withEntry(outcome.object, entry), command, outcome) };
 }
 
 /** A refused command has had no effect, so it may be renewed and replayed under its id. */
@@ -33,7 +57,7 @@ export function withSeen<T extends Reconciled>(object: T, { id }: Received, { re
 }
 
 /** Strictly, so that a tie goes to the safer command. */
-export function issuedAfter(command: Received, time: string | undefined): boolean {
+function issuedAfter(command: Received, time: string | undefined): boolean {
   return instant(command.issuedAt) > instant(time);
 }
 
@@ -41,12 +65,48 @@ export function outranked({ status }: Reconciled, command: Received): boolean {
   return instant(status.orders.resumeIssuedAt) > instant(command.issuedAt);
 }
 
-export function noteResume<T extends Reconciled>(object: T, { issuedAt }: Received): T {
-  return order(object, { resumeIssuedAt: later(object.status.orders.resumeIssuedAt, issuedAt) });
+export function noteAbort<T extends Reconciled>(object: T, { issuedAt }: Received): T {
+  return order(object, { abortIssuedAt: later(object.status.orders.abortIssuedAt, issuedAt) });
+}
+
+export function pause<T extends Reconciled>(object: T, command: Received): CommandResult<T> {
+  const { ending, orders, phase } = object.status;
+  if (outranked(object, command)) return ignored(object, "a newer RESUME outranks it");
+  if (ending && ending.phase !== "Aborted") return ignored(object, `the ${object.kind} is ${phase}`);
+  const paused = order(object, { setPaused: true, pauseIssuedAt: later(orders.pauseIssuedAt, command.issuedAt) });
+  return applied(paused, ending && "it will hold if it is retried");
+}
+
+interface Resumable<T> {
+  /** Has the inconclusive metrics measured again. */
+  remeasure(object: T): T;
+  /** Begins a new attempt after an abort. */
+  retry(object: T): T;
+  readonly whyNoRetry?: string;
+}
+
+export function resume<T extends Reconciled>(current: T, command: Received, how: Resumable<T>): CommandResult<T> {
+  const { ending, orders, phase } = current.status;
+  if (ending && ending.phase !== "Aborted") return ignored(current, `the ${current.kind} is ${phase}`);
+  const noted = order(current, { resumeIssuedAt: later(orders.resumeIssuedAt, command.issuedAt) });
+  const object = unpause(wasInconclusive(noted, command) ? how.remeasure(noted) : noted, command, orders);
+  if (!ending) return object === noted ? ignored(noted, "no pause that it could end had begun") : applied(object);
+  const newer = issuedAfter(command, orders.abortIssuedAt) && (ending.commanded || beganBefore(ending.at, command));
+  if (!newer) return ignored(object, "the abort is newer");
+  if (how.whyNoRetry) return refused(current, how.whyNoRetry);
+  if (isDeleting(object)) return refused(current, `the ${current.kind} is being deleted`);
+  if (isFinal(object)) return applied(how.retry(object));
+  return applied(order(object, { retry: true }), "it is retried once the abort has finished");
+}
+
+/** Whether an inconclusive analysis had paused the object by the time that the command was issued. */
+function wasInconclusive(object: Reconciled, command: Received): boolean {
+  const inconclusive = pauseCondition(object, "InconclusiveAnalysis");
+  return inconclusive !== undefined && beganBefore(inconclusive.startTime, command);
 }
 
 /** Ends the pauses that a RESUME may end. `earlier` are the orders from before it was noted. */
-export function unpause<T extends Reconciled>(object: T, command: Received, earlier: Orders): T {
+function unpause<T extends Reconciled>(object: T, command: Received, earlier: Orders): T {
   const gap = pauseCondition(object, "ControlGap");
   const watched = gap && beganBefore(gap.startTime, command) ? removePause(object, "ControlGap") : object;
   if (!isPausedByUser(object) || !issuedAfter(command, earlier.pauseIssuedAt)) return watched;
@@ -56,19 +116,35 @@ export function unpause<T extends Reconciled>(object: T, command: Received, earl
   return order(removePause(watched, "UserPause"), { setPaused: false });
 }
 
-/** Whether a RESUME is newer than the abort. */
-export function retries(command: Received, orders: Orders, ending: Ending): boolean {
-  return issuedAfter(command, orders.abortIssuedAt) && (ending.commanded === true || beganBefore(ending.at, command));
+/** The result of a PROMOTE that comes too late, or is for another attempt or step. Undefined for any other. */
+export function misplacedPromote<T extends Reconciled>(object: T, command: Command): CommandResult<T> | undefined {
+  const { step, orders, phase, ending } = object.status;
+  const subject = `the ${object.kind}`;
+  if (isAborting(object)) return refused(object, `${subject} is ${phase}, and an abort wins; RESUME retries it`);
+  if (ending || isPromoting(object)) return ignored(object, `${subject} is ${phase} already`);
+  if (!issuedAfter(command, orders.abortIssuedAt)) return ignored(object, "it was meant for an earlier attempt");
+  if (command.step === undefined || command.step === step) return undefined;
+  return ignored(object, `it is for step ${command.step}, and ${subject} is at ${step ?? "none yet"}`);
 }
 
-/** Whether a PROMOTE was meant for the wait that began at `since`. */
-export function endsWait(command: Received, orders: Orders, since: string): boolean {
+/** Has a PROMOTE end the wait that began at `since`, if it was meant for that one. */
+export function endWait<T extends Reconciled>(
+  object: T,
+  command: Received,
+  since: string,
+  waiveInconclusive: (object: T) => T,
+): CommandResult<T> {
+  const { orders, step } = object.status;
   // Two people who promote one pause at once must not end the next one as well, so the second gets no allowance.
   const echo = instant(command.issuedAt) - instant(orders.promoteIssuedAt) <= CLOCK_SKEW;
-  return echo ? issuedAfter(command, since) : beganBefore(since, command);
+  const meant = echo ? issuedAfter(command, since) : beganBefore(since, command);
+  if (!meant) return ignored(object, "this pause began after it was issued");
+  const promoted = order(object, { promoteIssuedAt: command.issuedAt });
+  // An inconclusive metric is all that it waives: the others are still measured, and a pause step or bake goes on.
+  return applied(wasInconclusive(object, command) ? waiveInconclusive(promoted) : order(promoted, { pass: step }));
 }
 
 /** "Aborted by on-call: latency". */
-export function commandedBy(deed: string, { actor, reason }: Received): string {
-  return `${deed} by ${actor || "request"}${reason ? `: ${clip(reason, MAX_REASON)}` : "."}`;
+export function commandedBy(verb: string, { actor, reason }: Received): string {
+  return `${verb} by ${actor || "request"}${reason ? `: ${clip(reason, MAX_REASON)}` : "."}`;
 }

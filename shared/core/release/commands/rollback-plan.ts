@@ -1,5 +1,6 @@
 // What a ROLLBACK would bring back and what it would discard, judged against the live target.
 
+import { listed } from "../../../contract/problems.ts";
 import type { ReleaseSpec } from "../../../contract/release-spec.ts";
 import { type Difference, differences } from "../../kubernetes/differences.ts";
 import { digest, same } from "../../kubernetes/values.ts";
@@ -48,22 +49,17 @@ export function planRollback(
   const { metadata, status } = release;
   const { templates } = status;
   const refuse = (detail: string): RollbackPlan => ({ result: "refused", detail });
-  const underWay = ({ metadata }: Release): RollbackPlan => ({
-    result: "ignored",
-    detail: `Release ${metadata.name} is rolling ${describeTarget(release)} back already`,
-  });
+  const ignore = (detail: string): RollbackPlan => ({ result: "ignored", detail });
+  const underWay = ({ metadata }: Release): RollbackPlan =>
+    ignore(`Release ${metadata.name} is rolling ${describeTarget(release)} back already`);
   // A second ROLLBACK for a target asks for what the first brought back, and not for the first to be undone.
   const repeats = byTarget && isRollback(release);
   if (!isFinal(release)) {
     if (repeats && !isAborting(release)) return underWay(release);
     return refuse(`Release ${metadata.name} is ${status.phase}; to stop it, send ABORT`);
   }
-  if (
-    status.phase !== "Succeeded" ||
-    !templates ||
-    !status.claim ||
-    (!repeats && same(templates.stable, templates.next))
-  ) {
+  const unchanged = !repeats && same(templates?.stable, templates?.next);
+  if (status.phase !== "Succeeded" || !templates || !status.claim || unchanged) {
     return refuse(`Release ${metadata.name} (${status.phase}) replaced nothing, so there is nothing to go back to`);
   }
   if (!target) return refuse(`${describeTarget(release)} no longer exists, so there is nothing to roll back`);
@@ -79,17 +75,14 @@ export function planRollback(
   const onlyExposure = !repeats && sameVersion(release, wanted, templates.next);
   const atRest = inFlight.length === 0 && sameVersion(release, held, wanted);
   if (sameVersion(release, serving, wanted) && !onlyExposure && (atRest || !force)) {
-    return {
-      result: "ignored",
-      detail: `${describeTarget(release)} has been rolled back already, and runs ${version}`,
-    };
+    return ignore(`${describeTarget(release)} has been rolled back already, and runs ${version}`);
   }
   if (isRollback(release) && !repeats && !force) {
     const cause = `Release ${metadata.name} is a rollback, and undoing it would ship ${version} again with no steps`;
     return refuse(`${cause}; start a new Release, or ${INSIST}`);
   }
   const edited = [held, serving ?? held].filter((each) => onlyExposure || !sameVersion(release, each, wanted));
-  const lost = listed(lossesOf(release, edited, releases, inFlight));
+  const lost = listed(lossesOf(release, edited, releases, inFlight), MAX_LISTED);
   if (lost && !force) {
     const cause = `going back to ${version} would discard what came after Release ${metadata.name}: ${lost}`;
     return refuse(`${cause}; to go back all the same, ${INSIST}`);
@@ -128,17 +121,13 @@ function describeEdit({ path, from, to }: Difference): string {
   if (/ontainers\[[^\]]+\]\.image$/.test(path)) return `image ${to}`;
   const items = to ?? from;
   const names = Array.isArray(items) ? items.flatMap((item) => item?.name ?? []) : [];
-  return names.length > 0 ? `${path}[${listed(names)}]` : path;
+  return names.length > 0 ? `${path}[${listed(names, MAX_LISTED)}]` : path;
 }
 
 /** A version by its images or its selector. Where `other` has the same, the fields that set it apart are named. */
 function describeVersion(release: Release, version: Version, other: Version): string {
-  const label = (each: Version): string => listed(driverOf(release).describe(each));
-  const fields = label(version) === label(other) ? listed(differences(other, version).map(describeEdit)) : "";
+  const label = (each: Version): string => listed(driverOf(release).describe(each), MAX_LISTED);
+  const fields =
+    label(version) === label(other) ? listed(differences(other, version).map(describeEdit), MAX_LISTED) : "";
   return `${label(version)}${fields && ` with the earlier ${fields}`}`;
-}
-
-function listed(items: readonly string[]): string {
-  const more = items.length - MAX_LISTED;
-  return items.slice(0, MAX_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -1,3 +1,4 @@
+import { tryParseJson } from "../../../contract/json.ts";
 import type { Received, RolloutCommand } from "../../../contract/requests.ts";
 import type { KubeObject } from "../../kubernetes/objects.ts";
 import { instant } from "../../kubernetes/time.ts";
@@ -49,11 +50,7 @@ interface RolloutOrders {
 }
 
 function ordersOf({ metadata }: Rollout): RolloutOrders {
-  try {
-    return { ...JSON.parse(metadata.annotations?.[ORDERS] ?? "{}") };
-  } catch {
-    return {};
-  }
+  return { ...Object(tryParseJson(metadata.annotations?.[ORDERS] ?? "{}")) };
 }
 
 function main(orders: RolloutOrders, spec?: Rollout["spec"]): RolloutPatch {

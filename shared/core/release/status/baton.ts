@@ -3,7 +3,7 @@ import type { Baton } from "../../../contract/release-status.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import type { Decision } from "../../model/decision.ts";
-import { isAborting, type Reconciled } from "../../model/release.ts";
+import { isAborting, type Reconciled, withStatus } from "../../model/release.ts";
 
 const LONGEST_POLL = 30 * SECOND;
 const LONGEST_DELAY = MINUTE;
@@ -72,7 +72,14 @@ export function resentBaton(baton: Baton, now: Instant): Baton {
   };
 }
 
-/** Such a command must not take the baton: the abort's own hop, and the message that carries it, stay current. */
-export function leavesAbortAlone(before: Reconciled, { status }: Reconciled): boolean {
+/** The status after a command, given the kind's `compute`. A command is no hot loop, so its baton is due at once. */
+export function computeCommandStatus<T extends Reconciled>(before: T, compute: (before: T) => T): T {
+  const { baton } = before.status;
+  const computed = compute(withStatus(before, { baton: { ...baton, burst: undefined } }));
+  return leavesAbortAlone(before, computed) ? withStatus(computed, { baton }) : computed;
+}
+
+/** A command that changes nothing of an abort must not take the baton: the abort's own message stays current. */
+function leavesAbortAlone(before: Reconciled, { status }: Reconciled): boolean {
   return isAborting(before) && status.stage === before.status.stage && same(status.ending, before.status.ending);
 }

@@ -10,16 +10,15 @@ import {
   withPolicySettings,
   withStatus,
 } from "../../model/release.ts";
-import { leavesAbortAlone } from "./baton.ts";
 import { conditionsOf } from "./conditions.ts";
-import { withEvents } from "./events.ts";
+import { releaseTransition, withEvents } from "./events.ts";
 import { recordSteps } from "./history.ts";
 import { nextBaton } from "./next-baton.ts";
 import { measure, requestedWeight } from "./weight.ts";
 
 /**
  * Completes a decision with all that follows from it: phase, weights, history, conditions and the next baton.
- * Without a world the writer saw nothing, as with a command, and what was last observed stands.
+ * Without `observed`, as after a command, what was last observed stands.
  */
 export function computeStatus(before: Release, decision: Decision, now: Instant, observed?: Observed): Release {
   const decided = withPolicySettings({ ...withoutPolicySettings(before), status: decision.status });
@@ -37,14 +36,7 @@ export function computeStatus(before: Release, decision: Decision, now: Instant,
     lastObservedAt: observed ? iso(now) : status.lastObservedAt,
     observedGeneration: before.metadata.generation,
   });
-  return withEvents(before, sealed, now);
-}
-
-/** As `computeStatus`, for a command. A command is no hot loop, so its baton is due at once. */
-export function computeCommandStatus(before: Release, decision: Decision, now: Instant): Release {
-  const { baton } = before.status;
-  const sealed = computeStatus(withStatus(before, { baton: { ...baton, burst: undefined } }), decision, now);
-  return leavesAbortAlone(before, sealed) ? withStatus(sealed, { baton }) : sealed;
+  return withEvents(before, sealed, releaseTransition(before, sealed), now);
 }
 
 function phaseOf(release: Release): Phase {

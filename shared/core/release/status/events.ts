@@ -3,6 +3,7 @@ import type { HistoryEntry } from "../../../contract/history.ts";
 import { clip } from "../../../contract/problems.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { originOf } from "../../model/origin.ts";
+import { pauseCondition } from "../../model/pauses.ts";
 import { isStepping, type Reconciled, type Release, targetKind, withStatus } from "../../model/release.ts";
 
 /** If events pile up beyond this, the oldest go: the outcome, which is the last, matters most. */
@@ -10,63 +11,52 @@ const MAX_OUTBOX = 30;
 const MAX_MESSAGE = 700;
 
 export function queued(outbox: readonly BatonEvent[] | undefined, events: readonly BatonEvent[]): BatonEvent[] {
-  return [...(outbox ?? []), ...events.map((each) => ({ ...each, message: clip(each.message, MAX_MESSAGE) }))].slice(
-    -MAX_OUTBOX,
-  );
+  const clipped = events.map((each) => ({ ...each, message: clip(each.message, MAX_MESSAGE) }));
+  return [...(outbox ?? []), ...clipped].slice(-MAX_OUTBOX);
 }
 
-/** Puts the transition's events into the status, so that one write makes both the transition and the duty to tell it. */
-export function withEvents(before: Release, after: Release, now: Instant): Release {
-  const news = newsOf(before, after);
-  if (news.length === 0) return after;
-  const { metadata, spec, status } = after;
-  const { phase, step, weight, message, baton } = status;
-  const events = news.map(
-    ({ type, ...told }): BatonEvent => ({
-      version: 1,
-      id: `${metadata.uid}-${baton.seq}-${type}`,
-      type,
-      time: iso(now),
-      requestId: originOf(after).id,
-      namespace: metadata.namespace,
-      kind: "Release",
-      name: metadata.name,
-      seq: baton.seq,
-      target: { kind: targetKind(spec), name: spec.target.name },
-      ...{ phase, step, weight, message, ...told },
-    }),
-  );
-  return withStatus(after, { outbox: queued(status.outbox, events) });
+/** What has happened between two statuses, in the terms that differ between a Release and a Campaign. */
+export interface Transition extends Record<"started" | "step" | "stalled", boolean> {
+  /** Read from the history, since an abort that is retried at once never shows as the phase. */
+  readonly outcome?: Extract<HistoryEntry, { type: "outcome" }>;
+  /** More fields for each event. */
+  readonly fields?: Pick<BatonEvent, "target" | "weight">;
 }
 
-type News = Pick<BatonEvent, "type" | "phase"> & { readonly message?: string };
+const OUTCOMES = { Succeeded: "promoted", Aborted: "aborted", Superseded: "aborted", Failed: "refused" } as const;
 
-export const OUTCOMES = {
-  Succeeded: "promoted",
-  Aborted: "aborted",
-  Superseded: "aborted",
-  Failed: "refused",
-} as const;
-
-export function isNewlyPaused(was: Reconciled["status"], is: Reconciled["status"]): boolean {
-  return is.pauseConditions.some(({ reason }) => !was.pauseConditions.some((each) => each.reason === reason));
+/** Puts a transition's events into the outbox, so that one status write stores both the transition and its events. */
+export function withEvents<T extends Reconciled>(before: T, after: T, transition: Transition, now: Instant): T {
+  const { kind, metadata, status } = after;
+  const { step, baton, pauseConditions } = status;
+  const { outcome, fields } = transition;
+  const happened = { ...transition, paused: pauseConditions.some(({ reason }) => !pauseCondition(before, reason)) };
+  const event = (type: EventType, { phase, message }: Pick<T["status"], "phase" | "message">): BatonEvent => ({
+    version: 1,
+    id: `${metadata.uid}-${baton.seq}-${type}`,
+    type,
+    time: iso(now),
+    requestId: originOf(after).id,
+    namespace: metadata.namespace,
+    kind,
+    name: metadata.name,
+    seq: baton.seq,
+    ...{ ...fields, phase, step, message },
+  });
+  const types = (["started", "step", "paused", "stalled"] as const).filter((type) => happened[type]);
+  const events = types.map((type) => event(type, status));
+  if (outcome) events.push(event(OUTCOMES[outcome.phase], outcome));
+  return events.length > 0 ? withStatus(after, { outbox: queued(status.outbox, events) }) : after;
 }
 
-function newsOf({ status: was }: Release, after: Release): News[] {
-  const { status: is } = after;
-  const happened: [EventType, boolean][] = [
-    ["started", is.claim?.marked === true && !was.claim?.marked],
-    ["step", isStepping(after) && is.step !== was.step],
-    ["paused", isNewlyPaused(was, is)],
-    ["stalled", is.stuck?.overdue === true && !was.stuck?.overdue],
-  ];
-  const news: News[] = happened.filter(([, so]) => so).map(([type]) => ({ type }));
-  // Read from the history, since an abort that is retried at once never shows as the phase.
-  const outcome = lastOutcome(is.history);
-  if (!outcome || outcome.attempt === lastOutcome(was.history)?.attempt) return news;
-  return [...news, { type: OUTCOMES[outcome.phase], phase: outcome.phase, message: outcome.message }];
-}
-
-function lastOutcome(history: readonly HistoryEntry[]): Extract<HistoryEntry, { type: "outcome" }> | undefined {
-  return history.findLast((entry) => entry.type === "outcome");
+export function releaseTransition({ status: was }: Release, after: Release): Transition {
+  const { spec, status: is } = after;
+  const [previous, outcome] = [was, is].map(({ history }) => history.findLast((entry) => entry.type === "outcome"));
+  return {
+    started: is.claim?.marked === true && !was.claim?.marked,
+    step: isStepping(after) && is.step !== was.step,
+    stalled: is.stuck?.overdue === true && !was.stuck?.overdue,
+    outcome: outcome?.attempt === previous?.attempt ? undefined : outcome,
+    fields: { target: { kind: targetKind(spec), name: spec.target.name }, weight: is.weight },
+  };
 }

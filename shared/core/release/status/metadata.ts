@@ -17,12 +17,10 @@ function withPaused<T extends Reconciled>(release: T): T {
 
 function withFinalizer<T extends Reconciled>(release: T): T {
   const { finalizers = [] } = release.metadata;
-  if (finalizers.includes(FINALIZER)) {
-    return isFinal(release)
-      ? withMetadata(release, { finalizers: finalizers.filter((name) => name !== FINALIZER) })
-      : release;
+  const present = finalizers.includes(FINALIZER);
+  if (present && isFinal(release)) {
+    return withMetadata(release, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
   }
-  return isFinal(release) || isDeleting(release)
-    ? release
-    : withMetadata(release, { finalizers: [...finalizers, FINALIZER] });
+  if (present || isFinal(release) || isDeleting(release)) return release;
+  return withMetadata(release, { finalizers: [...finalizers, FINALIZER] });
 }
