@@ -5,7 +5,7 @@ import { commandEntry, outcomeEntry } from "./history.ts";
 import { releaseStatus } from "./release-status.ts";
 import { CAMPAIGN_STAGES } from "./stages.ts";
 
-/** One release in one cluster. `starting`, `promoting` and `undoing` are intents, recorded a hop before the deed. */
+/** One release in one cluster. `starting`, `promoting` and `undoing` are intents, recorded a hop before the action. */
 const cell = z.object({
   state: z.enum([
     "waiting",
@@ -27,7 +27,7 @@ const cell = z.object({
   why: z.enum(["releasedAgain", "releaseGone", "rollbackFailed"]).optional().describe("Why a rollback left it."),
 });
 
-const site = z.object({
+const clusterStatus = z.object({
   cluster: z.string(),
   wave: z.int(),
   checked: z.int().describe("How many of its releases have been checked against it."),
@@ -54,7 +54,7 @@ export const campaignStatus = z.object({
   phase: shape.phase,
   message: z.string().describe("Why the Campaign is where it is, and what to do next."),
   step: z.int().optional().describe("An index into the waves."),
-  clusters: z.array(site),
+  clusters: z.array(clusterStatus),
   pauseConditions: shape.pauseConditions,
   abortedAt: time.optional(),
   lastObservedAt: shape.lastObservedAt,
@@ -87,6 +87,6 @@ export const campaignStatus = z.object({
 export type CampaignStatus = z.infer<typeof campaignStatus>;
 export type CampaignEntry = z.infer<typeof historyEntry>;
 export type CampaignEnding = NonNullable<CampaignStatus["ending"]>;
-export type ClusterStatus = z.infer<typeof site>;
+export type ClusterStatus = z.infer<typeof clusterStatus>;
 export type Cell = z.infer<typeof cell>;
 export type CellState = Cell["state"];

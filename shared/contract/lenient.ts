@@ -1,4 +1,4 @@
-// Nothing that a command does not need may block it.
+// Lenient parsing of commands: a mistake in a field that a command does not need must not block it.
 
 import { distance } from "fastest-levenshtein";
 import { timestamp } from "./fields.ts";
@@ -20,16 +20,18 @@ function actionOf(content: unknown): string {
 }
 
 /** Whether a request is an ABORT or a PAUSE. */
-export function stops(content: unknown): boolean {
+export function isStopCommand(content: unknown): boolean {
   return ["ABORT", "PAUSE"].includes(actionOf(content));
 }
 
 /** A command with its notes for the history made to fit. An ABORT or PAUSE also loses all else that is wrong with it. */
-export function forgiven(content: unknown): unknown {
+export function withoutNeedlessFields(content: unknown): unknown {
   if (["", "START"].includes(actionOf(content))) return content;
   const { actor, reason, ...rest } = content as Fields;
   const notes = { actor: note(actor, LONGEST.actor), reason: note(reason, LONGEST.reason) };
-  const needed = stops(content) ? Object.entries(rest).filter(([key, value]) => isNeeded(key, value)) : undefined;
+  const needed = isStopCommand(content)
+    ? Object.entries(rest).filter(([key, value]) => isNeeded(key, value))
+    : undefined;
   return { ...(needed ? Object.fromEntries(needed) : rest), ...notes };
 }
 

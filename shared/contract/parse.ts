@@ -9,7 +9,7 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   checkStructure(input, [...at], MAX_DEPTH);
   const result = schema.safeParse(input, { error: explainType });
   if (result.success) return result.data;
-  // A misspelt field is usually the cause of the missing one beside it, so it is told alone.
+  // A misspelt field is usually the cause of the missing one beside it, so it is reported alone.
   const unknown = result.error.issues.filter((issue) => issue.code === "unrecognized_keys");
   const issues = unknown.length > 0 ? unknown : result.error.issues;
   throw new BadInput(issues.slice(0, MAX_PROBLEMS).map((issue) => toProblem(issue, at)));
@@ -37,7 +37,7 @@ function explainType(issue: z.core.$ZodRawIssue): string | undefined {
   return `expected ${expected}, not ${describeValue(issue.input, issue.expected)}`;
 }
 
-/** What stands in place of a whole section may be a pasted token or URL, so only its type is told. */
+/** What stands in place of a whole section may be a pasted token or URL, so only its type is shown. */
 function describeValue(value: unknown, expected: string): string {
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "a mapping";
   if (!["object", "record", "array"].includes(expected)) return show(value);

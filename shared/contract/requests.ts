@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { campaignSpec } from "./campaign-spec.ts";
 import { annotations, choice, dnsLabel, fields, flag, integer, labels, objectName, text, timestamp } from "./fields.ts";
-import { forgiven, LONGEST, stops } from "./lenient.ts";
+import { isStopCommand, LONGEST, withoutNeedlessFields } from "./lenient.ts";
 import { MAX_REQUEST_BYTES, MAX_STEPS } from "./limits.ts";
 import { parse, withoutNulls } from "./parse.ts";
 import { BadInput, messageOf } from "./problems.ts";
@@ -110,7 +110,7 @@ export type Received<R extends Request = Request> = R & {
 };
 
 export function parseRequest(content: unknown): Request {
-  const input = withoutNulls(forgiven(content));
+  const input = withoutNulls(withoutNeedlessFields(content));
   const { action, kind } = parse(heading, input);
   if (kind === "Rollout" || (kind === undefined && Object.hasOwn(input as object, "rolloutName"))) {
     return parse(rolloutCommand, { kind: "Rollout", ...(input as object) });
@@ -145,7 +145,7 @@ export function openMessage(body: string): Opened {
   if (new TextEncoder().encode(body).length <= MAX_REQUEST_BYTES) return unwrap(body);
   try {
     const opened = unwrap(body);
-    if (stops(opened.content)) return opened;
+    if (isStopCommand(opened.content)) return opened;
   } catch {
     // Its size is the first thing to fix.
   }

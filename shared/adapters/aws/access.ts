@@ -5,7 +5,7 @@ export interface AwsAccess {
 }
 
 /** The SDK waits for ever by default. With these, both tries end well inside a function's time-out. */
-export const IMPATIENT = {
+export const SDK_TIMEOUTS = {
   maxAttempts: 2,
   requestHandler: { connectionTimeout: 2000, requestTimeout: 4000, throwOnRequestTimeout: true },
 } as const;

@@ -4,14 +4,14 @@ import { SignatureV4 } from "@smithy/signature-v4";
 import { MINUTE } from "../../contract/duration.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 import type { AwsAccess } from "./access.ts";
-import { IMPATIENT } from "./access.ts";
+import { SDK_TIMEOUTS } from "./access.ts";
 import type { Lease } from "./renewable.ts";
 
 /** EKS accepts a token for 15 minutes, whatever its X-Amz-Expires says. */
 const TOKEN_USE = 10 * MINUTE;
 
 export async function assumeRole({ arn, region, sessionName }: Role): Promise<Credentials> {
-  const client = new STSClient({ ...IMPATIENT, region });
+  const client = new STSClient({ ...SDK_TIMEOUTS, region });
   const command = new AssumeRoleCommand({ RoleArn: arn, RoleSessionName: sessionName });
   const { Credentials: granted } = await client.send(command).finally(() => client.destroy());
   if (!granted?.AccessKeyId || !granted.SecretAccessKey) throw new Error("STS answered without credentials");

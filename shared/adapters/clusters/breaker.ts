@@ -5,8 +5,8 @@ import { renewable } from "../aws/renewable.ts";
 import type { Transport } from "../kube/transport.ts";
 import { orAfter } from "./or-after.ts";
 
-const PATIENCE = 2 * SECOND;
-const REST = 10 * SECOND;
+const SLOW_AFTER = 2 * SECOND;
+const PROBE_INTERVAL = 10 * SECOND;
 
 /**
  * Keeps a cluster that hangs from using up the time and concurrency that all clusters share. After a slow failure,
@@ -19,8 +19,8 @@ export function withBreaker(cluster: string, transport: Transport, now: () => In
       () => true,
       () => false,
     );
-    const answered = await orAfter(PATIENCE, answer, false);
-    return { value: answered, until: answered ? now() : now() + REST };
+    const answered = await orAfter(SLOW_AFTER, answer, false);
+    return { value: answered, until: answered ? now() : now() + PROBE_INTERVAL };
   }, now);
 
   return async (request) => {
@@ -28,7 +28,7 @@ export function withBreaker(cluster: string, transport: Transport, now: () => In
     hanging = false;
     const began = now();
     return transport(request).catch((error) => {
-      hanging ||= now() - began >= PATIENCE;
+      hanging ||= now() - began >= SLOW_AFTER;
       throw unreachable(cluster, error.name === "AbortError" ? "it did not answer in time" : messageOf(error), error);
     });
   };

@@ -18,32 +18,32 @@ const BATCH = 10;
 const MAX_MESSAGES = 5000;
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 /** How long messages stay hidden if the scan dies. */
-const HOLD_SECONDS = 300;
+const HIDDEN_SECONDS = 300;
 
 /** Has `use` work on what the queue holds now. A message that arrives meanwhile is left for the next scan. */
 export async function scanning<T>(sqs: SQSClient, QueueUrl: string, use: (scan: Scan) => Promise<T>): Promise<T> {
-  const held = new Map<string | undefined, Message>();
+  const hidden = new Map<string | undefined, Message>();
   const remove = async ({ MessageId, ReceiptHandle }: Message): Promise<void> => {
     await sqs.send(new DeleteMessageCommand({ QueueUrl, ReceiptHandle }));
-    held.delete(MessageId);
+    hidden.delete(MessageId);
   };
   try {
-    const truncated = await fill(held, () => receive(sqs, QueueUrl));
-    return await use({ messages: [...held.values()], truncated, remove });
+    const truncated = await fill(hidden, () => receive(sqs, QueueUrl));
+    return await use({ messages: [...hidden.values()], truncated, remove });
   } finally {
-    await giveBack(sqs, QueueUrl, [...held.values()]);
+    await giveBack(sqs, QueueUrl, [...hidden.values()]);
   }
 }
 
 /** True if it stopped at a limit. */
-async function fill(held: Map<string | undefined, Message>, next: () => Promise<Message[]>): Promise<boolean> {
-  for (let characters = 0; held.size < MAX_MESSAGES && characters < MAX_CHARACTERS; ) {
-    const before = held.size;
+async function fill(hidden: Map<string | undefined, Message>, next: () => Promise<Message[]>): Promise<boolean> {
+  for (let characters = 0; hidden.size < MAX_MESSAGES && characters < MAX_CHARACTERS; ) {
+    const before = hidden.size;
     for (const message of await next()) {
-      held.set(message.MessageId, message);
+      hidden.set(message.MessageId, message);
       characters += message.Body?.length ?? 0;
     }
-    if (held.size === before) return false;
+    if (hidden.size === before) return false;
   }
   return true;
 }
@@ -52,7 +52,7 @@ async function receive(sqs: SQSClient, QueueUrl: string): Promise<Message[]> {
   const command = new ReceiveMessageCommand({
     QueueUrl,
     MaxNumberOfMessages: BATCH,
-    VisibilityTimeout: HOLD_SECONDS,
+    VisibilityTimeout: HIDDEN_SECONDS,
     // A short poll asks only some of SQS's servers, and can come back empty from a queue that is not.
     WaitTimeSeconds: 1,
     MessageAttributeNames: ["All"],

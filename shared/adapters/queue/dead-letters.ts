@@ -26,16 +26,16 @@ export interface Found<Letter extends DeadLetter> {
 export type Replayed = DeadLetter &
   ({ readonly outcome: "replayed" | "would replay" } | { readonly outcome: "failed"; readonly error: string });
 
-type Visit<Letter> = (letter: DeadLetter, remove: () => Promise<void>) => Promise<Letter>;
+type LetterHandler<Letter> = (letter: DeadLetter, remove: () => Promise<void>) => Promise<Letter>;
 
 export function listDeadLetters(source: DeadLetterSource, filter: DeadLetterFilter = {}): Promise<Found<DeadLetter>> {
-  return visitAll(source, filter, async (letter) => letter);
+  return scanQueues(source, filter, async (letter) => letter);
 }
 
 /** Sends before it deletes: a crash in between makes a duplicate, and duplicates are harmless. */
 export function replayDeadLetters(source: DeadLetterSource, options: ReplayOptions = {}): Promise<Found<Replayed>> {
   const queues = sqsQueues(source.sqs, source.queueUrlPrefix);
-  return visitAll<Replayed>(source, options, async (letter, remove) => {
+  return scanQueues<Replayed>(source, options, async (letter, remove) => {
     if (options.dryRun) return { ...letter, outcome: "would replay" };
     try {
       await queues.send(letter.queue, replayBody(letter, options.renew ? source.now() : undefined));
@@ -47,26 +47,26 @@ export function replayDeadLetters(source: DeadLetterSource, options: ReplayOptio
   });
 }
 
-async function visitAll<Letter extends DeadLetter>(
+async function scanQueues<Letter extends DeadLetter>(
   source: DeadLetterSource,
   filter: DeadLetterFilter,
-  visit: Visit<Letter>,
+  handle: LetterHandler<Letter>,
 ): Promise<Found<Letter>> {
-  const visits = (filter.queue ? [filter.queue] : QUEUES).map((queue) => visitQueue(source, queue, filter, visit));
-  // Every scan gives its messages back before one queue's failure is told.
-  await Promise.allSettled(visits);
-  const found = await Promise.all(visits);
+  const scans = (filter.queue ? [filter.queue] : QUEUES).map((queue) => scanQueue(source, queue, filter, handle));
+  // Every scan gives its messages back before one queue's failure is thrown.
+  await Promise.allSettled(scans);
+  const found = await Promise.all(scans);
   return {
     letters: found.flatMap(({ letters }) => letters.map(redactLetter)).sort(oldestFirst),
     truncated: found.flatMap(({ truncated }) => truncated),
   };
 }
 
-function visitQueue<Letter extends DeadLetter>(
+function scanQueue<Letter extends DeadLetter>(
   { sqs, queueUrlPrefix, now, defaultCluster }: DeadLetterSource,
   queue: QueueName,
   filter: DeadLetterFilter,
-  visit: Visit<Letter>,
+  handle: LetterHandler<Letter>,
 ): Promise<Found<Letter>> {
   return scanning(sqs, queueUrlPrefix + deadLetterQueue(queue), async ({ messages, truncated, remove }) => {
     const chosen = messages
@@ -74,7 +74,7 @@ function visitQueue<Letter extends DeadLetter>(
       .filter(({ letter }) => meets(letter, filter, now()))
       .sort((a, b) => oldestFirst(a.letter, b.letter));
     const letters: Letter[] = [];
-    for (const { letter, message } of chosen) letters.push(await visit(letter, () => remove(message)));
+    for (const { letter, message } of chosen) letters.push(await handle(letter, () => remove(message)));
     return { letters, truncated: truncated ? [queue] : [] };
   });
 }

@@ -3,10 +3,10 @@
 import { digest } from "../../core/kubernetes/values.ts";
 import type { Memo, Split } from "../../core/model/router.ts";
 import { type HeaderTest, headerTests } from "./header-test.ts";
-import { backendsFor, type Dialect, divide, type Pool, rejoin, serving, type Weighted } from "./weights.ts";
+import { type BackendFormat, backendsFor, divide, type Pool, rejoin, serving, type Weighted } from "./weights.ts";
 
 /** One list of rules in a route, and how it is written. `M` is one of a rule's alternative matches. */
-export interface RuleList<R, M, B extends Weighted> extends Dialect<B> {
+export interface RuleList<R, M, B extends Weighted> extends BackendFormat<B> {
   readonly rules: readonly R[];
   /** The list's path in the route. */
   readonly path: string;
@@ -155,8 +155,8 @@ function confined<R, M, B extends Weighted>(list: RuleList<R, M, B>, split: Spli
   return { ...split, matches: unmatched ? [] : split.matches, mirror: unmirrored ? 0 : split.mirror };
 }
 
-function isShared<B extends Weighted>(backends: readonly B[], dialect: Dialect<B>): boolean {
-  return backends.some((backend) => dialect.serviceOf(backend) !== dialect.stable);
+function isShared<B extends Weighted>(backends: readonly B[], format: BackendFormat<B>): boolean {
+  return backends.some((backend) => format.serviceOf(backend) !== format.stable);
 }
 
 function canaryRule<R, M, B extends Weighted>(
@@ -179,11 +179,11 @@ function canaryRule<R, M, B extends Weighted>(
 
 function mirrorFor<B extends Weighted>(
   backends: readonly B[],
-  dialect: Dialect<B>,
+  format: BackendFormat<B>,
   split: Split | undefined,
 ): Mirror<B> | undefined {
-  const [stable] = serving(backends, dialect);
-  return stable && split?.mirror ? { to: dialect.pointedAt(stable, dialect.canary), percent: split.mirror } : undefined;
+  const [stable] = serving(backends, format);
+  return stable && split?.mirror ? { to: format.pointedAt(stable, format.canary), percent: split.mirror } : undefined;
 }
 
 function clashes<R, M, B extends Weighted>(match: M, test: HeaderTest, list: RuleList<R, M, B>): boolean {

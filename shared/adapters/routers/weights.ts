@@ -6,7 +6,7 @@ export interface Weighted {
 }
 
 /** How one route spells its backends, and which two Services matter in it. */
-export interface Dialect<B extends Weighted> extends Backends {
+export interface BackendFormat<B extends Weighted> extends Backends {
   /** The backend's Service, if it is one in `namespace`. */
   serviceOf(backend: B): string | undefined;
   portOf(backend: B): number | string | undefined;
@@ -32,54 +32,57 @@ export interface Divided<B> {
 /** How far a share may be from the requested weight, in percentage points. */
 const TOLERANCE = 1;
 
-export function backendsFor<B extends Weighted>(service: string, list: readonly B[], dialect: Dialect<B>): B[] {
-  return list.filter((backend) => dialect.serviceOf(backend) === service);
+export function backendsFor<B extends Weighted>(service: string, list: readonly B[], format: BackendFormat<B>): B[] {
+  return list.filter((backend) => format.serviceOf(backend) === service);
 }
 
 /** Stable's backends, but for those that the user switched off with weight 0. */
-export function serving<B extends Weighted>(list: readonly B[], dialect: Dialect<B>): B[] {
-  return backendsFor(dialect.stable, list, dialect).filter((each) => dialect.weightOf(each, list.length === 1) > 0);
+export function serving<B extends Weighted>(list: readonly B[], format: BackendFormat<B>): B[] {
+  return backendsFor(format.stable, list, format).filter((each) => format.weightOf(each, list.length === 1) > 0);
 }
 
 /** The list as the user would have it: no canary, and `stable` in place of the Service that it replaces. */
-export function rejoin<B extends Weighted>(list: readonly B[], dialect: Dialect<B>, saved?: Memo[string]): B[] {
-  const renamed = toStable(list, dialect.replaces, dialect);
-  const canaries = backendsFor(dialect.canary, renamed, dialect);
+export function rejoin<B extends Weighted>(list: readonly B[], format: BackendFormat<B>, saved?: Memo[string]): B[] {
+  const renamed = toStable(list, format.replaces, format);
+  const canaries = backendsFor(format.canary, renamed, format);
   if (canaries.length === 0) return renamed;
   // With no stable backend to take its traffic, dropping the canary would drop that traffic too.
-  if (backendsFor(dialect.stable, renamed, dialect).length === 0) return toStable(renamed, dialect.canary, dialect);
+  if (backendsFor(format.stable, renamed, format).length === 0) return toStable(renamed, format.canary, format);
 
   const joined = renamed.flatMap((backend, index) => {
     if (canaries.includes(backend)) return [];
-    const copies = canaries.filter((canary) => sourceOf(canary, renamed, dialect) === index);
-    return copies.length === 0 ? backend : { ...backend, weight: total([backend, ...copies], dialect) };
+    const copies = canaries.filter((canary) => sourceOf(canary, renamed, format) === index);
+    return copies.length === 0 ? backend : { ...backend, weight: total([backend, ...copies], format) };
   });
-  return joined.length === 1 ? joined.map((backend) => withSavedWeight(backend, saved, dialect)) : joined;
+  return joined.length === 1 ? joined.map((backend) => withSavedWeight(backend, saved, format)) : joined;
 }
 
 /** Gives the canary `percent` of stable's traffic, in a list that has no canary. */
-export function divide<B extends Weighted>(list: readonly B[], dialect: Dialect<B>, percent: number): Divided<B> {
-  const stables = serving(list, dialect);
+export function divide<B extends Weighted>(list: readonly B[], format: BackendFormat<B>, percent: number): Divided<B> {
+  const stables = serving(list, format);
   const alone = list.length === 1;
   const backends = list.flatMap((backend) => {
     if (!stables.includes(backend)) return backend;
-    const whole = alone ? 100 : dialect.weightOf(backend, false);
+    const whole = alone ? 100 : format.weightOf(backend, false);
     const part = nearestPart(whole, percent) ?? Math.floor((whole * percent) / 100);
-    if (part === 0 && !dialect.listsIdleCanary) return backend;
+    if (part === 0 && !format.listsIdleCanary) return backend;
     return [
       { ...backend, weight: whole - part },
-      { ...dialect.pointedAt(backend, dialect.canary), weight: part },
+      { ...format.pointedAt(backend, format.canary), weight: part },
     ];
   });
   return alone && backends.length > 1 ? { backends, overwritten: list[0]?.weight ?? null } : { backends };
 }
 
 /** The largest percentage that the canary has in any pool, or undefined if none points at stable. */
-export function largestShare<B extends Weighted>(pools: readonly Pool<B>[], dialect: Dialect<B>): number | undefined {
-  if (!pools.some(({ backends }) => backendsFor(dialect.stable, backends, dialect).length > 0)) return undefined;
+export function largestShare<B extends Weighted>(
+  pools: readonly Pool<B>[],
+  format: BackendFormat<B>,
+): number | undefined {
+  if (!pools.some(({ backends }) => backendsFor(format.stable, backends, format).length > 0)) return undefined;
   const shares = pools.map(({ backends }) => {
-    const stable = total(backendsFor(dialect.stable, backends, dialect), dialect, backends.length === 1);
-    const canary = total(backendsFor(dialect.canary, backends, dialect), dialect, backends.length === 1);
+    const stable = total(backendsFor(format.stable, backends, format), format, backends.length === 1);
+    const canary = total(backendsFor(format.canary, backends, format), format, backends.length === 1);
     return canary === 0 ? 0 : (100 * canary) / (stable + canary);
   });
   return Math.max(...shares);
@@ -88,19 +91,19 @@ export function largestShare<B extends Weighted>(pools: readonly Pool<B>[], dial
 /** Why the pools cannot give the canary `percent` of stable's traffic. */
 export function weightProblem<B extends Weighted>(
   pools: readonly Pool<B>[],
-  dialect: Dialect<B>,
+  format: BackendFormat<B>,
   percent: number,
 ): string | undefined {
-  const service = `Service ${dialect.namespace}/${dialect.replaces ?? dialect.stable}`;
-  const joined = pools.map(({ place, backends }) => ({ place, backends: rejoin(backends, dialect) }));
-  if (largestShare(joined, dialect) === undefined) {
+  const service = `Service ${format.namespace}/${format.replaces ?? format.stable}`;
+  const joined = pools.map(({ place, backends }) => ({ place, backends: rejoin(backends, format) }));
+  if (largestShare(joined, format) === undefined) {
     return `no backend points at ${service}; add one, or name the route that serves it in spec.router`;
   }
-  if (joined.every(({ backends }) => serving(backends, dialect).length === 0)) {
+  if (joined.every(({ backends }) => serving(backends, format).length === 0)) {
     return `every backend for ${service} has weight 0, so there is no traffic to split; give one a weight`;
   }
   for (const { place, backends } of joined.filter((pool) => pool.backends.length > 1)) {
-    const wholes = serving(backends, dialect).map((backend) => dialect.weightOf(backend, false));
+    const wholes = serving(backends, format).map((backend) => format.weightOf(backend, false));
     const coarse = wholes.find((whole) => nearestPart(whole, percent) === undefined);
     if (coarse === undefined) continue;
     return (
@@ -121,29 +124,27 @@ function nearestPart(whole: number, percent: number): number | undefined {
 }
 
 /** The index of the stable backend that a canary was copied from: the last one before it, by choice on its port. */
-function sourceOf<B extends Weighted>(canary: B, list: readonly B[], dialect: Dialect<B>): number {
-  const stables = backendsFor(dialect.stable, list, dialect);
-  const onPort = stables.filter((stable) => dialect.portOf(stable) === dialect.portOf(canary));
+function sourceOf<B extends Weighted>(canary: B, list: readonly B[], format: BackendFormat<B>): number {
+  const stables = backendsFor(format.stable, list, format);
+  const onPort = stables.filter((stable) => format.portOf(stable) === format.portOf(canary));
   const indexes = (onPort.length > 0 ? onPort : stables).map((stable) => list.indexOf(stable));
   return indexes.findLast((index) => index < list.indexOf(canary)) ?? Math.min(...indexes);
 }
 
-function withSavedWeight<B extends Weighted>(backend: B, saved: Memo[string] | undefined, dialect: Dialect<B>): B {
+function withSavedWeight<B extends Weighted>(backend: B, saved: Memo[string] | undefined, format: BackendFormat<B>): B {
   if (saved === undefined || typeof saved === "string") return backend;
   const { weight: _, ...unweighted } = backend;
   const restored = saved === null ? (unweighted as B) : { ...backend, weight: saved };
   // A stale memo must not switch a backend on or off.
-  return dialect.weightOf(backend, true) > 0 && dialect.weightOf(restored, true) > 0 ? restored : backend;
+  return format.weightOf(backend, true) > 0 && format.weightOf(restored, true) > 0 ? restored : backend;
 }
 
-function toStable<B extends Weighted>(list: readonly B[], service: string | undefined, dialect: Dialect<B>): B[] {
+function toStable<B extends Weighted>(list: readonly B[], service: string | undefined, format: BackendFormat<B>): B[] {
   return list.map((backend) =>
-    service !== undefined && dialect.serviceOf(backend) === service
-      ? dialect.pointedAt(backend, dialect.stable)
-      : backend,
+    service !== undefined && format.serviceOf(backend) === service ? format.pointedAt(backend, format.stable) : backend,
   );
 }
 
-function total<B extends Weighted>(list: readonly B[], dialect: Dialect<B>, alone = false): number {
-  return list.reduce((sum, backend) => sum + dialect.weightOf(backend, alone), 0);
+function total<B extends Weighted>(list: readonly B[], format: BackendFormat<B>, alone = false): number {
+  return list.reduce((sum, backend) => sum + format.weightOf(backend, alone), 0);
 }

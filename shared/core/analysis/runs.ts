@@ -83,7 +83,7 @@ export function restartVoided(release: Release, now: Instant): Release {
   return mapRuns(release, ({ run, rules }) => (run.voided ? restarted(run, rules, lagOf(release, rules), now) : run));
 }
 
-/** The metrics that still hold the Release, each with what was last the matter. */
+/** The metrics that the Release still waits for, each with its latest detail. */
 export function unsatisfied(release: Release, scope: Scope): string[] {
   return (release.status[scope]?.metrics ?? [])
     .filter((run) => !isSatisfied(run) && !(scope === "background" && run.dryRun))

@@ -11,32 +11,32 @@ import { advanceGroup, startGroup } from "./group.ts";
 import { layOut } from "./members.ts";
 import { isPaused, syncCampaignPauses } from "./pauses.ts";
 import { abortGroup, planUndo, undoGroup, unsettledSites } from "./stop.ts";
-import { beginStop, enter, fail, finish, nextWave, noteWave } from "./transitions.ts";
+import { beginStop, enter, fail, finish, nextWave, recordWave } from "./transitions.ts";
 import {
   type Action,
   type ActionError,
-  agenda,
   type ClusterObservation,
+  type ClusterResult,
   isChecked,
-  isLost,
-  type Progress,
-  troubled,
+  isUnreachable,
+  nextBatch,
   withCells,
+  withTrouble,
 } from "./visits.ts";
 
 const MAX_REASON = 1000;
 
 export interface ObservedClusters {
-  /** Of the clusters on the agenda. */
+  /** Of the clusters in this hop's batch. */
   readonly observations: readonly ClusterObservation[];
   /** From before the first of them was read. */
-  readonly lookedAt: Instant;
+  readonly observedAt: Instant;
   readonly catalog: Catalog;
   /** What is wrong with the spec, which is checked before the grid is laid out. */
   readonly refusal?: string;
 }
 
-/** The errands follow from what an earlier hop recorded, so the status does not count on them. */
+/** The actions follow from what an earlier hop recorded, so the status does not count on them. */
 export interface Advance {
   readonly campaign: Campaign;
   readonly actions: readonly Action[];
@@ -53,15 +53,14 @@ export function advanceCampaign(current: Campaign, observed: ObservedClusters, n
   if (observed.refusal) return only(fail(current, clip(observed.refusal, MAX_REASON), now));
   if (clusters.length === 0 && !ending) return only(withStatus(current, { clusters: layOut(current) }));
   const before = syncCampaignPauses(current, now);
-  const visits = observed.observations.map((observation) => visit(before, observation, observed.lookedAt, now));
-  const visited = mapClusters(
-    before,
-    (site) => visits.find((each) => each.site.cluster === site.cluster)?.site ?? site,
+  const results = observed.observations.map((observation) =>
+    reconcileCluster(before, observation, observed.observedAt, now),
   );
-  const campaign = withStatus(visited, { round: agenda(current).round });
-  const failed = visits.find(({ failure }) => failure);
-  if (failed) return only(failIn(campaign, failed.site.cluster, failed.failure, now));
-  const actions = visits.flatMap((each) => each.actions);
+  const updated = mapClusters(before, (row) => results.find((each) => each.row.cluster === row.cluster)?.row ?? row);
+  const campaign = withStatus(updated, { round: nextBatch(current).round });
+  const failed = results.find(({ failure }) => failure);
+  if (failed) return only(failIn(campaign, failed.row.cluster, failed.failure, now));
+  const actions = results.flatMap((each) => each.actions);
   return { campaign: proceed(syncCampaignPauses(campaign, now), observed.catalog, now), actions };
 }
 
@@ -69,36 +68,41 @@ function failIn(campaign: Campaign, cluster: string, failure: string | undefined
   return fail(campaign, clip(`In cluster ${cluster}, ${failure}`, MAX_REASON), now);
 }
 
-function visit(campaign: Campaign, observation: ClusterObservation, lookedAt: Instant, now: Instant): Progress {
-  const { cluster, trouble, refusal, checked, children = new Map(), pasts = new Map() } = observation;
+function reconcileCluster(
+  campaign: Campaign,
+  observation: ClusterObservation,
+  observedAt: Instant,
+  now: Instant,
+): ClusterResult {
+  const { cluster, trouble, refusal, checked, children = new Map(), targets = new Map() } = observation;
   const { stage, step, clusters } = campaign.status;
   const known = clusters.find((each) => each.cluster === cluster) as ClusterStatus;
-  const site = trouble
-    ? troubled(known, trouble, now)
+  const row = trouble
+    ? withTrouble(known, trouble, now)
     : { ...known, trouble: undefined, checked: checked ?? known.checked };
-  if (refusal) return { site, actions: [], failure: refusal };
-  if (stage === "bake" && site.wave === step) return advanceBake(campaign, site, observation, lookedAt);
-  if (trouble) return { site, actions: [] };
-  if (stage !== "stop") return advanceGroup(campaign, site, children, isPaused(campaign));
-  return has(site, IN_FLIGHT) ? abortGroup(campaign, site, children) : undoGroup(campaign, site, pasts);
+  if (refusal) return { row, actions: [], failure: refusal };
+  if (stage === "bake" && row.wave === step) return advanceBake(campaign, row, observation, observedAt);
+  if (trouble) return { row, actions: [] };
+  if (stage !== "stop") return advanceGroup(campaign, row, children, isPaused(campaign));
+  return has(row, IN_FLIGHT) ? abortGroup(campaign, row, children) : undoGroup(campaign, row, targets);
 }
 
 function proceed(campaign: Campaign, catalog: Catalog, now: Instant): Campaign {
-  const sites = currentClusters(campaign);
+  const rows = currentClusters(campaign);
   switch (campaign.status.stage) {
     case "check":
-      // A cluster that stays out of reach is checked once it is back, and until then holds only its own wave.
-      return campaign.status.clusters.every((site) => isChecked(site) || isLost(site, now))
+      // A cluster that stays out of reach is checked once it is back, and until then blocks only its own wave.
+      return campaign.status.clusters.every((row) => isChecked(row) || isUnreachable(row, now))
         ? nextWave(campaign, now)
         : campaign;
     case "approve":
-      return isPaused(campaign) ? campaign : fillWave(enter(noteWave(campaign, "started", now), "release", now));
+      return isPaused(campaign) ? campaign : fillWave(enter(recordWave(campaign, "started", now), "release", now));
     case "release":
-      if (sites.every(isShipped))
-        return startBake(enter(noteWave(campaign, "released", now), "bake", now), catalog, now);
+      if (rows.every(isShipped))
+        return startBake(enter(recordWave(campaign, "released", now), "bake", now), catalog, now);
       return isPaused(campaign) ? campaign : fillWave(campaign);
     case "bake":
-      return sites.every(({ baked }) => baked) ? nextWave(noteWave(campaign, "baked", now), now) : campaign;
+      return rows.every(({ baked }) => baked) ? nextWave(recordWave(campaign, "baked", now), now) : campaign;
     case "stop":
       return unsettledSites(campaign).length > 0 ? planUndo(campaign, now) : finish(campaign, now);
     case "done":
@@ -108,18 +112,18 @@ function proceed(campaign: Campaign, catalog: Catalog, now: Instant): Campaign {
 
 /** Starts the next group in as many clusters as the wave allows. One that is between two groups keeps its place. */
 function fillWave(campaign: Campaign): Campaign {
-  const open = currentClusters(campaign).filter((site) => !isShipped(site));
-  const idle = open.filter((site) => !has(site, IN_FLIGHT));
+  const open = currentClusters(campaign).filter((row) => !isShipped(row));
+  const idle = open.filter((row) => !has(row, IN_FLIGHT));
   const room = (currentWave(campaign)?.maxConcurrent ?? open.length) - (open.length - idle.length);
-  const begun = (site: ClusterStatus): number => Number(has(site, ["succeeded", "unchanged"]));
+  const begun = (row: ClusterStatus): number => Number(has(row, ["succeeded", "unchanged"]));
   const chosen = idle
     .filter(isChecked)
     .sort((a, b) => begun(b) - begun(a))
     .slice(0, Math.max(0, room));
-  return mapClusters(campaign, (site) => (chosen.includes(site) ? startGroup(campaign, site) : site));
+  return mapClusters(campaign, (row) => (chosen.includes(row) ? startGroup(campaign, row) : row));
 }
 
-/** Takes in the errands that were not done. `before` is the Campaign as the hop found it. */
+/** Records the actions that failed. `before` is the Campaign as the hop found it. */
 export function withActionErrors(
   before: Campaign,
   decided: Campaign,
@@ -127,13 +131,13 @@ export function withActionErrors(
   now: Instant,
 ): Campaign {
   return actionErrors.reduce((campaign, { action: { verb, cluster, member }, why, refused }) => {
-    const change = (changed: (site: ClusterStatus) => ClusterStatus): Campaign =>
-      mapClusters(campaign, (site) => (site.cluster === cluster ? changed(site) : site));
+    const change = (changed: (row: ClusterStatus) => ClusterStatus): Campaign =>
+      mapClusters(campaign, (row) => (row.cluster === cluster ? changed(row) : row));
     // What refuses the fence would refuse a late START as well.
-    if (refused && verb === "fence") return change((site) => withCells(site, [member], () => ({ state: "aborted" })));
+    if (refused && verb === "fence") return change((row) => withCells(row, [member], () => ({ state: "aborted" })));
     if (refused && verb === "start")
       return campaign.status.ending ? campaign : failIn(campaign, cluster, `${member.name}: ${why}`, now);
     const known = before.status.clusters.find((each) => each.cluster === cluster);
-    return change((site) => troubled(site, why, now, known));
+    return change((row) => withTrouble(row, why, now, known));
   }, decided);
 }

@@ -6,9 +6,9 @@ import { isBlocking, isSatisfied, judged, type Rules, reopened, rulesOf, startMe
 import { type Instant, instant } from "../kubernetes/time.ts";
 import type { Catalog } from "../model/preflight.ts";
 import { type Campaign, currentClusters, currentWave, mapClusters } from "./campaign.ts";
-import { overtaking } from "./children.ts";
+import { newerReleaseError } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
-import { type ClusterObservation, membersThatAre, type Progress } from "./visits.ts";
+import { type ClusterObservation, type ClusterResult, membersThatAre } from "./visits.ts";
 
 /** A wave may have 200 runs, so each keeps little. */
 const MAX_MEASUREMENTS = 2;
@@ -35,15 +35,15 @@ function isCutShort({ status: { orders, step } }: Campaign): boolean {
 }
 
 /** Once its time is up, a bake checks that these still run the Campaign's version, or it would vouch for another. */
-export function membersToConfirm(campaign: Campaign, site: ClusterStatus, now: Instant): Member[] {
-  if (campaign.status.stage !== "bake" || site.wave !== campaign.status.step) return [];
+export function membersToConfirm(campaign: Campaign, row: ClusterStatus, now: Instant): Member[] {
+  if (campaign.status.stage !== "bake" || row.wave !== campaign.status.step) return [];
   if (now < bakeEnd(campaign) && !isCutShort(campaign)) return [];
-  return membersThatAre(campaign, site, ["succeeded"]);
+  return membersThatAre(campaign, row, ["succeeded"]);
 }
 
-function replacement(campaign: Campaign, site: ClusterStatus, { pasts }: ClusterObservation): string | undefined {
-  const replaced = membersIn(campaign, site.cluster).map(({ index, name }) => {
-    const later = overtaking(campaign, pasts?.get(index)?.releases ?? []);
+function replacement(campaign: Campaign, row: ClusterStatus, { targets }: ClusterObservation): string | undefined {
+  const replaced = membersIn(campaign, row.cluster).map(({ index, name }) => {
+    const later = newerReleaseError(campaign, targets?.get(index)?.releases ?? []);
     return later && `${name}: ${later.message}`;
   });
   return replaced.find(Boolean);
@@ -54,7 +54,7 @@ export function startBake(campaign: Campaign, { providers }: Catalog, now: Insta
     startMetric(rules, providers[rules.metric.provider]?.lag ?? 0, now),
   );
   if (metrics.length === 0) return campaign;
-  return mapClusters(campaign, (site) => (site.wave === campaign.status.step ? { ...site, metrics } : site));
+  return mapClusters(campaign, (row) => (row.wave === campaign.status.step ? { ...row, metrics } : row));
 }
 
 /** The metrics that have a measurement to come. */
@@ -72,25 +72,25 @@ export function advanceBake(
   campaign: Campaign,
   before: ClusterStatus,
   observation: ClusterObservation,
-  lookedAt: Instant,
-): Progress {
+  observedAt: Instant,
+): ClusterResult {
   const rules = bakeRules(campaign);
   const metrics = before.metrics?.map((run, index) => {
     const taken = observation.measured?.find(({ metric }) => metric === index);
-    return taken && rules[index] ? lean(judged(run, rules[index], taken.sample, taken.window)) : run;
+    return taken && rules[index] ? trimmed(judged(run, rules[index], taken.sample, taken.window)) : run;
   });
-  const site = { ...before, metrics };
+  const row = { ...before, metrics };
   const failed = metrics?.find(({ verdict, dryRun }) => verdict === "failed" && !dryRun);
   const failure = failed
     ? `metric ${failed.name} failed during the bake: ${failed.detail}.`
-    : replacement(campaign, site, observation);
-  if (failure) return { site, actions: [], failure };
-  const proven = openMetrics(campaign, site).length === 0 && (metrics?.every(isSatisfied) ?? true);
-  const over = isCutShort(campaign) || (proven && lookedAt >= bakeEnd(campaign));
-  return { site: over && !observation.trouble ? { ...site, baked: true } : site, actions: [] };
+    : replacement(campaign, row, observation);
+  if (failure) return { row, actions: [], failure };
+  const proven = openMetrics(campaign, row).length === 0 && (metrics?.every(isSatisfied) ?? true);
+  const over = isCutShort(campaign) || (proven && observedAt >= bakeEnd(campaign));
+  return { row: over && !observation.trouble ? { ...row, baked: true } : row, actions: [] };
 }
 
-function lean(run: MetricRun): MetricRun {
+function trimmed(run: MetricRun): MetricRun {
   const detail = run.detail && clip(run.detail, MAX_DETAIL);
   return { ...run, detail, measurements: run.measurements.slice(-MAX_MEASUREMENTS) };
 }
@@ -109,5 +109,5 @@ export function settleInconclusive(campaign: Campaign, how: "waive" | "reopen", 
     if (!isBlocking(run) || !rules[index]) return run;
     return how === "waive" ? { ...run, verdict: "waived" } : reopened(run, rules[index], 0, now);
   };
-  return mapClusters(campaign, (site) => ({ ...site, metrics: site.metrics?.map(settle) }));
+  return mapClusters(campaign, (row) => ({ ...row, metrics: row.metrics?.map(settle) }));
 }

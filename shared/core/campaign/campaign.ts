@@ -63,7 +63,7 @@ export function currentClusters({ status }: Campaign): ClusterStatus[] {
   return status.clusters.filter(({ wave }) => wave === status.step);
 }
 
-export function mapClusters(campaign: Campaign, change: (site: ClusterStatus) => ClusterStatus): Campaign {
+export function mapClusters(campaign: Campaign, change: (row: ClusterStatus) => ClusterStatus): Campaign {
   return withStatus(campaign, { clusters: campaign.status.clusters.map(change) });
 }
 

@@ -8,7 +8,7 @@ import { type Instant, instant } from "../kubernetes/time.ts";
 import { byAge, CAMPAIGN_LABEL, issuedAt, originOf, PAUSED_BY_CAMPAIGN } from "../model/origin.ts";
 import { pauseCondition } from "../model/pauses.ts";
 import { isAborting, isFinal, type Release, type StoredRelease } from "../model/release.ts";
-import { HELD } from "../release/commands/membership.ts";
+import { PAUSED_BY_CAMPAIGN } from "../release/commands/membership.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
 import type { Member } from "./members.ts";
 
@@ -23,17 +23,17 @@ export function childName({ metadata, status }: Campaign, cluster: string, { nam
   return derivedReleaseName(name, "campaign", [metadata.uid, status.attempt, cluster, name]);
 }
 
-/** The same deed has the same id, so it takes effect once. */
-export function requestId({ metadata }: StoredCampaign, ...deed: readonly (string | number)[]): string {
-  return [metadata.uid, ...deed].join("/");
+/** The same request has the same id, so it takes effect once. */
+export function requestId({ metadata }: StoredCampaign, ...parts: readonly (string | number)[]): string {
+  return [metadata.uid, ...parts].join("/");
 }
 
-/** True of its rollbacks too. */
+/** Whether the Campaign made this Release, which is true of its rollbacks too. */
 export function isChild({ metadata }: StoredCampaign, release: KubeObject): boolean {
   return originOf(release).id.startsWith(`${metadata.uid}/`);
 }
 
-/** Whether a Release has changed its target, or may yet. */
+/** Whether a Release has changed its target, or still may. */
 function counts(release: StoredRelease): boolean {
   return !isFinal(release) || (release.status?.phase === "Succeeded" && release.status.claim !== undefined);
 }
@@ -43,14 +43,14 @@ export function isReleasedAgain(own: StoredRelease, releases: readonly StoredRel
 }
 
 /** A Campaign can wait for days. It must not then undo a fix that somebody has released meanwhile. */
-export function overtaking(campaign: StoredCampaign, releases: readonly StoredRelease[]): Error | undefined {
+export function newerReleaseError(campaign: StoredCampaign, releases: readonly StoredRelease[]): Error | undefined {
   const began = (each: StoredRelease): Instant => Number(each.metadata.labels?.[BEGAN_LABEL]) || issuedAt(each);
   const newer = releases.find((each) => counts(each) && !isChild(campaign, each) && began(each) > issuedAt(campaign));
   const fix = "start a new Campaign if you mean to replace it";
   return newer && badField("spec.target", `has had Release ${newer.metadata.name} since this Campaign began; ${fix}`);
 }
 
-/** It waits for a PROMOTE, and nothing else would keep it from promoting. */
+/** Whether the Release waits for its Campaign's PROMOTE, and for nothing else. */
 export function isAtBarrier(release: Release): boolean {
   const { pauseConditions, stuck } = release.status;
   const waiting = pauseCondition(release, "PromotionHold") !== undefined && !isPastBarrier(release);
@@ -59,8 +59,8 @@ export function isAtBarrier(release: Release): boolean {
 
 export function isPastBarrier(release: Release): boolean {
   const { claim, orders, step } = release.status;
-  const told = pauseCondition(release, "PromotionHold") !== undefined && orders.pass === step;
-  return !isAborting(release) && (claim?.promoting === true || told);
+  const promoted = pauseCondition(release, "PromotionHold") !== undefined && orders.pass === step;
+  return !isAborting(release) && (claim?.promoting === true || promoted);
 }
 
 export function stateOf(release: Release): CellState {
@@ -71,14 +71,14 @@ export function stateOf(release: Release): CellState {
 }
 
 /**
- * The Release, paused or let go, or undefined if it is as it should be. This is no RESUME, which would also retry a
+ * The Release, paused or unpaused, or undefined if it is as it should be. This is no RESUME, which would also retry a
  * Release that has just failed. A pause that a person asked for is theirs to end.
  */
-export function withHold(release: Release, held: boolean): Release | undefined {
+export function withCampaignPause(release: Release, paused: boolean): Release | undefined {
   const { metadata, spec, status } = release;
   const { [PAUSED_BY_CAMPAIGN]: ours, ...others } = metadata.annotations ?? {};
-  if (held ? spec.paused : !ours) return undefined;
+  if (paused ? spec.paused : !ours) return undefined;
   const theirs = instant(status.orders.pauseIssuedAt) > instant(status.orders.resumeIssuedAt);
-  const annotations = held ? { ...others, [PAUSED_BY_CAMPAIGN]: "true" } : others;
-  return { ...release, metadata: { ...metadata, annotations }, spec: { ...spec, paused: held || theirs } };
+  const annotations = paused ? { ...others, [PAUSED_BY_CAMPAIGN]: "true" } : others;
+  return { ...release, metadata: { ...metadata, annotations }, spec: { ...spec, paused: paused || theirs } };
 }

@@ -5,12 +5,12 @@ import {
   commandedBy,
   endWait,
   misplacedPromote,
-  noteAbort,
-  order,
   outranked,
   pause,
+  recordAbort,
   recordCommand,
   resume,
+  withOrders,
 } from "../release/commands/orders.ts";
 import { applied, type CommandResult, ignored, refused } from "../release/commands/result.ts";
 import { settleInconclusive } from "./bake.ts";
@@ -44,7 +44,7 @@ export function controlCampaign(campaign: Campaign, command: Command, now: Insta
 
 function promote(campaign: Campaign, command: Command, now: Instant): Result {
   const { stage, stageSince, step, orders } = campaign.status;
-  if (command.full) return applied(order(campaign, { full: true }), "no approval or bake will hold it");
+  if (command.full) return applied(withOrders(campaign, { full: true }), "no approval or bake will hold it");
   const baking = stage === "bake" && orders.pass !== step;
   if (!baking && !awaitsApproval(campaign)) return ignored(campaign, "no approval or bake holds");
   return endWait(campaign, command, stageSince, (each) => settleInconclusive(each, "waive", now));
@@ -56,8 +56,8 @@ function abort(campaign: Campaign, command: Command, now: Instant): Result {
   if (phase === "Succeeded")
     return refused(campaign, `${name} has succeeded; to go back, send ROLLBACK (baton rollback ${name})`);
   if (outranked(campaign, command)) return ignored(campaign, "a newer RESUME outranks it");
-  const noted = noteAbort(campaign, command);
-  if (orders.retry) return applied(order(noted, { retry: undefined }), "it will not be retried");
+  const noted = recordAbort(campaign, command);
+  if (orders.retry) return applied(withOrders(noted, { retry: undefined }), "it will not be retried");
   if (ending) return ignored(noted, `the Campaign is ${phase} already`);
   return applied(beginStop(noted, { phase: "Aborted", reason: commandedBy("Aborted", command), commanded: true }, now));
 }
@@ -68,23 +68,23 @@ function rollBack(current: Campaign, command: Command, now: Instant): Result {
   const insists = command.force === true && !current.status.ending?.force;
   const campaign = insists ? mapClusters(current, retryLeftCells) : current;
   const { ending, clusters, phase, orders } = campaign.status;
-  const returnable = clusters.some((site) => has(site, ["succeeded", "undoing", ...IN_FLIGHT]));
+  const returnable = clusters.some((row) => has(row, ["succeeded", "undoing", ...IN_FLIGHT]));
   if (ending?.undo && !orders.retry && !(insists && returnable))
-    return ignored(noteAbort(campaign, command), "it has been told to go back already");
+    return ignored(recordAbort(campaign, command), "it has been told to go back already");
   if (ending && !returnable) {
     return refused(campaign, `the Campaign (${phase}) has replaced nothing, so there is nothing to go back to`);
   }
-  const noted = order(noteAbort(campaign, command), { retry: undefined });
+  const noted = withOrders(recordAbort(campaign, command), { retry: undefined });
   const reason = commandedBy("Rolled back", command);
   const force = command.force || undefined;
   return applied(beginStop(noted, { phase: "Aborted", reason, commanded: true, undo: true, force }, now));
 }
 
 /** Lets a forced rollback try the targets that an earlier one left alone. */
-function retryLeftCells(site: ClusterStatus): ClusterStatus {
-  const cells = site.cells.map(
+function retryLeftCells(row: ClusterStatus): ClusterStatus {
+  const cells = row.cells.map(
     (cell): Cell =>
       cell.state === "left" && cell.why !== "releaseGone" ? { state: "succeeded", release: cell.release } : cell,
   );
-  return { ...site, cells };
+  return { ...row, cells };
 }

@@ -14,7 +14,7 @@ export const WHY_LEFT: Readonly<Record<NonNullable<Cell["why"]>, string>> = {
 };
 
 function clustersWith({ status }: Campaign, states: readonly CellState[]): string {
-  return listed(status.clusters.filter((site) => has(site, states)).map(({ cluster }) => cluster));
+  return listed(status.clusters.filter((row) => has(row, states)).map(({ cluster }) => cluster));
 }
 
 export function sentences(...parts: readonly (string | false | undefined)[]): string {
@@ -27,17 +27,17 @@ export function progressOf(campaign: Campaign, now: Instant): string {
   const troubled = campaign.status.clusters.filter(({ trouble }) => trouble);
   const names = listed(troubled.map(({ cluster }) => cluster));
   const trouble = troubled[0] && `Waiting for ${names} (${troubled[0].trouble?.why}).`;
-  const hold = campaignPauseMessage(campaign, now);
-  return hold ? sentences(trouble, hold) : sentences(activity(campaign, now), trouble);
+  const pause = campaignPauseMessage(campaign, now);
+  return pause ? sentences(trouble, pause) : sentences(activity(campaign, now), trouble);
 }
 
 function activity(campaign: Campaign, now: Instant): string {
   const { stage, step = 0, clusters, ending } = campaign.status;
   const wave = `Wave ${describeWave(campaign.spec, step)}`;
-  const flying = clustersWith(campaign, IN_FLIGHT);
+  const inFlight = clustersWith(campaign, IN_FLIGHT);
   if (ending) {
     const undoing = clustersWith(campaign, ["undoing"]);
-    return sentences(ending.reason, flying && `Aborting in ${flying}.`, undoing && `Rolling back ${undoing}.`);
+    return sentences(ending.reason, inFlight && `Aborting in ${inFlight}.`, undoing && `Rolling back ${undoing}.`);
   }
   if (stage === "check")
     return `Checking every Release: ${clusters.filter(isChecked).length} of ${clustersOf(campaign.spec).length} clusters done.`;
@@ -46,9 +46,9 @@ function activity(campaign: Campaign, now: Instant): string {
       ? `${wave} bakes until ${iso(bakeEnd(campaign))}.`
       : `${wave} waits for its verdict.`;
   }
-  const sites = currentClusters(campaign);
-  const done = `${sites.filter(isShipped).length} of ${sites.length} clusters done`;
-  return `${wave}: ${flying && `releasing in ${flying}; `}${done}.`;
+  const rows = currentClusters(campaign);
+  const done = `${rows.filter(isShipped).length} of ${rows.length} clusters done`;
+  return `${wave}: ${inFlight && `releasing in ${inFlight}; `}${done}.`;
 }
 
 /** The final message: what happened, and what is on which version. */

@@ -7,7 +7,7 @@ import { type Closure, closure } from "../model/windows.ts";
 import { inconclusiveMetric } from "./bake.ts";
 import { type Campaign, currentClusters, currentWave, describeWave, isShipped } from "./campaign.ts";
 
-/** Longer than a poll, so that the Releases are paused by the time that a window closes. */
+/** How early a Campaign pauses for a window: longer than a poll, so that its Releases are paused in time. */
 const LEAD = 40 * SECOND;
 
 function closureOf({ spec }: Campaign, now: Instant): Closure | undefined {
@@ -22,15 +22,15 @@ export function awaitsApproval(campaign: Campaign): boolean {
 
 export function syncCampaignPauses(campaign: Campaign, now: Instant): Campaign {
   if (campaign.status.ending) return campaign;
-  const holds: [PauseReason, boolean][] = [
+  const reasons: [PauseReason, boolean][] = [
     ["UserPause", isPausedByUser(campaign)],
     // A bake exposes nothing more, so it goes on outside the windows.
     ["OutsideWindow", campaign.status.stage !== "bake" && closureOf(campaign, now) !== undefined],
     ["WaveApproval", awaitsApproval(campaign)],
     ["InconclusiveAnalysis", inconclusiveMetric(campaign) !== undefined],
   ];
-  return holds.reduce(
-    (each, [reason, holding]) => (holding ? addPause(each, reason, now) : removePause(each, reason)),
+  return reasons.reduce(
+    (each, [reason, pausing]) => (pausing ? addPause(each, reason, now) : removePause(each, reason)),
     pauseAfterGap(campaign, now),
   );
 }

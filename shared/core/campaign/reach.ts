@@ -1,6 +1,6 @@
 import type { Place } from "./members.ts";
 
-export interface Reach {
+export interface CampaignOrigin {
   /** Where the Campaign lives. */
   readonly home: Place;
   /** Whether it came as a request, and so passed `senders`. */
@@ -13,7 +13,10 @@ export interface Reach {
  * Why a Campaign may not release to a place, if it may not. Whoever can write to its home can make up all of it, so
  * beyond its own namespace only the config can let it in.
  */
-export function barred({ home, requested, campaignsFrom }: Reach, { cluster, namespace }: Place): string | undefined {
+export function whyForbidden(
+  { home, requested, campaignsFrom }: CampaignOrigin,
+  { cluster, namespace }: Place,
+): string | undefined {
   if (cluster === home.cluster && namespace === home.namespace) return undefined;
   const origin = `${home.cluster}/${home.namespace}`;
   if (campaignsFrom ? campaignsFrom.includes(origin) || campaignsFrom.includes(home.cluster) : requested)

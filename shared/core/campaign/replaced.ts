@@ -23,7 +23,7 @@ export function withReplacedCells(campaign: Campaign, clusters: ClusterStatus[],
     left && `Replaced since: ${left}.`,
     unread && `What runs now in ${unread} could not be read from here.`,
   );
-  if (!clusters.some((site) => has(site, ["undone", "left"]))) return withStatus(campaign, { clusters, message });
+  if (!clusters.some((row) => has(row, ["undone", "left"]))) return withStatus(campaign, { clusters, message });
   const replaced = { rolledBack: undone ? true : undefined };
   const conditions = conditionsOf({ ...status, replaced, message }, false, now);
   return withStatus(campaign, { clusters, message, replaced, conditions });

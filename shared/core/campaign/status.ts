@@ -11,18 +11,18 @@ import { bakeEnd, openMetrics } from "./bake.ts";
 import { type Campaign, currentClusters, mapClusters } from "./campaign.ts";
 import { progressOf } from "./messages.ts";
 import { syncCampaignPauses } from "./pauses.ts";
-import { needsVisit } from "./visits.ts";
+import { needsReconcile } from "./visits.ts";
 
 const MAX_MESSAGE = 2000;
 const STALLED_AFTER = 10 * MINUTE;
 
 /**
  * Completes a change with all that follows from it: phase, message, conditions, events and the next baton.
- * `eager` says that something was done whose result is worth a look at once.
+ * `eager` says that something was done whose result should be observed at once.
  */
 export function computeCampaignStatus(before: Campaign, changed: Campaign, eager: boolean, now: Instant): Campaign {
-  const campaign = mapClusters(syncCampaignPauses(changed, now), (site) =>
-    site.trouble && !needsVisit(changed, site) ? { ...site, trouble: undefined } : site,
+  const campaign = mapClusters(syncCampaignPauses(changed, now), (row) =>
+    row.trouble && !needsReconcile(changed, row) ? { ...row, trouble: undefined } : row,
   );
   const { status } = campaign;
   const moved = !same(position(before), position(campaign));
@@ -35,7 +35,7 @@ export function computeCampaignStatus(before: Campaign, changed: Campaign, eager
     moved: moved || status.round !== undefined,
     since: instant(movedAt),
   };
-  const sealed = withStatus(campaign, {
+  const computed = withStatus(campaign, {
     phase,
     message,
     movedAt,
@@ -44,19 +44,19 @@ export function computeCampaignStatus(before: Campaign, changed: Campaign, eager
     baton: passBaton(before.status.baton, isFinal(campaign) ? undefined : "advance-campaign", pace, now),
     observedGeneration: before.metadata.generation,
   });
-  return withEvents(before, sealed, transitionOf(before, sealed), now);
+  return withEvents(before, computed, transitionOf(before, computed), now);
 }
 
-/** A hop that changes none of this has got nowhere. */
+/** A hop that changes none of this has made no progress. */
 function position({ status: { stage, step, clusters, pauseConditions } }: Campaign): unknown {
-  const sites = clusters.map(({ checked, baked, cells }) => [checked, baked, cells.map(({ state }) => state).join()]);
-  return [stage, step, pauseConditions.length, sites];
+  const rows = clusters.map(({ checked, baked, cells }) => [checked, baked, cells.map(({ state }) => state).join()]);
+  return [stage, step, pauseConditions.length, rows];
 }
 
 function nextDeadline(campaign: Campaign, now: Instant): Instant {
   if (campaign.status.stage !== "bake") return Number.POSITIVE_INFINITY;
-  const due = currentClusters(campaign).flatMap((site) =>
-    openMetrics(campaign, site).map(({ run }) => instant(run.dueAt)),
+  const due = currentClusters(campaign).flatMap((row) =>
+    openMetrics(campaign, row).map(({ run }) => instant(run.dueAt)),
   );
   return Math.min(...due, ...[bakeEnd(campaign)].filter((end) => end > now));
 }

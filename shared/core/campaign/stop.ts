@@ -13,50 +13,54 @@ import { type Children, withChildren } from "./group.ts";
 import type { Member } from "./members.ts";
 import {
   type Action,
+  actionFor,
+  type ClusterResult,
   cellOf,
-  errandFor,
-  isLost,
+  isUnreachable,
   membersThatAre,
-  noted,
-  type Past,
-  type Progress,
+  type ReleasedTarget,
   withCells,
+  withNote,
 } from "./visits.ts";
 
 export function rollbackId(campaign: Campaign, release: string): string {
   return requestId(campaign, campaign.status.ending?.force ? "ROLLBACK-force" : "ROLLBACK", release);
 }
 
-export function abortGroup(campaign: Campaign, before: ClusterStatus, children: Children): Progress {
-  const flying = membersThatAre(campaign, before, IN_FLIGHT);
-  const actions = flying.flatMap((member): Action[] => {
+export function abortGroup(campaign: Campaign, before: ClusterStatus, children: Children): ClusterResult {
+  const inFlight = membersThatAre(campaign, before, IN_FLIGHT);
+  const actions = inFlight.flatMap((member): Action[] => {
     const child = children.get(member.index);
     if (!child)
-      return cellOf(before, member).state === "starting" ? [errandFor(before, member, { verb: "fence" })] : [];
+      return cellOf(before, member).state === "starting" ? [actionFor(before, member, { verb: "fence" })] : [];
     const goingOn = !isFinal(child) && (!isAborting(child) || child.status.orders.retry);
-    return goingOn ? [errandFor(before, member, { verb: "abort" })] : [];
+    return goingOn ? [actionFor(before, member, { verb: "abort" })] : [];
   });
-  return { site: withChildren(before, flying, children), actions };
+  return { row: withChildren(before, inFlight, children), actions };
 }
 
-export function undoGroup(campaign: Campaign, before: ClusterStatus, pasts: ReadonlyMap<number, Past>): Progress {
-  let site = noted(before, undefined);
+export function undoGroup(
+  campaign: Campaign,
+  before: ClusterStatus,
+  targets: ReadonlyMap<number, ReleasedTarget>,
+): ClusterResult {
+  let row = withNote(before, undefined);
   const actions: Action[] = [];
   for (const member of membersThatAre(campaign, before, ["undoing"])) {
-    const past = pasts.get(member.index);
-    const verdict = past && judgeUndo(campaign, member, cellOf(before, member).release ?? "", past);
-    if (verdict === "begin") actions.push(errandFor(before, member, { verb: "rollBack" }));
-    else if (verdict && "state" in verdict) site = withCells(site, [member], () => verdict);
-    else if (verdict) site = noted(site, verdict.note);
+    const target = targets.get(member.index);
+    const verdict = target && nextUndoStep(campaign, member, cellOf(before, member).release ?? "", target);
+    if (verdict === "begin") actions.push(actionFor(before, member, { verb: "rollBack" }));
+    else if (verdict && "state" in verdict) row = withCells(row, [member], () => verdict);
+    else if (verdict) row = withNote(row, verdict.note);
   }
-  return { site, actions };
+  return { row, actions };
 }
 
-function judgeUndo(
+function nextUndoStep(
   campaign: Campaign,
   { name, spec }: Member,
   release: string,
-  { releases, ...live }: Past,
+  { releases, ...live }: ReleasedTarget,
 ): Cell | "begin" | { readonly note: string } | undefined {
   const id = rollbackId(campaign, release);
   const named = (wanted: string) => releases.find(({ metadata }) => metadata.name === wanted);
@@ -77,31 +81,31 @@ function judgeUndo(
 }
 
 /** Even a halt takes back part of a group, since its members were meant to go together. */
-function membersToUndo(campaign: Campaign, site: ClusterStatus): Member[] {
-  if (!has(site, ["succeeded"])) return [];
-  const broken = membersThatAre(campaign, site, ["failed", "aborted"]);
+function membersToUndo(campaign: Campaign, row: ClusterStatus): Member[] {
+  if (!has(row, ["succeeded"])) return [];
+  const broken = membersThatAre(campaign, row, ["failed", "aborted"]);
   const goesBack = ({ group }: Member): boolean =>
     campaign.status.ending?.undo === true || broken.some((each) => each.group === group);
-  return membersThatAre(campaign, site, ["succeeded"]).filter(goesBack);
+  return membersThatAre(campaign, row, ["succeeded"]).filter(goesBack);
 }
 
-function isBusy(site: ClusterStatus): boolean {
-  return has(site, [...IN_FLIGHT, "undoing"]);
+function isBusy(row: ClusterStatus): boolean {
+  return has(row, [...IN_FLIGHT, "undoing"]);
 }
 
 export function unsettledSites(campaign: Campaign): ClusterStatus[] {
-  return campaign.status.clusters.filter((site) => isBusy(site) || membersToUndo(campaign, site).length > 0);
+  return campaign.status.clusters.filter((row) => isBusy(row) || membersToUndo(campaign, row).length > 0);
 }
 
 /** Records the next rollbacks: the newest wave first, and in each cluster the last group first. */
 export function planUndo(campaign: Campaign, now: Instant): Campaign {
-  const reachable = unsettledSites(campaign).filter((site) => !isLost(site, now));
+  const reachable = unsettledSites(campaign).filter((row) => !isUnreachable(row, now));
   const newest = Math.max(...reachable.map(({ wave }) => wave));
-  return mapClusters(campaign, (site) => {
-    if (site.wave !== newest || isBusy(site)) return site;
-    const members = membersToUndo(campaign, site);
+  return mapClusters(campaign, (row) => {
+    if (row.wave !== newest || isBusy(row)) return row;
+    const members = membersToUndo(campaign, row);
     const last = Math.max(...members.map(({ group }) => group));
     const next = members.filter(({ group }) => group === last);
-    return withCells(site, next, () => ({ state: "undoing" }));
+    return withCells(row, next, () => ({ state: "undoing" }));
   });
 }

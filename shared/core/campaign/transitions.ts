@@ -12,14 +12,14 @@ export function enter(campaign: Campaign, stage: CampaignStatus["stage"], now: I
   return withStatus(campaign, { stage, stageSince: iso(now), orders, round: undefined });
 }
 
-export function noteWave(campaign: Campaign, state: "started" | "released" | "baked", now: Instant): Campaign {
+export function recordWave(campaign: Campaign, state: "started" | "released" | "baked", now: Instant): Campaign {
   const { attempt, step = 0 } = campaign.status;
   return withHistoryEntry(campaign, { type: "wave", at: iso(now), attempt, wave: step, state });
 }
 
 /** Goes to the first wave that has not baked, or ends if there is none. */
 export function nextWave(current: Campaign, now: Instant): Campaign {
-  const campaign = mapClusters(current, (site) => ({ ...site, metrics: undefined }));
+  const campaign = mapClusters(current, (row) => ({ ...row, metrics: undefined }));
   const { clusters } = campaign.status;
   const step = clusters.find(({ baked }) => !baked)?.wave;
   if (step !== undefined) return enter(withStatus(campaign, { step }), "approve", now);
@@ -27,10 +27,10 @@ export function nextWave(current: Campaign, now: Instant): Campaign {
   return finish(withStatus(campaign, { ending: { phase: "Succeeded", reason, at: iso(now) } }), now);
 }
 
-/** Turns the Campaign round. It starts nothing from here on. */
+/** Begins to abort the Campaign, which starts no Release from here on. */
 export function beginStop(campaign: Campaign, ending: Omit<CampaignEnding, "at">, now: Instant): Campaign {
   const stopping = withStatus(
-    mapClusters(campaign, (site) => ({ ...site, note: undefined })),
+    mapClusters(campaign, (row) => ({ ...row, note: undefined })),
     {
       ending: { ...ending, at: iso(now) },
       abortedAt: ending.phase === "Aborted" ? (campaign.status.abortedAt ?? iso(now)) : undefined,

@@ -1,4 +1,5 @@
-// A hop visits a few clusters: it looks, decides, and runs errands. A round of hops gets to all that need it.
+// `status.clusters` is a grid, with a row for each cluster and a cell for each release. A hop reconciles a batch of
+// rows: it observes their clusters, decides, and runs actions. A round of hops covers every row that needs it.
 
 import type { Cell, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
@@ -13,8 +14,8 @@ import { membersIn } from "./members.ts";
 
 const CLUSTERS_PER_HOP = 10;
 
-/** Checks and starts in one visit. Each surveys a target, which takes about ten calls. */
-export const SURVEYS_PER_VISIT = 5;
+/** Releases checked or started in one cluster in one hop. The preflight of each takes about ten calls. */
+export const PREFLIGHTS_PER_HOP = 5;
 
 /** How long a cluster that cannot be reached holds up waves other than its own. */
 const GRACE = 30 * SECOND;
@@ -22,7 +23,7 @@ const GRACE = 30 * SECOND;
 const MAX_NOTE = 300;
 
 /** A target that has been released, and is to be rolled back or confirmed. */
-export interface Past extends LiveTarget {
+export interface ReleasedTarget extends LiveTarget {
   readonly releases: readonly StoredRelease[];
 }
 
@@ -32,7 +33,7 @@ export interface Measured {
   readonly sample: Sample;
 }
 
-/** What a visit found. The maps are by a member's index. */
+/** What a hop read of one cluster. The maps are by a member's index. */
 export interface ClusterObservation {
   readonly cluster: string;
   /** The cluster could not be read, so the maps say nothing. */
@@ -41,29 +42,29 @@ export interface ClusterObservation {
   readonly refusal?: string;
   readonly checked?: number;
   readonly children?: ReadonlyMap<number, Release | undefined>;
-  readonly pasts?: ReadonlyMap<number, Past>;
+  readonly targets?: ReadonlyMap<number, ReleasedTarget>;
   readonly measured?: readonly Measured[];
 }
 
-export type Deed =
+export type Operation =
   | { readonly verb: "start" | "abort" | "rollBack" }
   /** Takes the name of a Release that may never have been made, so that a stalled handler's START finds it taken. */
   | { readonly verb: "fence" }
   | { readonly verb: "promote"; readonly step: number | undefined }
   | { readonly verb: "update"; readonly object: Release };
 
-export type Action = Deed & { readonly cluster: string; readonly member: Member; readonly release: string };
+export type Action = Operation & { readonly cluster: string; readonly member: Member; readonly release: string };
 
-/** An errand that was not done. After a refusal there is no use in trying again. */
+/** An action that failed. After a refusal there is no use in trying again. */
 export interface ActionError {
   readonly action: Action;
   readonly why: string;
   readonly refused: boolean;
 }
 
-/** What one cluster's visit comes to. */
-export interface Progress {
-  readonly site: ClusterStatus;
+/** What reconciling one cluster comes to: its new row, and the actions to run there. */
+export interface ClusterResult {
+  readonly row: ClusterStatus;
   readonly actions: readonly Action[];
   /** Why the Campaign cannot go on. */
   readonly failure?: string;
@@ -73,31 +74,31 @@ export function isChecked({ checked, cells }: ClusterStatus): boolean {
   return checked >= cells.length;
 }
 
-export function needsVisit({ status: { stage, step } }: Campaign, site: ClusterStatus): boolean {
-  if (stage === "stop" || stage === "done") return has(site, [...IN_FLIGHT, "undoing"]);
-  return !isChecked(site) || has(site, IN_FLIGHT) || (stage === "bake" && site.wave === step && !site.baked);
+export function needsReconcile({ status: { stage, step } }: Campaign, row: ClusterStatus): boolean {
+  if (stage === "stop" || stage === "done") return has(row, [...IN_FLIGHT, "undoing"]);
+  return !isChecked(row) || has(row, IN_FLIGHT) || (stage === "bake" && row.wave === step && !row.baked);
 }
 
-/** The clusters for this hop, and the rest of the round. Those in trouble go last and apart, so they delay no other. */
-export function agenda(campaign: Campaign): { readonly sites: ClusterStatus[]; readonly round?: number[] } {
+/** The clusters for this hop, and the rest of the round. Failing ones go last and apart, to delay no other. */
+export function nextBatch(campaign: Campaign): { readonly rows: ClusterStatus[]; readonly round?: number[] } {
   const { clusters, round } = campaign.status;
-  const due = clusters.filter((site, index) => (round?.includes(index) ?? true) && needsVisit(campaign, site));
-  const well = due.filter(({ trouble }) => !trouble);
-  const sites = (well.length > 0 ? well : due).slice(0, CLUSTERS_PER_HOP);
-  const rest = due.filter((site) => !sites.includes(site)).map((site) => clusters.indexOf(site));
-  return { sites, round: rest.length > 0 ? rest : undefined };
+  const due = clusters.filter((row, index) => (round?.includes(index) ?? true) && needsReconcile(campaign, row));
+  const healthy = due.filter(({ trouble }) => !trouble);
+  const rows = (healthy.length > 0 ? healthy : due).slice(0, CLUSTERS_PER_HOP);
+  const rest = due.filter((row) => !rows.includes(row)).map((row) => clusters.indexOf(row));
+  return { rows, round: rest.length > 0 ? rest : undefined };
 }
 
-export function troubled(site: ClusterStatus, why: string, now: Instant, before: ClusterStatus = site): ClusterStatus {
-  return { ...site, trouble: { since: before.trouble?.since ?? iso(now), why: clip(why, MAX_NOTE) } };
+export function withTrouble(row: ClusterStatus, why: string, now: Instant, before: ClusterStatus = row): ClusterStatus {
+  return { ...row, trouble: { since: before.trouble?.since ?? iso(now), why: clip(why, MAX_NOTE) } };
 }
 
-export function isLost({ trouble }: ClusterStatus, now: Instant): boolean {
+export function isUnreachable({ trouble }: ClusterStatus, now: Instant): boolean {
   return trouble !== undefined && now - instant(trouble.since) >= GRACE;
 }
 
-export function noted(site: ClusterStatus, note: string | undefined): ClusterStatus {
-  return { ...site, note: note && clip(note, MAX_NOTE) };
+export function withNote(row: ClusterStatus, note: string | undefined): ClusterStatus {
+  return { ...row, note: note && clip(note, MAX_NOTE) };
 }
 
 export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {
@@ -105,20 +106,20 @@ export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {
 }
 
 /** The cluster's members whose cells are in one of these states. */
-export function membersThatAre(campaign: Campaign, site: ClusterStatus, states: readonly CellState[]): Member[] {
-  return membersIn(campaign, site.cluster).filter((member) => states.includes(cellOf(site, member).state));
+export function membersThatAre(campaign: Campaign, row: ClusterStatus, states: readonly CellState[]): Member[] {
+  return membersIn(campaign, row.cluster).filter((member) => states.includes(cellOf(row, member).state));
 }
 
 export function withCells(
-  site: ClusterStatus,
+  row: ClusterStatus,
   members: readonly Member[],
   change: (member: Member) => Partial<Cell>,
 ): ClusterStatus {
-  const cells = [...site.cells];
-  for (const member of members) cells[member.index] = { ...cellOf(site, member), ...change(member) };
-  return { ...site, cells };
+  const cells = [...row.cells];
+  for (const member of members) cells[member.index] = { ...cellOf(row, member), ...change(member) };
+  return { ...row, cells };
 }
 
-export function errandFor(site: ClusterStatus, member: Member, deed: Deed): Action {
-  return { ...deed, cluster: site.cluster, member, release: cellOf(site, member).release ?? "" };
+export function actionFor(row: ClusterStatus, member: Member, operation: Operation): Action {
+  return { ...operation, cluster: row.cluster, member, release: cellOf(row, member).release ?? "" };
 }

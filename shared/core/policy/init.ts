@@ -15,7 +15,7 @@ export interface NamedRoute extends Route {
 }
 
 /** A Deployment, and the Services and routes of its namespace. */
-export interface Surroundings {
+export interface NamespaceObjects {
   readonly target: Target;
   readonly services: readonly Service[];
   readonly routes: readonly NamedRoute[];
@@ -30,13 +30,13 @@ export interface Draft {
 const WEIGHTS = [5, 25, 50];
 
 /** A first policy, which needs no config: a timed canary that any restart of its pods aborts. */
-export function draftPolicy({ target, services, routes }: Surroundings): Draft {
+export function draftPolicy({ target, services, routes }: NamespaceObjects): Draft {
   const { replicas = 0, labels, hazards = [] } = driverFor(target).pods?.describe(target) ?? {};
   const selecting = services.filter((service) => selects(service, labels));
-  const ways = selecting.flatMap((service) =>
+  const candidates = selecting.flatMap((service) =>
     routes.filter((route) => splits(route, service)).map((route) => ({ service, route })),
   );
-  const [{ service = mainOf(selecting, target), route = undefined } = {}, ...unused] = ways;
+  const [{ service = mainOf(selecting, target), route = undefined } = {}, ...unused] = candidates;
   const weights = route ? WEIGHTS : podWeights(replicas || 1);
   const metrics = [{ name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 }];
   const steps = weights.flatMap((setWeight) => [{ setWeight }, { pause: { duration: "5m" } }]);

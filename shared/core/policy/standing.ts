@@ -56,20 +56,22 @@ export function standing(
       phase === "Succeeded" &&
       !replaced &&
       !sameVersion(latest, target.spec, templates.next);
-    return latest && !holds ? spokenFor(latest) : { kind: "unreleased", exists: target !== undefined };
+    return latest && !holds ? releaseOrAwaiting(latest) : { kind: "unreleased", exists: target !== undefined };
   }
   const { observed, rolledOut, serves } = triggerOf(target).progress(target);
   if (driverFor(target).holdsEdit(target, releases))
-    return spokenFor(observed ? judgeOfHeld(target, releases, policy) : undefined);
+    return releaseOrAwaiting(observed ? rejectingRelease(target, releases, policy) : undefined);
   if (!latest && !policy) return { kind: "unreleased", exists: true };
-  const aside = latest && policy?.spec.trigger && isAside(latest) ? latest : undefined;
-  if (latest && !aside && speaksFor(latest, target)) return spokenFor(latest);
+  const unrelated = latest && policy?.spec.trigger && isUnrelatedFailure(latest) ? latest : undefined;
+  if (latest && !unrelated && isVerdictCurrent(latest, target)) return releaseOrAwaiting(latest);
   if (observed && shippedUnguarded(target, releases, policy, replicaSets)) {
     return { kind: "unguarded", release: latest?.status?.replaced && latest };
   }
   // A first install is over when its pods are there.
   if (!rolledOut || !serves) return { kind: "awaiting" };
-  const note = aside && `Release ${aside.metadata.name}, which brought a change of its own, is ${aside.status?.phase}.`;
+  const note =
+    unrelated &&
+    `Release ${unrelated.metadata.name}, which brought a change of its own, is ${unrelated.status?.phase}.`;
   return { kind: "settled", note };
 }
 
@@ -89,7 +91,7 @@ export function movement({ target, serving }: LiveTarget, releases: readonly Sto
 }
 
 /** Under a trigger the template says what is wanted, and a Release that failed to change it is no verdict on it. */
-function isAside({ spec, status }: StoredRelease): boolean {
+function isUnrelatedFailure({ spec, status }: StoredRelease): boolean {
   return spec.change !== undefined && status?.phase !== "Succeeded" && !status?.templates?.held;
 }
 
@@ -109,12 +111,12 @@ function shippedUnguarded(
   return !triggerOf(target).progress(target).rolledOut || changedSince;
 }
 
-function spokenFor(release: StoredRelease | undefined): Standing {
+function releaseOrAwaiting(release: StoredRelease | undefined): Standing {
   return release ? { kind: "release", release } : { kind: "awaiting" };
 }
 
 /** The finished Release that turned down the template that the target holds. */
-function judgeOfHeld(
+function rejectingRelease(
   target: Target,
   releases: readonly StoredRelease[],
   policy: Policy | undefined,
@@ -129,7 +131,7 @@ function judgeOfHeld(
 }
 
 /** A verdict stands only while the target has the template that the Release left it with. */
-function speaksFor({ spec, status }: StoredRelease, target: Target): boolean {
+function isVerdictCurrent({ spec, status }: StoredRelease, target: Target): boolean {
   // One that ended before its claim has recorded no templates.
   if (!status?.templates)
     return (

@@ -38,7 +38,7 @@ export function withOwnRecord<T extends Reconciled>(object: T): T {
   const { next } = (status as Partial<ReleaseStatus>).templates ?? {};
   const shipped =
     ending?.phase === "Succeeded" && next ? versionDigest(object as Reconciled as Release, next) : undefined;
-  return withRecord(dated(object, of), {
+  return withRecord(withIssuedAt(object, of), {
     of,
     uid: metadata.uid,
     phase: ending?.phase,
@@ -48,7 +48,7 @@ export function withOwnRecord<T extends Reconciled>(object: T): T {
 }
 
 /** A restored copy ranks by its original's age. One that was edited into another request has an age of its own. */
-function dated<T extends KubeObject>(object: T, of: string): T {
+function withIssuedAt<T extends KubeObject>(object: T, of: string): T {
   const record = recordOn(object);
   const edited = record?.uid !== undefined && record.uid !== object.metadata.uid && record.of !== of;
   const annotations = pick(object.metadata.annotations, (key) => !(edited && key.startsWith("baton.dev/")));
@@ -66,11 +66,11 @@ export function endingOfCopy(copy: KubeObject, original: OwnRecord, runs: boolea
     ? `ended as ${original.phase}`
     : "was in flight when it was saved, and may have been aborted since";
   const subject = kind === "Campaign" ? `campaign/${metadata.name}` : metadata.name;
-  const told = `This ${kind} was restored or applied again. It ${past}, so it releases nothing now.`;
-  if (phase === "Succeeded" && runs) return { phase, repeat, reason: `${told} The target still runs its version.` };
-  const way =
+  const cause = `This ${kind} was restored or applied again. It ${past}, so it releases nothing now.`;
+  if (phase === "Succeeded" && runs) return { phase, repeat, reason: `${cause} The target still runs its version.` };
+  const fix =
     phase === "Aborted" && !repeat
       ? `To try it, use: baton resume ${subject} -n ${metadata.namespace}`
       : "To release this change again, give it a new name.";
-  return { phase: phase === "Succeeded" ? "Superseded" : phase, repeat, reason: `${told} ${way}` };
+  return { phase: phase === "Succeeded" ? "Superseded" : phase, repeat, reason: `${cause} ${fix}` };
 }

@@ -10,13 +10,13 @@ const HISTORY_LIMIT = 10;
 const PRUNED_ANNOTATION = "baton.dev/pruned";
 const MAX_REMEMBERED = 1000;
 
-/** What Baton names itself is in nobody's Git. */
+/** A Release that Baton named is in nobody's Git, so it is never applied again and need not be remembered. */
 const DERIVED_NAME = /-(release|edit|rollback|campaign)-[0-9a-f]{8}$/;
 
 export interface Pruning {
-  readonly doomed: readonly StoredRelease[];
-  /** To be written before they are deleted. The same object if it has nothing new to remember. */
-  readonly heir?: StoredRelease;
+  readonly obsolete: readonly StoredRelease[];
+  /** Remembers the obsolete ones, so write it before deleting them. The same object if it has nothing to add. */
+  readonly keeper?: StoredRelease;
 }
 
 /** Of one target's Releases, the finished ones that are too old to keep. The latest is never among them. */
@@ -30,18 +30,18 @@ export function prunable(releases: readonly StoredRelease[], limit: number = HIS
   return finished.slice(0, Math.max(0, finished.length - limit)).filter((release) => release !== latest);
 }
 
-/** Which Releases go, and the one that remembers them. One that has events to tell stays until it has. */
+/** Which Releases go, and the one that remembers them. One that has unpublished events stays until they are out. */
 export function prune(releases: readonly StoredRelease[], limit?: number): Pruning {
-  const doomed = prunable(releases, limit).filter(({ status }) => !status?.outbox);
-  const kept = releases.filter((each) => !doomed.includes(each) && !each.metadata.deletionTimestamp);
-  const heir = latestOf(kept) ?? kept.toSorted(byAge).at(-1);
-  if (!heir) return { doomed: [] };
-  const own = doomed.filter((each) => !DERIVED_NAME.test(each.metadata.name) && !isRepeat(each)).map(entryOf);
+  const obsolete = prunable(releases, limit).filter(({ status }) => !status?.outbox);
+  const kept = releases.filter((each) => !obsolete.includes(each) && !each.metadata.deletionTimestamp);
+  const keeper = latestOf(kept) ?? kept.toSorted(byAge).at(-1);
+  if (!keeper) return { obsolete: [] };
+  const own = obsolete.filter((each) => !DERIVED_NAME.test(each.metadata.name) && !isRepeat(each)).map(entryOf);
   const entries = [...new Set([...releases.toSorted(byAge).flatMap(entriesOn), ...own])].slice(-MAX_REMEMBERED);
-  const known = new Set(entriesOn(heir));
-  if (doomed.length === 0 || entries.every((entry) => known.has(entry))) return { doomed, heir };
-  const annotations = { ...heir.metadata.annotations, [PRUNED_ANNOTATION]: entries.join(" ") };
-  return { doomed, heir: withMetadata(heir, { annotations }) };
+  const known = new Set(entriesOn(keeper));
+  if (obsolete.length === 0 || entries.every((entry) => known.has(entry))) return { obsolete, keeper };
+  const annotations = { ...keeper.metadata.annotations, [PRUNED_ANNOTATION]: entries.join(" ") };
+  return { obsolete, keeper: withMetadata(keeper, { annotations }) };
 }
 
 /** What the target's other Releases remember of one with this name and spec that was pruned. */

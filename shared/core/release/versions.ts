@@ -31,7 +31,7 @@ export function versionDigest(release: OfTarget, version: Version): string {
   return digest(driverOf(release).portable(version));
 }
 
-/** What serves, as far as the target and its Releases tell. */
+/** What serves, judging by the target and its Releases alone. */
 export function servingVersion(target: Target | undefined, releases: readonly StoredRelease[]): Version | undefined {
   if (!target) return undefined;
   const driver = driverFor(target);

@@ -12,43 +12,43 @@ import { withoutPolicySettings } from "../../core/model/release.ts";
 import { sendBaton } from "../hop/batons.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { handleRequest } from "../requests/requests.ts";
-import { checkNotReleasedSince, isLasting, NO_ANSWER } from "./observe.ts";
+import { checkNotReleasedSince, isPermanent, NO_ANSWER } from "./observe.ts";
 import { reach } from "./reach.ts";
 
-const PATIENCE = 10 * SECOND;
+const TIMEOUT = 10 * SECOND;
 
 export interface ActionContext {
   readonly home: Cluster;
   readonly campaign: Campaign;
   /** The requests are issued as of this moment, so that whatever has happened since outranks them. */
-  readonly lookedAt: Instant;
+  readonly observedAt: Instant;
 }
 
-/** All at once, and each by itself. One that is given up on is a stalled handler like any other. */
+/** Runs the actions in parallel, and none stops another. One that times out is fenced like any stalled handler. */
 export async function runActions(
   ports: Ports,
-  actionContext: ActionContext,
+  context: ActionContext,
   actions: readonly Action[],
 ): Promise<ActionError[]> {
   const actionErrors = actions.map((action) => {
-    const doing = run(ports, actionContext, action).then(
+    const running = run(ports, context, action).then(
       (): ActionError[] => [],
-      // What changed under it is seen by the next hop.
-      (error) => (hasStatus(error, 409) ? [] : [{ action, why: messageOf(error), refused: isLasting(error) }]),
+      // After a conflict, the next hop observes what has changed.
+      (error) => (hasStatus(error, 409) ? [] : [{ action, why: messageOf(error), refused: isPermanent(error) }]),
     );
-    return (ports.orAfter ?? orAfter)(PATIENCE, doing, [{ action, why: NO_ANSWER, refused: false }]);
+    return (ports.orAfter ?? orAfter)(TIMEOUT, running, [{ action, why: NO_ANSWER, refused: false }]);
   });
   return (await Promise.all(actionErrors)).flat();
 }
 
-async function run(ports: Ports, actionContext: ActionContext, action: Action): Promise<unknown> {
-  const { home, campaign, lookedAt } = actionContext;
+async function run(ports: Ports, context: ActionContext, action: Action): Promise<unknown> {
+  const { home, campaign, observedAt } = context;
   const { metadata, status } = campaign;
   const { member, release: name } = action;
   const { namespace, spec } = member;
-  const cluster = reach(ports, actionContext, action.cluster);
+  const cluster = reach(ports, context, action.cluster);
   const actor = `Campaign ${home.name}/${metadata.namespace}/${metadata.name}`;
-  const request = { cluster: cluster.name, namespace, name, actor, issuedAt: iso(lookedAt) };
+  const request = { cluster: cluster.name, namespace, name, actor, issuedAt: iso(observedAt) };
   const labels = childLabels(campaign);
   const start = { ...request, action: "START", id: requestId(campaign, "START", name) } as const;
   // A command that is ignored uses up its id, so each hop has its own.

@@ -8,7 +8,7 @@ import { windowOf } from "../../core/analysis/metric.ts";
 import { membersToConfirm, openMetrics } from "../../core/campaign/bake.ts";
 import type { Campaign } from "../../core/campaign/campaign.ts";
 import { IN_FLIGHT } from "../../core/campaign/campaign.ts";
-import { childName, overtaking } from "../../core/campaign/children.ts";
+import { childName, newerReleaseError } from "../../core/campaign/children.ts";
 import { type Member, membersIn } from "../../core/campaign/members.ts";
 import {
   type ClusterObservation,
@@ -16,8 +16,8 @@ import {
   isChecked,
   type Measured,
   membersThatAre,
-  type Past,
-  SURVEYS_PER_VISIT,
+  PREFLIGHTS_PER_HOP,
+  type ReleasedTarget,
 } from "../../core/campaign/visits.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
@@ -29,7 +29,7 @@ import { MissingRight } from "../requests/receipt.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { reach } from "./reach.ts";
 
-const PATIENCE = 6 * SECOND;
+const TIMEOUT = 6 * SECOND;
 
 export const NO_ANSWER = "it did not answer in time";
 
@@ -40,76 +40,76 @@ export async function observeCluster(
   ports: Ports,
   home: Cluster,
   campaign: Campaign,
-  site: ClusterStatus,
+  row: ClusterStatus,
 ): Promise<ClusterObservation> {
   try {
-    const cluster = reach(ports, { home, campaign }, site.cluster);
-    const looking = look(ports, cluster, campaign, site).catch((error): Found => ({ trouble: messageOf(error) }));
+    const cluster = reach(ports, { home, campaign }, row.cluster);
+    const reading = readCluster(ports, cluster, campaign, row).catch((error): Found => ({ trouble: messageOf(error) }));
     const [found, measured] = await Promise.all([
-      (ports.orAfter ?? orAfter)(PATIENCE, looking, { trouble: NO_ANSWER }),
-      measure(ports, cluster, campaign, site),
+      (ports.orAfter ?? orAfter)(TIMEOUT, reading, { trouble: NO_ANSWER }),
+      measure(ports, cluster, campaign, row),
     ]);
-    return { ...found, measured, cluster: site.cluster };
+    return { ...found, measured, cluster: row.cluster };
   } catch (error) {
-    return { cluster: site.cluster, trouble: messageOf(error) };
+    return { cluster: row.cluster, trouble: messageOf(error) };
   }
 }
 
-async function look(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Found> {
+async function readCluster(ports: Ports, cluster: Cluster, campaign: Campaign, row: ClusterStatus): Promise<Found> {
   const { stage } = campaign.status;
-  if (stage !== "stop" && !isChecked(site)) return check(ports, cluster, campaign, site);
+  if (stage !== "stop" && !isChecked(row)) return check(ports, cluster, campaign, row);
   const child = async (member: Member) => {
-    const stored = await getRelease(cluster.kube, member.namespace, cellOf(site, member).release ?? member.name);
+    const stored = await getRelease(cluster.kube, member.namespace, cellOf(row, member).release ?? member.name);
     return stored && withDefaultStatus(stored);
   };
   // Until its end, a bake needs only to know that the cluster answers.
-  const inFlight = membersThatAre(campaign, site, IN_FLIGHT);
-  const members = stage === "bake" ? membersIn(campaign, site.cluster).slice(0, 1) : inFlight;
-  const released = [...membersThatAre(campaign, site, ["undoing"]), ...membersToConfirm(campaign, site, ports.now())];
-  const [children, pasts] = await Promise.all([
+  const inFlight = membersThatAre(campaign, row, IN_FLIGHT);
+  const members = stage === "bake" ? membersIn(campaign, row.cluster).slice(0, 1) : inFlight;
+  const released = [...membersThatAre(campaign, row, ["undoing"]), ...membersToConfirm(campaign, row, ports.now())];
+  const [children, targets] = await Promise.all([
     byIndex(members, child),
-    byIndex(released, (each) => pastOf(cluster, each)),
+    byIndex(released, (each) => readReleasedTarget(cluster, each)),
   ]);
-  return { children, pasts };
+  return { children, targets };
 }
 
 async function byIndex<T>(members: readonly Member[], read: (member: Member) => Promise<T>): Promise<Map<number, T>> {
   return new Map(await Promise.all(members.map(async (member) => [member.index, await read(member)] as const)));
 }
 
-/** The target first: if a rollback has changed it, the list will then show that rollback. */
-async function pastOf({ kube }: Cluster, { namespace, spec }: Member): Promise<Past> {
+/** Reads the target before its Releases: if a rollback has changed it, the list will then show that rollback. */
+async function readReleasedTarget({ kube }: Cluster, { namespace, spec }: Member): Promise<ReleasedTarget> {
   const target = await readTarget(kube, namespace, spec);
   const releases = await releasesOf(kube, namespace, spec.target);
   return { ...(await withServing(kube, target, releases)), releases };
 }
 
-async function check(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Found> {
-  const open = membersThatAre(campaign, site, ["waiting"]).filter(({ index }) => index >= site.checked);
+async function check(ports: Ports, cluster: Cluster, campaign: Campaign, row: ClusterStatus): Promise<Found> {
+  const open = membersThatAre(campaign, row, ["waiting"]).filter(({ index }) => index >= row.checked);
   const refusals = await Promise.all(
-    open.slice(0, SURVEYS_PER_VISIT).map(async (member) => {
+    open.slice(0, PREFLIGHTS_PER_HOP).map(async (member) => {
       try {
         await retryOnConflict(() =>
-          checkProposal(ports, cluster, member.namespace, childName(campaign, site.cluster, member), member.spec),
+          checkProposal(ports, cluster, member.namespace, childName(campaign, row.cluster, member), member.spec),
         );
         return await checkNotReleasedSince(ports, cluster, campaign, member);
       } catch (error) {
-        if (isLasting(error)) return `${member.name}: ${messageOf(error)}`;
+        if (isPermanent(error)) return `${member.name}: ${messageOf(error)}`;
         throw error;
       }
     }),
   );
   const refusal = refusals.find((each) => typeof each === "string");
-  return refusal ? { refusal } : { checked: open[SURVEYS_PER_VISIT]?.index ?? site.cells.length };
+  return refusal ? { refusal } : { checked: open[PREFLIGHTS_PER_HOP]?.index ?? row.cells.length };
 }
 
-/** Trying again would come to the same. A missing right only holds the wave, as a restarting API server has none. */
-export function isLasting(error: unknown): boolean {
+/** Whether a retry would fail too. A missing right only delays the wave, as a restarting API server grants none. */
+export function isPermanent(error: unknown): boolean {
   if (error instanceof MissingRight || isUnauthorized(error)) return false;
   return error instanceof BadInput || isRefusal(error) || hasStatus(error, 404);
 }
 
-/** Somebody who has released this very version ahead of the Campaign is not in its way. */
+/** Throws if the target has had a newer Release, unless that one shipped the Campaign's own version. */
 export async function checkNotReleasedSince(
   ports: Ports,
   cluster: Cluster,
@@ -117,13 +117,13 @@ export async function checkNotReleasedSince(
   member: Member,
 ): Promise<void> {
   const { namespace, name, spec } = member;
-  const refusal = overtaking(campaign, await releasesOf(cluster.kube, namespace, spec.target));
+  const refusal = newerReleaseError(campaign, await releasesOf(cluster.kube, namespace, spec.target));
   if (refusal && !(await checkProposal(ports, cluster, namespace, name, spec)).valid.nothingToDo) throw refusal;
 }
 
-function measure(ports: Ports, cluster: Cluster, campaign: Campaign, site: ClusterStatus): Promise<Measured[]> {
+function measure(ports: Ports, cluster: Cluster, campaign: Campaign, row: ClusterStatus): Promise<Measured[]> {
   const at = ports.now();
-  const due = openMetrics(campaign, site).filter(({ run }) => instant(run.dueAt) <= at);
+  const due = openMetrics(campaign, row).filter(({ run }) => instant(run.dueAt) <= at);
   return Promise.all(
     due.map(async ({ index, rules: { metric }, run }) => {
       const window = windowOf(run, at);

@@ -8,8 +8,8 @@ import { tryBake } from "../inspect/trials.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
-import { isLasting } from "./observe.ts";
-import { aboutMember, reach, vetCampaign } from "./reach.ts";
+import { isPermanent } from "./observe.ts";
+import { aboutMember, reach, validateCampaign } from "./reach.ts";
 import { checkSameCampaign } from "./requests.ts";
 
 /** What a Campaign would do, if it were started now. */
@@ -36,10 +36,10 @@ export async function isStarted({ kube }: Cluster, draft: Draft): Promise<boolea
 
 /** Throws BadInput for a Campaign that would be refused. */
 export async function planCampaign(ports: Ports, home: Cluster, draft: Draft): Promise<CampaignPlan> {
-  const homed = { home, campaign: { ...draft, status: { requested: true } } };
-  vetCampaign(ports, homed);
+  const atHome = { home, campaign: { ...draft, status: { requested: true } } };
+  validateCampaign(ports, atHome);
   const found = await Promise.all(
-    clustersOf(draft.spec).map((name) => planIn(ports, reach(ports, homed, name), draft)),
+    clustersOf(draft.spec).map((name) => planIn(ports, reach(ports, atHome, name), draft)),
   );
   const closed = closure(draft.spec.windows, ports.now());
   return {
@@ -53,12 +53,12 @@ export async function withBakeTrials(ports: Ports, draft: Draft, planned: Campai
   const clusters: CampaignPlan["clusters"][number][] = [];
   // A wave at a time, which asks no more of a provider than the bake itself will.
   for (const wave of draft.spec.waves.keys()) {
-    const sites = planned.clusters
-      .filter((site) => site.wave === wave)
-      .map(async (site) =>
-        site.trouble ? site : { ...site, trials: await tryBake(ports, ports.clusters.get(site.cluster), draft) },
+    const rows = planned.clusters
+      .filter((row) => row.wave === wave)
+      .map(async (row) =>
+        row.trouble ? row : { ...row, trials: await tryBake(ports, ports.clusters.get(row.cluster), draft) },
       );
-    clusters.push(...(await Promise.all(sites)));
+    clusters.push(...(await Promise.all(rows)));
   }
   return { ...planned, clusters };
 }
@@ -73,7 +73,7 @@ async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Fin
       // The last step is the barrier, which is the Campaign's own.
       releases[name] = { changes, steps: steps.slice(0, -1), warnings };
     } catch (error) {
-      if (!isLasting(error)) return { releases, trouble: messageOf(error) };
+      if (!isPermanent(error)) return { releases, trouble: messageOf(error) };
       throw aboutMember(error instanceof BadInput ? error : new BadInput(messageOf(error)), cluster.name, member);
     }
   }

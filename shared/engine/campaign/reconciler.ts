@@ -3,7 +3,7 @@ import { BadInput } from "../../contract/problems.ts";
 import { advanceCampaign, withActionErrors } from "../../core/campaign/advance.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
-import { agenda } from "../../core/campaign/visits.ts";
+import { nextBatch } from "../../core/campaign/visits.ts";
 import { iso } from "../../core/kubernetes/time.ts";
 import { withStatus } from "../../core/model/release.ts";
 import type { Reconciler } from "../hop/hop.ts";
@@ -11,7 +11,7 @@ import type { Cluster, Ports } from "../ports.ts";
 import { catalogOf } from "../ports.ts";
 import { runActions } from "./actions.ts";
 import { observeCluster } from "./observe.ts";
-import { vetCampaign } from "./reach.ts";
+import { validateCampaign } from "./reach.ts";
 
 export const campaignReconciler: Reconciler<Campaign> = {
   async read({ kube }, namespace, name) {
@@ -20,16 +20,16 @@ export const campaignReconciler: Reconciler<Campaign> = {
   },
 
   async turn({ ports, cluster: home }, before, isCurrent) {
-    const lookedAt = ports.now();
+    const observedAt = ports.now();
     const observed = {
-      lookedAt,
+      observedAt,
       catalog: catalogOf(ports),
       refusal: refusalOf(ports, home, before),
-      observations: await Promise.all(agenda(before).sites.map((site) => observeCluster(ports, home, before, site))),
+      observations: await Promise.all(nextBatch(before).rows.map((row) => observeCluster(ports, home, before, row))),
     };
     const { campaign, actions } = advanceCampaign(before, observed, ports.now());
     if (actions.length > 0 && !(await isCurrent())) return undefined;
-    const actionErrors = await runActions(ports, { home, campaign: before, lookedAt }, actions);
+    const actionErrors = await runActions(ports, { home, campaign: before, observedAt }, actions);
     const now = ports.now();
     const settled = withStatus(withActionErrors(before, campaign, actionErrors, now), { lastObservedAt: iso(now) });
     return computeCampaignStatus(before, settled, actionErrors.length < actions.length, now);
@@ -40,7 +40,7 @@ export const campaignReconciler: Reconciler<Campaign> = {
 function refusalOf(ports: Ports, home: Cluster, campaign: Campaign): string | undefined {
   const { clusters, ending } = campaign.status;
   try {
-    if (clusters.length === 0 && !ending) vetCampaign(ports, { home, campaign });
+    if (clusters.length === 0 && !ending) validateCampaign(ports, { home, campaign });
     return undefined;
   } catch (error) {
     if (error instanceof BadInput) return error.message;

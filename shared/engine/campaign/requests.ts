@@ -16,7 +16,7 @@ import { computeCommandStatus } from "../../core/release/status/baton.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { NotThereYet, type Receipt } from "../requests/receipt.ts";
-import { vetCampaign } from "./reach.ts";
+import { validateCampaign } from "./reach.ts";
 
 /** Throws BadInput if whoever sent the request may not do this there. */
 export type Permit = (place: Place) => void;
@@ -67,7 +67,7 @@ async function start(
 async function create(ports: Ports, home: Cluster, request: Received<CampaignStart>): Promise<StoredCampaign> {
   const { namespace, name, labels, annotations, spec } = request;
   checkTiming(request, ports.now());
-  vetCampaign(ports, { home, campaign: { metadata: { namespace, name }, spec, status: { requested: true } } });
+  validateCampaign(ports, { home, campaign: { metadata: { namespace, name }, spec, status: { requested: true } } });
   const { apiVersion, kind } = KINDS.Campaign;
   const metadata = withOrigin({ namespace, name, labels, annotations }, request);
   return (await home.kube.create({ apiVersion, kind, metadata, spec })) as StoredCampaign;

@@ -13,31 +13,31 @@ export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled):
 export async function sendBaton(
   ports: Ports,
   cluster: Cluster,
-  release: Reconciled,
+  object: Reconciled,
   when: "due" | "now" = "due",
 ): Promise<void> {
-  const { baton } = release.status;
+  const { baton } = object.status;
   if (!baton.holder) return;
   const delay = when === "now" ? 0 : delaySeconds(baton, ports.now());
-  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, release)), { delaySeconds: delay });
+  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, object)), { delaySeconds: delay });
 }
 
 /**
- * Writes the status, conditional on the object's resourceVersion, and tells its events. Gives the object as it is
+ * Writes the status, conditional on the object's resourceVersion, and publishes its events. Gives the object as it is
  * stored, unless someone has taken the baton since.
  */
-export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
+export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
   const passed = ports.queues
-    ? withoutUnwanted(ports, release)
-    : withStatus(release, { baton: { ...release.status.baton, unsent: true } });
+    ? withoutUnwanted(ports, object)
+    : withStatus(object, { baton: { ...object.status.baton, unsent: true } });
   const written = await cluster.kube.update(passed, { subresource: "status" });
-  const told = await flushOutbox(ports, cluster, written);
-  return told.status.baton.seq === written.status.baton.seq ? told : written;
+  const flushed = await flushOutbox(ports, cluster, written);
+  return flushed.status.baton.seq === written.status.baton.seq ? flushed : written;
 }
 
 /** Writes, and only then sends: the loser of a race sends nothing. */
-export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, release: T): Promise<T> {
-  const written = await writeStatus(ports, cluster, release);
+export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
+  const written = await writeStatus(ports, cluster, object);
   await sendBaton(ports, cluster, written);
   return written;
 }

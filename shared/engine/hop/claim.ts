@@ -19,7 +19,7 @@ export const decideClaim: Decider = async (context, stored) => {
   let release: Release = stored;
   let preflight: Preflight | InvalidRelease;
   try {
-    // Until it has claimed, a Release follows its policy: a freeze that is added while it waits must hold it.
+    // Until it has claimed, a Release follows its policy: a freeze that is added while it waits must pause it.
     const written = withoutPolicySettings(stored);
     release = withPolicySettings(withStatus(written, { resolution: await readResolution(cluster, written) }));
     preflight = await readPreflight(ports, cluster, release);

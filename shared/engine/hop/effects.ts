@@ -31,7 +31,7 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
     case "create":
       return cluster.kube.create(effect.object);
     case "update":
-      return cluster.kube.update(effect.object).then((written) => disown(cluster.kube, written));
+      return cluster.kube.update(effect.object).then((written) => giveUpHistoryLimit(cluster.kube, written));
     case "delete":
       return remove(cluster.kube, effect.object);
     case "discard":
@@ -53,8 +53,8 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
   if (!isDeleting(freed)) await kube.delete(freed);
 }
 
-/** Gives the object as it was written, or undefined if it had to be read again. */
-async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
+/** Drops Baton's ownership of `revisionHistoryLimit`. Gives the object as written, or undefined if read again. */
+async function giveUpHistoryLimit(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
   if (!managesHistoryLimit(written)) return written;
   await retryOnConflict(async () => {
     const current = await kube.get(kindOf(written), written.metadata.namespace, written.metadata.name);

@@ -92,15 +92,15 @@ async function takeTurn<T extends Reconciled>(
   message: StepMessage,
 ): Promise<T | undefined> {
   const { ports, cluster, cache } = context;
-  const release = await syncMetadata(cluster, found);
+  const object = await syncMetadata(cluster, found);
   const isCurrent = async (): Promise<boolean> =>
     cache.isConfirmed || (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;
-  const next = await reconciler.turn(context, release, isCurrent);
+  const next = await reconciler.turn(context, object, isCurrent);
   if (!next) return undefined;
-  const written = await conclude(ports, cluster, next);
+  const written = await writeNextStatus(ports, cluster, next);
   cache.confirm();
   const { phase, stage, step } = next.status;
-  const changed = next.status.message !== release.status.message || phase !== release.status.phase;
+  const changed = next.status.message !== object.status.message || phase !== object.status.phase;
   const { namespace, name, seq } = message;
   const fields = { cluster: cluster.name, namespace, [next.kind.toLowerCase()]: name, seq, phase, stage, step };
   ports.log(changed ? "info" : "debug", next.status.message, fields);
@@ -124,20 +124,20 @@ async function keepOrSend<T extends Reconciled>(
 }
 
 /** Brings the object's own finalizer, record and `spec.paused` up to date, before any effect. */
-async function syncMetadata<T extends Reconciled>({ kube }: Cluster, release: T): Promise<T> {
-  const wanted = withDesiredMetadata(release);
-  const { metadata } = wanted === release ? release : await kube.update(withoutPolicySettings(wanted));
-  const { setPaused, ...orders } = release.status.orders;
+async function syncMetadata<T extends Reconciled>({ kube }: Cluster, object: T): Promise<T> {
+  const wanted = withDesiredMetadata(object);
+  const { metadata } = wanted === object ? object : await kube.update(withoutPolicySettings(wanted));
+  const { setPaused, ...orders } = object.status.orders;
   const written = setPaused === (wanted.spec.paused ?? false);
-  return { ...(written ? withStatus(release, { orders }) : release), metadata, spec: wanted.spec };
+  return { ...(written ? withStatus(object, { orders }) : object), metadata, spec: wanted.spec };
 }
 
 /** The finalizer comes off before the final status is written, so a finished Release never has one. */
-async function conclude<T extends Reconciled>(ports: Ports, cluster: Cluster, next: T): Promise<T | undefined> {
+async function writeNextStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, next: T): Promise<T | undefined> {
   // A deleted Release goes with its finalizer, and its outbox with it.
   const last = isFinal(next) && isDeleting(next) ? (next.status.outbox ?? []) : [];
   for (const event of last) await publish(ports, { ...event, cluster: cluster.name });
-  const release = isFinal(next) ? await syncMetadata(cluster, next) : next;
-  const gone = isDeleting(release) && !release.metadata.finalizers?.length;
-  return gone ? undefined : writeStatus(ports, cluster, release);
+  const object = isFinal(next) ? await syncMetadata(cluster, next) : next;
+  const gone = isDeleting(object) && !object.metadata.finalizers?.length;
+  return gone ? undefined : writeStatus(ports, cluster, object);
 }

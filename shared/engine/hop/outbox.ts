@@ -5,7 +5,7 @@ import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 
-/** An object that keeps the events that it has yet to tell in its status. */
+/** An object that keeps its unpublished events in its status. */
 export interface HasOutbox extends KubeObject {
   readonly status?: { readonly outbox?: readonly BatonEvent[] };
 }
@@ -21,21 +21,21 @@ export async function publish({ queues, sinks }: Ports, event: BatonEvent): Prom
   await Promise.all(messages.map((message) => queues?.send("notify", JSON.stringify(message))));
 }
 
-/** An engine that knows there is nobody to tell does not store events at all. */
+/** An engine that knows there is no sink does not store events at all. */
 export function withoutUnwanted<T extends HasOutbox>({ sinks }: Ports, object: T): T {
   const unwanted = object.status?.outbox && sinks?.names.length === 0;
   return unwanted ? { ...object, status: { ...object.status, outbox: undefined } } : object;
 }
 
-/** Hands the events over, and only then takes them out: a crash in between repeats one, and loses none. */
+/** Delivers the events, and only then removes them: a crash in between repeats one, and loses none. */
 export async function emptyOutbox<T extends HasOutbox>(
   cluster: Cluster,
   object: T,
-  hand: (event: BatonEvent) => Promise<void>,
+  deliver: (event: BatonEvent) => Promise<void>,
 ): Promise<T> {
   const events = object.status?.outbox ?? [];
   if (events.length === 0) return object;
-  for (const event of events) await hand({ ...event, cluster: cluster.name });
+  for (const event of events) await deliver({ ...event, cluster: cluster.name });
   let known: T | undefined = object;
   return retryOnConflict(async () => {
     const { namespace, name, uid } = object.metadata;
@@ -48,7 +48,7 @@ export async function emptyOutbox<T extends HasOutbox>(
   });
 }
 
-/** Never rejects, since telling must not hold a release up. What is left goes with the next hop, or the sweep. */
+/** Never rejects, since events must not delay a release. What is left goes with the next hop, or the sweep. */
 export async function flushOutbox<T extends HasOutbox>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
   if (!ports.queues || !ports.sinks) return object;
   return emptyOutbox(cluster, object, (event) => publish(ports, event)).catch((error) => {

@@ -54,7 +54,7 @@ export function releaseReconciler(decide: Decider): Reconciler<Release> {
     async nextTurn(context, written) {
       const { holder, watch, dueAt } = written.status.baton;
       const release = withDefaultStatus(written);
-      // A measurement is asked of the outside, once a hop.
+      // A measurement calls an outside system, so a hop takes only one.
       if (holder === "run-analysis") return "due";
       const { whileWatching = (run) => run() } = context.ports;
       if (watch) return whileWatching(() => watchForChange(decide, context, release, watch));
@@ -91,7 +91,7 @@ async function watchForChange(
       if (decision.next !== "now" && decision.next.on === on) continue;
       // Another controller that undoes each write at once must not set the pace.
       if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
-      // The change stands for others, to the objects that follow from the watched one.
+      // A change of the watched object implies changes of those that it owns, so their cached reads go too.
       if (on === "canary" || on === "target") cache.forget();
       if (on === "replicaSets") cache.forgetKind(KINDS.Pod);
       return { keep: release };

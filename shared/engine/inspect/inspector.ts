@@ -20,7 +20,7 @@ import { checkNamespace, everywhere } from "../namespaces.ts";
 import { readRevisions, readTarget, withServing } from "../observe/live-target.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { against, checkedRelease, checkedReleases, isReadable } from "./replacements.ts";
+import { checkedRelease, checkedReleases, comparedWithTarget, isReadable } from "./replacements.ts";
 import { tryQueries } from "./trials.ts";
 
 export interface Listing {
@@ -38,7 +38,7 @@ export type TargetReport = Standing & Movement & { readonly rollbacks?: Rollback
 
 /**
  * The questions that can be asked of a cluster. None changes anything. A succeeded Release, and a Campaign that is
- * asked for by name, is held against its live targets, so an answer is not fit to be written back.
+ * asked for by name, is compared with its live targets, so an answer is not fit to be written back.
  */
 export interface Inspector {
   release(namespace: string, name: string): Promise<StoredRelease | undefined>;
@@ -122,7 +122,7 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
       const newest = stored.toSorted(byAge).at(-1);
       if (newest && !readable.includes(newest)) throw new BadInput(whyUnreadable(newest) ?? "");
       const live = await withServing(kube, object, readable);
-      const releases = readable.map((each) => against(each, live, readable, ports.now()));
+      const releases = readable.map((each) => comparedWithTarget(each, live, readable, ports.now()));
       const unreleased = policy && !lastReleased(releases);
       return {
         ...standing(object, releases, policy, unreleased ? await readRevisions(kube, object) : []),

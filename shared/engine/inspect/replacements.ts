@@ -1,4 +1,4 @@
-// Holds succeeded Releases against their live targets, so that no reader depends on an engine to notice a replacement.
+// Compares succeeded Releases with their live targets, so that no reader depends on an engine to notice a replacement.
 
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import { hasStatus } from "../../adapters/kube/errors.ts";
@@ -25,8 +25,8 @@ function hasSucceeded(release: StoredRelease): boolean {
   return release.status?.phase === "Succeeded" && release.status.templates !== undefined && isReadable(release);
 }
 
-/** The Release as it stands beside this target. `releases` are the target's. */
-export function against<R extends StoredRelease>(
+/** The Release, marked as replaced if this target no longer runs its version. `releases` are the target's. */
+export function comparedWithTarget<R extends StoredRelease>(
   release: R,
   { target, serving }: LiveTarget,
   releases: readonly StoredRelease[],
@@ -36,7 +36,7 @@ export function against<R extends StoredRelease>(
   return withReplacement(release as Release, replacementOf(release, target, releases, serving), now) as R;
 }
 
-/** Someone who may read Releases and not their targets still learns what the Releases themselves tell. */
+/** Someone who may read Releases and not their targets still learns what the Releases themselves record. */
 async function readLive(
   kube: KubeClient,
   reading: Promise<Target | undefined>,
@@ -55,10 +55,15 @@ export async function checkedRelease<R extends StoredRelease>(kube: KubeClient, 
   if (!hasSucceeded(release)) return release;
   const { metadata, spec } = release;
   const releases = (await releasesOf(kube, metadata.namespace, spec.target)).filter(isReadable);
-  return against(release, await readLive(kube, readTarget(kube, metadata.namespace, spec), releases), releases, now);
+  return comparedWithTarget(
+    release,
+    await readLive(kube, readTarget(kube, metadata.namespace, spec), releases),
+    releases,
+    now,
+  );
 }
 
-/** The same for a list, in its order. */
+/** As `checkedRelease`, for a list, whose order it keeps. */
 export async function checkedReleases(
   kube: KubeClient,
   releases: readonly StoredRelease[],
@@ -72,7 +77,7 @@ export async function checkedReleases(
       const read = targetReader(kube, namespace, groups.length > MAX_READS);
       for (const group of groups) {
         const live = await readLive(kube, read(group[0]), group);
-        for (const release of group) checked.set(release, against(release, live, group, now));
+        for (const release of group) checked.set(release, comparedWithTarget(release, live, group, now));
       }
     });
     await Promise.all(batch);

@@ -18,7 +18,7 @@ export function tryQueries(ports: Ports, subject: Subject): Promise<Trial[]> {
   );
 }
 
-/** The same for the bake of a cluster's wave. */
+/** Runs every query of the bake of a cluster's wave once. */
 export function tryBake(ports: Ports, cluster: Cluster, { metadata, spec }: Draft): Promise<Trial[]> {
   const bakes = spec.waves.flatMap(({ clusters, analysis }, wave): Placed[] =>
     analysis && clusters.includes(cluster.name) ? [[["spec", "waves", wave, "analysis"], analysis]] : [],

@@ -29,11 +29,11 @@ export async function withServing(
   releases: readonly StoredRelease[],
 ): Promise<LiveTarget> {
   if (!target) return {};
-  const read = await (driverFor(target).pods ? behindHold : behindRoute)(kube, target, releases);
+  const read = await (driverFor(target).pods ? versionOfPods : versionBehindRoute)(kube, target, releases);
   return { target, serving: read ?? servingVersion(target, releases) };
 }
 
-async function behindHold(
+async function versionOfPods(
   kube: KubeClient,
   target: Target,
   releases: readonly StoredRelease[],
@@ -44,7 +44,7 @@ async function behindHold(
 }
 
 /** A target with no pods is served by its stable copy, for as long as the route names that. */
-async function behindRoute(
+async function versionBehindRoute(
   kube: KubeClient,
   target: Target,
   releases: readonly StoredRelease[],

@@ -57,15 +57,15 @@ export class ReadCache {
     return answer;
   }
 
-  /** While `look` runs, lists come from the API server's cache. They are kept only if its result is `harmless`. */
-  async withCachedLists<T>(look: () => Promise<T>, harmless: (result: T) => boolean): Promise<T> {
+  /** While `decide` runs, lists come from the API server's cache. They are kept only if its result is `harmless`. */
+  async withCachedLists<T>(decide: () => Promise<T>, harmless: (result: T) => boolean): Promise<T> {
     this.#listsCached = true;
-    const result = await look().finally(() => {
+    const result = await decide().finally(() => {
       this.#listsCached = false;
     });
     if (harmless(result)) return result;
     this.#drop(({ cached }) => cached === true);
-    return look();
+    return decide();
   }
 
   /** Takes in a write's reply. After a deletion there is none, and the object is read again. */
@@ -118,8 +118,8 @@ export class ReadCache {
     return { query, cached, ...(await this.#kube.listing(kind, { namespace, labels, cached })) };
   }
 
-  #drop(doomed: (entry: Entry) => boolean): void {
-    for (const [key, entry] of this.#entries) if (doomed(entry)) this.#entries.delete(key);
+  #drop(matches: (entry: Entry) => boolean): void {
+    for (const [key, entry] of this.#entries) if (matches(entry)) this.#entries.delete(key);
   }
 }
 

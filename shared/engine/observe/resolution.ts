@@ -17,7 +17,7 @@ export async function readResolution(
   { metadata: { namespace }, spec }: Proposal,
 ): Promise<Resolution> {
   const policies = await policiesOf(kube, namespace, spec.target);
-  // Earlier Releases matter only in telling a rollback, which no policy holds back.
+  // Earlier Releases are needed only to recognize a rollback, to which no policy applies.
   const releases = policies.length > 0 ? await releasesOf(kube, namespace, spec.target) : [];
   const resolution = resolve(spec, policies, releases);
   for (const policy of resolution.policy ? policies : [])

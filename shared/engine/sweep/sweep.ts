@@ -65,10 +65,12 @@ export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport
   const unarchived = everywhere(cluster, (each) => listCampaigns(cluster.kube, each, "status.archived!=true"));
   const campaigns = ((await unarchived.catch(failed)) ?? []).filter(isReadable).map(withDefaultCampaignStatus);
   const chores = [
-    ...campaigns.map((each) => () => (isFinal(each) ? archive : revive)(ports, cluster, each)),
-    ...active.map((release) => () => revive(ports, cluster, release)),
+    ...campaigns.map((each) => () => (isFinal(each) ? archive : resendLostBaton)(ports, cluster, each)),
+    ...active.map((release) => () => resendLostBaton(ports, cluster, release)),
     ...((await triggerChores(ports, cluster).catch(failed)) ?? []),
-    ...(marked ? deadOwners(objectsOf(marked), stored) : []).map((owner) => () => clearAway(ports, cluster, owner)),
+    ...(marked ? deadOwners(objectsOf(marked), stored) : []).map(
+      (owner) => () => removeLeftovers(ports, cluster, owner),
+    ),
     ...releases
       .filter(isFinal)
       .slice(0, MAX_ARCHIVED)
@@ -92,8 +94,8 @@ function objectsOf({ objects, routes }: Marked): KubeObject[] {
   return [...objects, ...routes.map(({ object }) => object)];
 }
 
-/** Sends the baton of a Release or Campaign that is new, overdue, or deleted and not yet turning back. */
-async function revive(ports: Ports, cluster: Cluster, release: Release | Campaign): Promise<void> {
+/** Sends the baton of a Release or Campaign that is new, overdue, or deleted and not yet aborting. */
+async function resendLostBaton(ports: Ports, cluster: Cluster, release: Release | Campaign): Promise<void> {
   const { baton, stage } = release.status;
   // A format 1 command line wrote no holder for a stage that it did not know.
   if (!baton.holder) {
@@ -111,7 +113,7 @@ async function revive(ports: Ports, cluster: Cluster, release: Release | Campaig
 }
 
 /** Every pass reads the marks and then the Releases, since a dead owner comes back to life when it is resumed. */
-async function clearAway(ports: Ports, cluster: Cluster, owner: string): Promise<void> {
+async function removeLeftovers(ports: Ports, cluster: Cluster, owner: string): Promise<void> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const marked = await listMarked(cluster, markLabel(owner));
     if (!deadOwners(objectsOf(marked), await listReleases(cluster)).includes(owner)) return;
@@ -137,15 +139,15 @@ async function pruneHistory({ kube }: Cluster, release: Release): Promise<Releas
     releasesOf(kube, metadata.namespace, spec.target),
     policiesOf(kube, metadata.namespace, spec.target),
   ]);
-  const { doomed, heir } = prune(
+  const { obsolete, keeper } = prune(
     releases.filter((each) => !whyUnsweepable(each)),
     policy?.spec.historyLimit,
   );
-  const written = heir && !releases.includes(heir) ? await kube.update(heir) : undefined;
-  for (const old of doomed) await kube.delete(old);
+  const written = keeper && !releases.includes(keeper) ? await kube.update(keeper) : undefined;
+  for (const old of obsolete) await kube.delete(old);
   // Format 1 kept no record, and a backup needs one.
-  const unrecorded = releases.filter((old) => old.status?.archived && old !== heir && !recordOn(old));
-  for (const old of unrecorded) if (!doomed.includes(old)) await kube.update(withOwnRecord(old as Release));
-  if (doomed.some((each) => each.metadata.uid === metadata.uid)) return undefined;
+  const unrecorded = releases.filter((old) => old.status?.archived && old !== keeper && !recordOn(old));
+  for (const old of unrecorded) if (!obsolete.includes(old)) await kube.update(withOwnRecord(old as Release));
+  if (obsolete.some((each) => each.metadata.uid === metadata.uid)) return undefined;
   return written?.metadata.uid === metadata.uid ? withDefaultStatus(written) : release;
 }

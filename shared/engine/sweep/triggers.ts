@@ -108,7 +108,7 @@ function modeFinder({ kube }: Cluster): ModeFinder {
       known.set(namespace, mode);
       return mode;
     } catch (error) {
-      // A pause holds whatever the cluster has.
+      // The pause mode works in any cluster.
       if (isRefusal(error)) return "pause";
       throw error;
     }

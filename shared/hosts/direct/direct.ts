@@ -14,7 +14,7 @@ const MAX_HOPS = 20;
 
 /**
  * Takes the Release's hops that are due, with no queue, and returns it as they leave it. It competes for each baton
- * like a duplicate message would, which is why it is safe beside a running engine. It stops, and tells `onLeft`,
+ * like a duplicate message would, which is why it is safe beside a running engine. It stops, and calls `onLeft`,
  * at a hop that needs a provider or hook which the config here lacks.
  */
 export async function hopDirectly(

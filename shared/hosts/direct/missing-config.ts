@@ -16,7 +16,7 @@ import { readResolution } from "../../engine/observe/resolution.ts";
 import type { Cluster, Ports } from "../../engine/ports.ts";
 import { catalogOf } from "../../engine/ports.ts";
 
-const PATIENCE = 6 * SECOND;
+const TIMEOUT = 6 * SECOND;
 
 /** What this process lacks of all that a Release names, itself or through its policy. */
 export async function lackedByRelease(ports: Ports, cluster: Cluster, release: Release): Promise<string[]> {
@@ -44,24 +44,24 @@ export function usesProviders(release: Release): boolean {
 export async function lackedByCampaign(ports: Ports, home: Cluster, campaign: Campaign): Promise<string[]> {
   const { spec, status } = campaign;
   const open = clustersOf(spec).map(async (name) => {
-    const site = status.clusters.find(({ cluster }) => cluster === name);
-    if (site?.baked) return [];
+    const row = status.clusters.find(({ cluster }) => cluster === name);
+    if (row?.baked) return [];
     const cluster = await (async () => reach(ports, { home, campaign }, name))().catch(() => undefined);
     if (!cluster) return [`cluster "${name}"`];
-    const members = (site && isShipped(site) ? [] : membersIn(campaign, name)).map(({ name, namespace, spec }) =>
+    const members = (row && isShipped(row) ? [] : membersIn(campaign, name)).map(({ name, namespace, spec }) =>
       lackedByProposal(ports, cluster, { metadata: { name, namespace, uid: "" }, spec }).catch(() => []),
     );
-    return (await orAfter(PATIENCE, Promise.all(members), [])).flat();
+    return (await orAfter(TIMEOUT, Promise.all(members), [])).flat();
   });
   const bakes = spec.waves.slice(status.step ?? 0).flatMap(({ analysis }) => analysis ?? []);
   const lacked = [...missingProviders(bakes, catalogOf(ports)), ...(await Promise.all(open))];
   return [...new Set(lacked.flat())];
 }
 
-/** Whether the Campaign's next hop only stops or holds its Releases, and so checks, starts and measures nothing. */
+/** Whether the Campaign's next hop only stops or pauses its Releases, and so checks, starts and measures nothing. */
 export function onlyStops(campaign: Campaign): boolean {
   const { ending, stage, clusters } = campaign.status;
-  const quiet = clusters.every((site) => isChecked(site) && !has(site, ["starting"]));
+  const quiet = clusters.every((row) => isChecked(row) && !has(row, ["starting"]));
   return ending !== undefined || (isPausedByUser(campaign) && ["approve", "release"].includes(stage) && quiet);
 }
 

@@ -4,15 +4,15 @@ import { parse } from "../../../shared/contract/parse.ts";
 import { advanceCampaign } from "../../../shared/core/campaign/advance.ts";
 import { openMetrics, startBake } from "../../../shared/core/campaign/bake.ts";
 import { type Campaign, withDefaultCampaignStatus, withHistoryEntry } from "../../../shared/core/campaign/campaign.ts";
-import { childLabels, childName, overtaking } from "../../../shared/core/campaign/children.ts";
+import { childLabels, childName, newerReleaseError } from "../../../shared/core/campaign/children.ts";
 import { layOut, membersIn } from "../../../shared/core/campaign/members.ts";
-import { barred } from "../../../shared/core/campaign/reach.ts";
+import { whyForbidden } from "../../../shared/core/campaign/reach.ts";
 import { checkCampaign, MAX_SPEC_BYTES } from "../../../shared/core/campaign/rules.ts";
-import { agenda, noted, troubled } from "../../../shared/core/campaign/visits.ts";
+import { nextBatch, withNote, withTrouble } from "../../../shared/core/campaign/visits.ts";
 import { iso } from "../../../shared/core/kubernetes/time.ts";
 import { withStatus } from "../../../shared/core/model/release.ts";
 import { withSeen } from "../../../shared/core/release/commands/orders.ts";
-import { queued } from "../../../shared/core/release/status/events.ts";
+import { appendToOutbox } from "../../../shared/core/release/status/events.ts";
 import { campaignDocument, member } from "../../fixtures/fleet.ts";
 
 const catalog = { providers: { prom: { lag: 0, windowInQuery: true } }, hooks: [] };
@@ -91,7 +91,7 @@ it.each([
   "from home/ops to %s/%s, with campaignsFrom %j and requested %s, may go: %s",
   (cluster, namespace, campaignsFrom, requested, may) => {
     const home = { cluster: "home", namespace: "ops" };
-    expect(barred({ home, requested, campaignsFrom }, { cluster, namespace }) === undefined).toBe(may);
+    expect(whyForbidden({ home, requested, campaignsFrom }, { cluster, namespace }) === undefined).toBe(may);
   },
 );
 
@@ -124,7 +124,7 @@ describe("50 clusters by 20 services", () => {
     const clusters = campaign.status.clusters.map((site) => {
       const cell = (each) =>
         ({ state: "left", why: "rollbackFailed", release: childName(campaign, site.cluster, each) }) as const;
-      return { ...noted(troubled(site, long, 0), long), cells: membersIn(campaign, site.cluster).map(cell) };
+      return { ...withNote(withTrouble(site, long, 0), long), cells: membersIn(campaign, site.cluster).map(cell) };
     });
     const event = {
       version: 1,
@@ -134,7 +134,7 @@ describe("50 clusters by 20 services", () => {
       requestId: "r".repeat(256),
       message: long,
     } as const;
-    campaign = withStatus(campaign, { clusters, message: long, outbox: queued([], Array(100).fill(event)) });
+    campaign = withStatus(campaign, { clusters, message: long, outbox: appendToOutbox([], Array(100).fill(event)) });
     for (const id of many(600, "id")) {
       const command = { action: "PAUSE", id, issuedAt: iso(0), namespace: "shop" } as const;
       const entry = { type: "command", at: iso(0), ...command, reason: long.slice(0, 500), result: "applied" } as const;
@@ -148,12 +148,12 @@ describe("50 clusters by 20 services", () => {
   it("are visited ten clusters to a hop, each once in a round, with those in trouble last and apart", () => {
     let campaign = laidOut();
     campaign = withStatus(campaign, {
-      clusters: campaign.status.clusters.map((site, index) => (index < 3 ? troubled(site, "down", 0) : site)),
+      clusters: campaign.status.clusters.map((site, index) => (index < 3 ? withTrouble(site, "down", 0) : site)),
     });
     const hops: string[][] = [];
     do {
-      const { sites, round } = agenda(campaign);
-      hops.push(sites.map(({ cluster }) => cluster));
+      const { rows, round } = nextBatch(campaign);
+      hops.push(rows.map(({ cluster }) => cluster));
       campaign = withStatus(campaign, { round });
     } while (campaign.status.round);
     expect(hops.map(({ length }) => length)).toEqual([10, 10, 10, 10, 7, 3]);
@@ -169,6 +169,6 @@ it("ranks another Campaign's Release by when that Campaign began", () => {
   });
   const [older, newer] = [10, 11].map((hour) => ({ metadata: at(hour) }) as never);
   const childOf = (campaign: never) => ({ metadata: { ...at(12), labels: childLabels(campaign) } }) as never;
-  expect(overtaking(newer, [childOf(older)])).toBeUndefined();
-  expect(overtaking(older, [childOf(newer)])?.message).toMatch(/has had Release at-12/);
+  expect(newerReleaseError(newer, [childOf(older)])).toBeUndefined();
+  expect(newerReleaseError(older, [childOf(newer)])?.message).toMatch(/has had Release at-12/);
 });

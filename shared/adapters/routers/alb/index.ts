@@ -8,7 +8,7 @@ import { same } from "../../../core/kubernetes/values.ts";
 import type { Backends, Memo, Routed, Split } from "../../../core/model/router.ts";
 import type { RouterDriver } from "../driver.ts";
 import { about } from "../driver.ts";
-import { backendsFor, type Dialect, divide, largestShare, type Pool, rejoin, weightProblem } from "../weights.ts";
+import { type BackendFormat, backendsFor, divide, largestShare, type Pool, rejoin, weightProblem } from "../weights.ts";
 import {
   ACTION_PREFIX,
   annotationsInUse,
@@ -38,12 +38,12 @@ export const albIngress: RouterDriver = {
       stepProblem(split) ??
       directBackendProblem(route, backends) ??
       annotationProblem(route) ??
-      weightProblem(poolsOf(route), dialectOf(backends), split.weight) ??
+      weightProblem(poolsOf(route), formatOf(backends), split.weight) ??
       limitProblem(set({ route, memo: {} }, backends, split).route, backends);
     return about(route, problem);
   },
   checkServices: (route, backends, services) => about(route, serviceProblem(route, backends, services)),
-  share: (route, backends) => largestShare(poolsOf(route), dialectOf(backends)),
+  share: (route, backends) => largestShare(poolsOf(route), formatOf(backends)),
   verifiedOutside: true,
   verify: async (route, backends, aws) => about(route, await balancerProblem(route, backends, aws)),
 };
@@ -52,7 +52,7 @@ function set({ route, memo }: Routed, backends: Backends, split: Split | undefin
   const annotations = { ...route.metadata.annotations };
   let kept: Memo = {};
   for (const forward of forwardsOf(route)) {
-    const next = setForward(forward, memo, dialectOf(backends), forward.inUse ? split : undefined);
+    const next = setForward(forward, memo, formatOf(backends), forward.inUse ? split : undefined);
     annotations[forward.annotation] = next.text;
     kept = { ...kept, ...next.memo };
   }
@@ -62,15 +62,15 @@ function set({ route, memo }: Routed, backends: Backends, split: Split | undefin
 function setForward(
   { annotation, text, action }: Forward,
   memo: Memo,
-  dialect: Dialect<TargetGroup>,
+  format: BackendFormat<TargetGroup>,
   split: Split | undefined,
 ): { text: string; memo?: Memo } {
   const name = annotation.slice(ACTION_PREFIX.length);
   const [weightKey, textKey] = [`weight/${name}`, `text/${name}`];
   const groups = action.forwardConfig.targetGroups;
-  const joined = rejoin(groups, dialect, memo[weightKey]);
-  const original = backendsFor(dialect.canary, groups, dialect).length > 0 ? memo[textKey] : text;
-  const divided = split && divide(joined, dialect, split.weight);
+  const joined = rejoin(groups, format, memo[weightKey]);
+  const original = backendsFor(format.canary, groups, format).length > 0 ? memo[textKey] : text;
+  const divided = split && divide(joined, format, split.weight);
   if (!divided || divided.backends.length === joined.length) {
     return { text: spell(withTargetGroups(action, joined), [original, text]) };
   }
@@ -89,7 +89,7 @@ function spell(action: ForwardAction, known: readonly unknown[]): string {
   return texts.find((text) => same(parseForward(text), action)) ?? JSON.stringify(action);
 }
 
-function dialectOf(backends: Backends): Dialect<TargetGroup> {
+function formatOf(backends: Backends): BackendFormat<TargetGroup> {
   return {
     ...backends,
     serviceOf: ({ serviceName }) => serviceName,
@@ -111,7 +111,7 @@ function serviceProblem(ingress: Ingress, backends: Backends, services: readonly
   const { stable, replaces } = backends;
   const split = services.filter(({ metadata }) => [stable, replaces].includes(metadata.name));
   for (const { place, backends: groups } of poolsOf(ingress)) {
-    const [first, ...others] = rejoin(groups, dialectOf({ ...backends, replaces: undefined }));
+    const [first, ...others] = rejoin(groups, formatOf({ ...backends, replaces: undefined }));
     const service = split.find(({ metadata }) => metadata.name === first?.serviceName);
     const problem = service && others.length === 0 && loginProblem(ingress, place, service);
     if (problem) return problem;

@@ -21,12 +21,12 @@ import {
   commandedBy,
   endWait,
   misplacedPromote,
-  noteAbort,
-  order,
   outranked,
   pause,
+  recordAbort,
   recordCommand,
   resume,
+  withOrders,
 } from "./orders.ts";
 import { applied, type CommandResult, ignored, refused } from "./result.ts";
 import { rollBack } from "./rollback.ts";
@@ -83,7 +83,7 @@ function promote(release: Release, command: Command): Result {
   if (enforced && (command.full || skipsStep(release))) {
     return refused(release, `ReleasePolicy ${policy} is enforced, so PROMOTE ends only a pause that has no duration`);
   }
-  if (command.full) return applied(order(release, { full: true }));
+  if (command.full) return applied(withOrders(release, { full: true }));
   const inconclusive = pauseCondition(release, "InconclusiveAnalysis");
   if (!inconclusive && (!isWaiting(release) || orders.pass === step))
     return ignored(release, "no pause or analysis holds");
@@ -104,10 +104,10 @@ function abort(release: Release, command: Command, now: Instant): Result {
   if (phase === "Succeeded")
     return refused(release, `Release ${name} has succeeded; to go back, send ROLLBACK (baton rollback ${name})`);
   if (outranked(release, command) && !isAborting(release)) return ignored(release, "a newer RESUME outranks it");
-  const noted = noteAbort(release, command);
+  const noted = recordAbort(release, command);
   if (ending && isAborting(release)) {
     const again = orders.retry && !outranked(release, command);
-    if (again) return applied(order(noted, { retry: undefined }), "it will not be retried");
+    if (again) return applied(withOrders(noted, { retry: undefined }), "it will not be retried");
     if (ending.successor && !isFinal(release))
       return applied(withStatus(noted, { ending: { ...ending, phase: "Aborted", successor: undefined } }));
     return ignored(noted, `the Release is ${phase} already`);

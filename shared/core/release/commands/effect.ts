@@ -9,7 +9,7 @@ import type { Rollout } from "./rollout.ts";
 
 type Command = Pick<ReleaseCommand | CampaignCommand, "action" | "step" | "full">;
 
-/** `result` is the verdict on the command's first delivery, and `object` the Release or Campaign as it is now. */
+/** `result` is that of the command's first delivery, and `object` the Release or Campaign as it is now. */
 export function isInEffect(command: Command, result: CommandEntry["result"], object: Reconciled): boolean {
   const { phase, orders, ending, step } = object.status;
   const stopped = isAborting(object) && !orders.retry;
@@ -18,7 +18,7 @@ export function isInEffect(command: Command, result: CommandEntry["result"], obj
     case "ABORT":
       return stopped;
     case "PAUSE":
-      // A promotion that has begun is not held.
+      // A promotion that has begun does not pause.
       return stopped || (isPausedByUser(object) && !isPromoting(object) && ending?.phase !== "Succeeded");
     case "RESUME":
       if (stopped) return false;

@@ -6,7 +6,7 @@ import { pauseCondition } from "../../model/pauses.ts";
 import { isAborting, type Release } from "../../model/release.ts";
 
 /** On a Release whose `spec.paused` its Campaign set. */
-export const HELD = "baton.dev/held-by-campaign";
+export const PAUSED_BY_CAMPAIGN = "baton.dev/held-by-campaign";
 
 /** Why a command would take a Campaign's Release ahead of its Campaign, or undefined. Going back is always allowed. */
 export function whyCampaignDecides(release: Release, { action, id }: Received): string | undefined {

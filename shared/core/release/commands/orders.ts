@@ -19,7 +19,7 @@ type Outcome = Pick<CommandEntry, "result">;
 /** Older ids are forgotten. By then the order of issue keeps a repeat from doing harm. */
 const MAX_SEEN = 500;
 
-export function order<T extends Reconciled>(object: T, changes: Orders): T {
+export function withOrders<T extends Reconciled>(object: T, changes: Orders): T {
   return withStatus(object, { orders: { ...object.status.orders, ...changes } });
 }
 
@@ -53,7 +53,7 @@ export function recordCommand<T extends Reconciled>(
 /** A refused command has had no effect, so it may be renewed and replayed under its id. */
 export function withSeen<T extends Reconciled>(object: T, { id }: Received, { result }: Outcome): T {
   const seen = [...(object.status.orders.seen ?? []), digest(id, 16)].slice(-MAX_SEEN);
-  return result === "refused" ? object : order(object, { seen });
+  return result === "refused" ? object : withOrders(object, { seen });
 }
 
 /** Strictly, so that a tie goes to the safer command. */
@@ -65,15 +65,15 @@ export function outranked({ status }: Reconciled, command: Received): boolean {
   return instant(status.orders.resumeIssuedAt) > instant(command.issuedAt);
 }
 
-export function noteAbort<T extends Reconciled>(object: T, { issuedAt }: Received): T {
-  return order(object, { abortIssuedAt: later(object.status.orders.abortIssuedAt, issuedAt) });
+export function recordAbort<T extends Reconciled>(object: T, { issuedAt }: Received): T {
+  return withOrders(object, { abortIssuedAt: later(object.status.orders.abortIssuedAt, issuedAt) });
 }
 
 export function pause<T extends Reconciled>(object: T, command: Received): CommandResult<T> {
   const { ending, orders, phase } = object.status;
   if (outranked(object, command)) return ignored(object, "a newer RESUME outranks it");
   if (ending && ending.phase !== "Aborted") return ignored(object, `the ${object.kind} is ${phase}`);
-  const paused = order(object, { setPaused: true, pauseIssuedAt: later(orders.pauseIssuedAt, command.issuedAt) });
+  const paused = withOrders(object, { setPaused: true, pauseIssuedAt: later(orders.pauseIssuedAt, command.issuedAt) });
   return applied(paused, ending && "it will hold if it is retried");
 }
 
@@ -88,7 +88,7 @@ interface Resumable<T> {
 export function resume<T extends Reconciled>(current: T, command: Received, how: Resumable<T>): CommandResult<T> {
   const { ending, orders, phase } = current.status;
   if (ending && ending.phase !== "Aborted") return ignored(current, `the ${current.kind} is ${phase}`);
-  const noted = order(current, { resumeIssuedAt: later(orders.resumeIssuedAt, command.issuedAt) });
+  const noted = withOrders(current, { resumeIssuedAt: later(orders.resumeIssuedAt, command.issuedAt) });
   const object = unpause(wasInconclusive(noted, command) ? how.remeasure(noted) : noted, command, orders);
   if (!ending) return object === noted ? ignored(noted, "no pause that it could end had begun") : applied(object);
   const newer = issuedAfter(command, orders.abortIssuedAt) && (ending.commanded || beganBefore(ending.at, command));
@@ -96,7 +96,7 @@ export function resume<T extends Reconciled>(current: T, command: Received, how:
   if (how.whyNoRetry) return refused(current, how.whyNoRetry);
   if (isDeleting(object)) return refused(current, `the ${current.kind} is being deleted`);
   if (isFinal(object)) return applied(how.retry(object));
-  return applied(order(object, { retry: true }), "it is retried once the abort has finished");
+  return applied(withOrders(object, { retry: true }), "it is retried once the abort has finished");
 }
 
 /** Whether an inconclusive analysis had paused the object by the time that the command was issued. */
@@ -113,7 +113,7 @@ function unpause<T extends Reconciled>(object: T, command: Received, earlier: Or
   const commanded = instant(earlier.pauseIssuedAt) >= instant(earlier.resumeIssuedAt ?? iso(0));
   // A pause set by editing the spec has no time of issue, only the time that it was noticed.
   if (!commanded && !beganBefore(pauseCondition(object, "UserPause")?.startTime, command)) return watched;
-  return order(removePause(watched, "UserPause"), { setPaused: false });
+  return withOrders(removePause(watched, "UserPause"), { setPaused: false });
 }
 
 /** The result of a PROMOTE that comes too late, or is for another attempt or step. Undefined for any other. */
@@ -139,9 +139,9 @@ export function endWait<T extends Reconciled>(
   const echo = instant(command.issuedAt) - instant(orders.promoteIssuedAt) <= CLOCK_SKEW;
   const meant = echo ? issuedAfter(command, since) : beganBefore(since, command);
   if (!meant) return ignored(object, "this pause began after it was issued");
-  const promoted = order(object, { promoteIssuedAt: command.issuedAt });
+  const promoted = withOrders(object, { promoteIssuedAt: command.issuedAt });
   // An inconclusive metric is all that it waives: the others are still measured, and a pause step or bake goes on.
-  return applied(wasInconclusive(object, command) ? waiveInconclusive(promoted) : order(promoted, { pass: step }));
+  return applied(wasInconclusive(object, command) ? waiveInconclusive(promoted) : withOrders(promoted, { pass: step }));
 }
 
 /** "Aborted by on-call: latency". */

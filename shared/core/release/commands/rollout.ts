@@ -30,7 +30,7 @@ export interface RolloutPatch {
   readonly body: object;
 }
 
-export interface RolloutVerdict {
+export interface RolloutResult {
   readonly result: "applied" | "ignored";
   readonly detail?: string;
   readonly patches: readonly RolloutPatch[];
@@ -62,7 +62,7 @@ function status(fields: object): RolloutPatch {
 }
 
 /** The id is recorded by the last patch, so a command that is cut short is carried out again in full. */
-export function controlRollout(rollout: Rollout, command: Received<RolloutCommand>): RolloutVerdict {
+export function controlRollout(rollout: Rollout, command: Received<RolloutCommand>): RolloutResult {
   const before = ordersOf(rollout);
   const id = digest(command.id, 16);
   if (before.seen?.includes(id)) return { result: "ignored", detail: "it was carried out before", patches: [] };
@@ -96,7 +96,7 @@ function isFullyPromoted({ status }: Rollout): boolean {
   return status?.stableRS !== undefined && status.stableRS === status.currentPodHash;
 }
 
-function resume(rollout: Rollout, command: Received, before: RolloutOrders, done: RolloutOrders): RolloutVerdict {
+function resume(rollout: Rollout, command: Received, before: RolloutOrders, done: RolloutOrders): RolloutResult {
   const { abort = false, abortedAt, pauseConditions, currentStepIndex } = rollout.status ?? {};
   const issued = instant(command.issuedAt);
   const outranked = issued <= instant(before.PAUSE);

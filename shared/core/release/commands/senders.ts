@@ -2,15 +2,19 @@ import type { SenderRule } from "../../../contract/config/senders.ts";
 import { BadInput } from "../../../contract/problems.ts";
 import type { Action } from "../../../contract/requests.ts";
 
-export interface Deed {
+export interface Attempted {
   readonly action: Action;
   readonly cluster: string;
   readonly namespace: string;
 }
 
 /** `sender` is SQS's own word for who sent the message. Without rules, whoever may send may do anything. */
-export function checkSender(rules: readonly SenderRule[] | undefined, sender: string | undefined, deed: Deed): void {
-  const { action, cluster, namespace } = deed;
+export function checkSender(
+  rules: readonly SenderRule[] | undefined,
+  sender: string | undefined,
+  attempted: Attempted,
+): void {
+  const { action, cluster, namespace } = attempted;
   const permits = ({ id, actions, clusters, namespaces }: SenderRule): boolean =>
     (sender === id || sender?.split(":")[0] === id) &&
     (actions?.includes(action) ?? true) &&

@@ -9,7 +9,7 @@ export const CLOCK_SKEW = 2 * SECOND;
 const FUTURE_LIMIT = 30 * SECOND;
 const LIFETIME = HOUR;
 
-/** What makes a Release safer is good for ever. */
+/** Commands that make a Release safer never expire. */
 export function neverExpires(action: Action): boolean {
   return action === "PAUSE" || action === "ABORT";
 }

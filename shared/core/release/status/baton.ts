@@ -19,7 +19,7 @@ const FREE_HOPS = 10;
 
 export interface Pace {
   readonly next: Decision["next"];
-  /** Whether this hop got anywhere. */
+  /** Whether this hop made progress. */
   readonly moved: boolean;
   /** When the present wait began: polls thin out as it grows. */
   readonly since: Instant;

@@ -29,14 +29,14 @@ export function computeStatus(before: Release, decision: Decision, now: Instant,
   const release = recordSteps(before, measured, observed?.canaryPods, now);
   const { status } = release;
   const phase = phaseOf(release);
-  const sealed = withStatus(release, {
+  const computed = withStatus(release, {
     phase,
     conditions: conditionsOf({ ...status, phase }, status.stuck?.overdue === true, now),
     baton: nextBaton(before, release, decision.next, now),
     lastObservedAt: observed ? iso(now) : status.lastObservedAt,
     observedGeneration: before.metadata.generation,
   });
-  return withEvents(before, sealed, releaseTransition(before, sealed), now);
+  return withEvents(before, computed, releaseTransition(before, computed), now);
 }
 
 function phaseOf(release: Release): Phase {

@@ -14,7 +14,7 @@ export function conditionsOf(summary: Summary, overdue: boolean, now: Instant): 
   const { phase, message, conditions, replaced } = summary;
   const reason = replaced ? (replaced.rolledBack ? "RolledBack" : "Replaced") : phase;
   const finished = FINAL_PHASES.includes(phase);
-  const truths = {
+  const values = {
     // An old Release that is kept in Git stays healthy once a newer version has followed it.
     Ready: replaced ? !replaced.rolledBack : phase === "Succeeded",
     Succeeded: phase === "Succeeded" && !replaced,
@@ -23,10 +23,10 @@ export function conditionsOf(summary: Summary, overdue: boolean, now: Instant): 
     Paused: phase === "Paused",
     Stalled: overdue || phase === "Aborted" || phase === "Failed",
   };
-  return Object.entries(truths).map(([type, truth]) => {
-    const status = truth ? "True" : "False";
+  return Object.entries(values).map(([type, value]) => {
+    const status = value ? "True" : "False";
     const since = conditions.find((each) => each.type === type && each.status === status)?.lastTransitionTime;
-    const told = type === "Ready" || (type === "Stalled" && truth);
-    return { type, status, reason, message: told ? message : "", lastTransitionTime: since ?? iso(now) };
+    const hasMessage = type === "Ready" || (type === "Stalled" && value);
+    return { type, status, reason, message: hasMessage ? message : "", lastTransitionTime: since ?? iso(now) };
   });
 }

@@ -10,7 +10,7 @@ import { isStepping, type Reconciled, type Release, targetKind, withStatus } fro
 const MAX_OUTBOX = 30;
 const MAX_MESSAGE = 700;
 
-export function queued(outbox: readonly BatonEvent[] | undefined, events: readonly BatonEvent[]): BatonEvent[] {
+export function appendToOutbox(outbox: readonly BatonEvent[] | undefined, events: readonly BatonEvent[]): BatonEvent[] {
   const clipped = events.map((each) => ({ ...each, message: clip(each.message, MAX_MESSAGE) }));
   return [...(outbox ?? []), ...clipped].slice(-MAX_OUTBOX);
 }
@@ -46,7 +46,7 @@ export function withEvents<T extends Reconciled>(before: T, after: T, transition
   const types = (["started", "step", "paused", "stalled"] as const).filter((type) => happened[type]);
   const events = types.map((type) => event(type, status));
   if (outcome) events.push(event(OUTCOMES[outcome.phase], outcome));
-  return events.length > 0 ? withStatus(after, { outbox: queued(status.outbox, events) }) : after;
+  return events.length > 0 ? withStatus(after, { outbox: appendToOutbox(status.outbox, events) }) : after;
 }
 
 export function releaseTransition({ status: was }: Release, after: Release): Transition {

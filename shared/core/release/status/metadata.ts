@@ -3,24 +3,24 @@ import { FINALIZER, isAborting, isFinal, type Reconciled } from "../../model/rel
 import { withOwnRecord } from "../copies.ts";
 
 /** A Release or Campaign with what its status asks of the rest of it. The same object if nothing is due. */
-export function withDesiredMetadata<T extends Reconciled>(release: T): T {
-  return withFinalizer(withPaused(isDeleting(release) ? release : withOwnRecord(release)));
+export function withDesiredMetadata<T extends Reconciled>(object: T): T {
+  return withFinalizer(withPaused(isDeleting(object) ? object : withOwnRecord(object)));
 }
 
-function withPaused<T extends Reconciled>(release: T): T {
-  const { setPaused } = release.status.orders;
+function withPaused<T extends Reconciled>(object: T): T {
+  const { setPaused } = object.status.orders;
   // It matters only to a retry, and an abort does not wait for the write.
-  const aborting = isAborting(release) && !isFinal(release);
-  const due = setPaused !== undefined && setPaused !== (release.spec.paused ?? false) && !aborting;
-  return due ? { ...release, spec: { ...release.spec, paused: setPaused } } : release;
+  const aborting = isAborting(object) && !isFinal(object);
+  const due = setPaused !== undefined && setPaused !== (object.spec.paused ?? false) && !aborting;
+  return due ? { ...object, spec: { ...object.spec, paused: setPaused } } : object;
 }
 
-function withFinalizer<T extends Reconciled>(release: T): T {
-  const { finalizers = [] } = release.metadata;
+function withFinalizer<T extends Reconciled>(object: T): T {
+  const { finalizers = [] } = object.metadata;
   const present = finalizers.includes(FINALIZER);
-  if (present && isFinal(release)) {
-    return withMetadata(release, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
+  if (present && isFinal(object)) {
+    return withMetadata(object, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
   }
-  if (present || isFinal(release) || isDeleting(release)) return release;
-  return withMetadata(release, { finalizers: [...finalizers, FINALIZER] });
+  if (present || isFinal(object) || isDeleting(object)) return object;
+  return withMetadata(object, { finalizers: [...finalizers, FINALIZER] });
 }

@@ -8,24 +8,24 @@ import { pauseMessage } from "../pauses.ts";
 import { STAGES } from "../stages/index.ts";
 import { passBaton, withWatch } from "./baton.ts";
 
-/** A hop that changes none of these has got nowhere. */
+/** A hop that changes none of these status fields has made no progress. */
 const PROGRESS = ["stage", "step", "analysis", "background"] as const;
 
 const FINDINGS = ["analysis", "background", "gate"] as const;
 
-/** Who has the next turn, and when. */
+/** Which function holds the baton next, and when it is due. */
 export function nextBaton(before: Release, release: Release, next: Decision["next"], now: Instant): Baton {
   const { status } = release;
   const pace = {
     next,
     moved: PROGRESS.some((field) => status[field] !== before.status[field]),
-    // A hold stops the clock of a Release that is stuck, and must not keep its wait young.
+    // A pause stops the clock of a Release that is stuck, and must not keep its wait young.
     since: instant(status.stuck && !pauseMessage(release) ? status.stuck.since : status.stageSince),
     longestPoll: maxGap(release.spec) / 2,
   };
   const passed = passBaton(before.status.baton, STAGES[status.stage].holder, pace, now);
   const lent = lendForAnalysis(before, release, passed, now);
-  // The functions that keep time are never tied up in a watch, and no watch runs into a measurement.
+  // A pause, analysis or gate step never watches, and no watch runs into a measurement.
   if (lent !== passed || next === "now" || isWaiting(release)) return lent;
   const metric = nextMetric(release);
   const by = metric ? Math.min(next.by, instant(metric.run.dueAt)) : next.by;
