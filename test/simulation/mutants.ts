@@ -41,7 +41,7 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the drain": [{ file: "shared/core/release/stages/drain.ts", from: " + drainTime(release.spec)", to: "" }],
   "command de-duplication": [
     {
-      file: "shared/core/release/commands/control.ts",
+      file: "shared/core/release/commands/orders.ts",
       from: "return status.orders.seen?.includes(digest(id, 16)) ?? false;",
       to: "return false;",
     },
@@ -81,10 +81,10 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/targets/deployment/trigger.ts", from: " && holdsStable(workload);", to: ";" },
   ],
   "a Campaign's bake time": [
-    { file: "shared/core/campaign/bake.ts", from: "proven && lookedAt >= bakeEnd(campaign)", to: "proven" },
+    { file: "shared/core/campaign/bake.ts", from: "proven && observedAt >= bakeEnd(campaign)", to: "proven" },
   ],
   "a Campaign's barrier": [
-    { file: "shared/core/campaign/group.ts", from: "!holding && group.every(", to: "!holding && group.some(" },
+    { file: "shared/core/campaign/group.ts", from: "!pausing && group.every(", to: "!pausing && group.some(" },
   ],
   "a Release's own record": [
     { file: "shared/core/release/stages/claim.ts", from: "originalOf(release) ?? pruned", to: "pruned" },
@@ -129,7 +129,7 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/targets/deployment/hold.ts", from: "!release.status.orders.full ||", to: "true ||" },
   ],
   "leaving an abort its baton": [
-    { file: "shared/core/release/status/compute.ts", from: "leavesAbortAlone(before, sealed) ?", to: "false ?" },
+    { file: "shared/core/release/status/baton.ts", from: "leavesAbortAlone(before, computed) ?", to: "false ?" },
   ],
   "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -8,7 +8,6 @@ import { type Instant, instant } from "../kubernetes/time.ts";
 import { byAge, CAMPAIGN_LABEL, issuedAt, originOf, PAUSED_BY_CAMPAIGN } from "../model/origin.ts";
 import { pauseCondition } from "../model/pauses.ts";
 import { isAborting, isFinal, type Release, type StoredRelease } from "../model/release.ts";
-import { PAUSED_BY_CAMPAIGN } from "../release/commands/membership.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
 import type { Member } from "./members.ts";
 

@@ -1,12 +1,9 @@
 // What only a Campaign may do to one of its Releases.
 
 import type { Received } from "../../../contract/requests.ts";
-import { CAMPAIGN_LABEL, originOf } from "../../model/origin.ts";
+import { CAMPAIGN_LABEL, originOf, PAUSED_BY_CAMPAIGN } from "../../model/origin.ts";
 import { pauseCondition } from "../../model/pauses.ts";
 import { isAborting, type Release } from "../../model/release.ts";
-
-/** On a Release whose `spec.paused` its Campaign set. */
-export const PAUSED_BY_CAMPAIGN = "baton.dev/held-by-campaign";
 
 /** Why a command would take a Campaign's Release ahead of its Campaign, or undefined. Going back is always allowed. */
 export function whyCampaignDecides(release: Release, { action, id }: Received): string | undefined {
