@@ -1,3 +1,5 @@
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
+
 export interface Resource {
   readonly apiVersion: string;
   readonly kind: string;
@@ -32,9 +34,9 @@ export const KNOWN_RESOURCES: readonly Resource[] = [
   builtIn("apps/v1", "ReplicaSet"),
   builtIn("discovery.k8s.io/v1", "EndpointSlice", { statusSubresource: false }),
   builtIn("networking.k8s.io/v1", "Ingress", { plural: "ingresses" }),
-  customResource("gateway.networking.k8s.io/v1", "HTTPRoute"),
-  customResource("gateway.networking.k8s.io/v1", "GRPCRoute"),
-  customResource("networking.istio.io/v1", "VirtualService"),
+  ...Object.values(ROUTERS)
+    .filter(({ kind }) => kind.kind !== "Ingress")
+    .map(({ kind: { apiVersion, kind, plural } }) => customResource(apiVersion, kind, { plural })),
   customResource("baton.dev/v1", "Release"),
   customResource("baton.dev/v1", "ReleasePolicy", { plural: "releasepolicies" }),
   customResource("baton.dev/v1", "Campaign"),

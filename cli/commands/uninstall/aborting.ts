@@ -2,7 +2,7 @@ import { describeObject } from "../../../infra/kubernetes/installed.ts";
 import { BadInput } from "../../../shared/contract/problems.ts";
 import type { Campaign } from "../../../shared/core/campaign/campaign.ts";
 import { isChild } from "../../../shared/core/campaign/children.ts";
-import { unsettledSites } from "../../../shared/core/campaign/stop.ts";
+import { unsettledRows } from "../../../shared/core/campaign/stop.ts";
 import { isDeleting } from "../../../shared/core/kubernetes/objects.ts";
 import { instant } from "../../../shared/core/kubernetes/time.ts";
 import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
@@ -23,7 +23,7 @@ import { inFlight } from "./in-flight.ts";
 
 /** Throws unless this machine knows, and may enter, every cluster in which the Campaign has something to take back. */
 export function checkAbortable(session: Session, home: Cluster, campaign: Campaign): void {
-  for (const { cluster } of unsettledSites(campaign)) {
+  for (const { cluster } of unsettledRows(campaign)) {
     try {
       reach(portsFor(session, home), { home, campaign }, cluster);
     } catch (error) {
@@ -91,7 +91,7 @@ async function driveCampaign(
     for (const release of await releasesIn(cluster, campaign))
       if (!isFinal(release)) await driveRelease(session, cluster, release);
   };
-  const abroad = unsettledSites(campaign).filter(({ cluster }) => cluster !== home.name);
+  const abroad = unsettledRows(campaign).filter(({ cluster }) => cluster !== home.name);
   // One cluster that does not answer holds up no other.
   await Promise.all(
     abroad.map(({ cluster }) =>

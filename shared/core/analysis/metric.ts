@@ -74,7 +74,7 @@ export function restarted(run: MetricRun, { interval }: Rules, lag: number, now:
   return { ...run, from: iso(from), dueAt: iso(from + interval), voided: undefined };
 }
 
-export function judged(before: MetricRun, rules: Rules, sample: Sample, { to }: Window): MetricRun {
+export function withSample(before: MetricRun, rules: Rules, sample: Sample, { to }: Window): MetricRun {
   const run = { ...before, from: iso(to), dueAt: iso(to + rules.interval) };
   switch (sample.kind) {
     case "error":

@@ -90,7 +90,7 @@ export function unsatisfied(release: Release, scope: Scope): string[] {
     .map(({ name, detail }) => (detail ? `${name} (${detail})` : name));
 }
 
-export function noticeInconclusive(release: Release, now: Instant): Release {
+export function pauseIfInconclusive(release: Release, now: Instant): Release {
   return runningMetrics(release).some(({ run }) => isBlocking(run))
     ? addPause(release, "InconclusiveAnalysis", now)
     : release;

@@ -10,7 +10,7 @@ import { type Campaign, currentClusters, currentWave, has, IN_FLIGHT, isShipped,
 import { advanceGroup, startGroup } from "./group.ts";
 import { layOut } from "./members.ts";
 import { isPaused, syncCampaignPauses } from "./pauses.ts";
-import { abortGroup, planUndo, undoGroup, unsettledSites } from "./stop.ts";
+import { abortGroup, planUndo, undoGroup, unsettledRows } from "./stop.ts";
 import { beginStop, enter, fail, finish, nextWave, recordWave } from "./transitions.ts";
 import {
   type Action,
@@ -104,7 +104,7 @@ function proceed(campaign: Campaign, catalog: Catalog, now: Instant): Campaign {
     case "bake":
       return rows.every(({ baked }) => baked) ? nextWave(recordWave(campaign, "baked", now), now) : campaign;
     case "stop":
-      return unsettledSites(campaign).length > 0 ? planUndo(campaign, now) : finish(campaign, now);
+      return unsettledRows(campaign).length > 0 ? planUndo(campaign, now) : finish(campaign, now);
     case "done":
       return campaign;
   }

@@ -2,7 +2,7 @@ import type { MetricRun } from "../../contract/analysis-status.ts";
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { millis } from "../../contract/duration.ts";
 import { clip } from "../../contract/problems.ts";
-import { isBlocking, isSatisfied, judged, type Rules, reopened, rulesOf, startMetric } from "../analysis/metric.ts";
+import { isBlocking, isSatisfied, type Rules, reopened, rulesOf, startMetric, withSample } from "../analysis/metric.ts";
 import { type Instant, instant } from "../kubernetes/time.ts";
 import type { Catalog } from "../model/preflight.ts";
 import { type Campaign, currentClusters, currentWave, mapClusters } from "./campaign.ts";
@@ -77,7 +77,7 @@ export function advanceBake(
   const rules = bakeRules(campaign);
   const metrics = before.metrics?.map((run, index) => {
     const taken = observation.measured?.find(({ metric }) => metric === index);
-    return taken && rules[index] ? trimmed(judged(run, rules[index], taken.sample, taken.window)) : run;
+    return taken && rules[index] ? trimmed(withSample(run, rules[index], taken.sample, taken.window)) : run;
   });
   const row = { ...before, metrics };
   const failed = metrics?.find(({ verdict, dryRun }) => verdict === "failed" && !dryRun);

@@ -93,13 +93,13 @@ function isBusy(row: ClusterStatus): boolean {
   return has(row, [...IN_FLIGHT, "undoing"]);
 }
 
-export function unsettledSites(campaign: Campaign): ClusterStatus[] {
+export function unsettledRows(campaign: Campaign): ClusterStatus[] {
   return campaign.status.clusters.filter((row) => isBusy(row) || membersToUndo(campaign, row).length > 0);
 }
 
 /** Records the next rollbacks: the newest wave first, and in each cluster the last group first. */
 export function planUndo(campaign: Campaign, now: Instant): Campaign {
-  const reachable = unsettledSites(campaign).filter((row) => !isUnreachable(row, now));
+  const reachable = unsettledRows(campaign).filter((row) => !isUnreachable(row, now));
   const newest = Math.max(...reachable.map(({ wave }) => wave));
   return mapClusters(campaign, (row) => {
     if (row.wave !== newest || isBusy(row)) return row;

@@ -156,7 +156,8 @@ export class App {
   }
 
   #collection(kind: string): string {
-    const { apiVersion, plural } = KINDS[kind as KindName];
+    const { apiVersion, plural } =
+      Object.values(ROUTERS).find((router) => router.kind.kind === kind)?.kind ?? KINDS[kind as KindName];
     const scope = kind === "Namespace" ? "" : `/namespaces/${this.namespace}`;
     return `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}`;
   }

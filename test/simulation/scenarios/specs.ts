@@ -1,5 +1,8 @@
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { ReleaseSpec } from "../../../shared/contract/release-spec.ts";
 import type { BlueGreen, CanaryStep } from "../../../shared/contract/strategy.ts";
+import { NO_SPLIT, type Split } from "../../../shared/core/model/router.ts";
+import { ROUTE_BUILDERS } from "../../fixtures/routes.ts";
 import type { Random } from "../engine/random.ts";
 import { drawAnalysis, drawGate } from "./analyses.ts";
 import type { Shape } from "./app.ts";
@@ -14,7 +17,13 @@ interface StepKind {
   readonly draw: (random: Random, shape: Shape) => CanaryStep;
 }
 
-const matchesRequests = ({ router }: Shape): boolean => router !== undefined && router !== "albIngress";
+const TESTERS = { header: { name: "x-canary", value: "yes" } };
+
+/** Whether the shape has a router that takes this part of a split. */
+function carries({ router }: Shape, part: Partial<Split>): boolean {
+  const backends = { namespace: "shop", stable: NAME, canary: `${NAME}-canary` };
+  return router !== undefined && !ROUTERS[router].check(ROUTE_BUILDERS[router](), backends, { ...NO_SPLIT, ...part });
+}
 
 const STEP_KINDS: readonly StepKind[] = [
   { weight: 7, draw: (random) => ({ setWeight: random.pick([0, 1, 10, 25, 50, 50, 80, 100]) }) },
@@ -31,12 +40,12 @@ const STEP_KINDS: readonly StepKind[] = [
   },
   {
     weight: 1,
-    fits: matchesRequests,
-    draw: () => ({ setHeaderRoute: { name: "testers", match: { header: { name: "x-canary", value: "yes" } } } }),
+    fits: (shape) => carries(shape, { matches: [TESTERS] }),
+    draw: () => ({ setHeaderRoute: { name: "testers", match: TESTERS } }),
   },
   {
     weight: 1,
-    fits: (shape) => matchesRequests(shape) && !shape.sharedRule,
+    fits: (shape) => carries(shape, { mirror: 20 }) && !shape.sharedRule,
     draw: (random) => ({ setMirrorRoute: { percent: random.pick([0, 20, 100]) } }),
   },
 ];

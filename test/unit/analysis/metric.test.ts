@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import {
   isSatisfied,
-  judged,
   reopened,
   restarted,
   rulesOf,
   type Sample,
   startMetric,
   windowOf,
+  withSample,
 } from "../../../shared/core/analysis/metric.ts";
 import { iso } from "../../../shared/core/kubernetes/time.ts";
 
@@ -25,7 +25,7 @@ function after(metric: object, samples: readonly (Sample | number)[]) {
   const set = rules(metric);
   return samples.reduce(
     (run, sample) =>
-      judged(
+      withSample(
         run,
         set,
         typeof sample === "number" ? { kind: "value", value: sample } : sample,
@@ -117,7 +117,7 @@ test.each([
   };
   const end = Array(4)
     .fill(look(bad))
-    .reduce((run, sample) => judged(run, set, sample, windowOf(run, Date.parse(run.dueAt))), {
+    .reduce((run, sample) => withSample(run, set, sample, windowOf(run, Date.parse(run.dueAt))), {
       ...startMetric(set, 0, 0),
       passes: 2,
       comparison: stored,

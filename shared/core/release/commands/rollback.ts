@@ -61,7 +61,7 @@ export function previewRollbacks(releases: readonly StoredRelease[], live: LiveT
       const { result, detail } = planRollback(withDefaultStatus(release), { force, byTarget }, releases, live);
       return { result, detail };
     };
-    return { plain: judged(false), forced: judged(true) };
+    return { plain: withSample(false), forced: withSample(true) };
   };
   const addressee = addresseeOfRollback(releases);
   return {

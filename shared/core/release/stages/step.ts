@@ -2,8 +2,8 @@
 
 import { formatDuration, MINUTE } from "../../../contract/duration.ts";
 import { answered, currentGate } from "../../analysis/gate.ts";
-import { judged, restarted } from "../../analysis/metric.ts";
-import { lagOf, noticeInconclusive, restartVoided, voidWindows, withRun } from "../../analysis/runs.ts";
+import { restarted, withSample } from "../../analysis/metric.ts";
+import { lagOf, pauseIfInconclusive, restartVoided, voidWindows, withRun } from "../../analysis/runs.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { act, type Decision } from "../../model/decision.ts";
@@ -73,7 +73,7 @@ export function duringStep(advance: StageFunction<Decision>): StageFunction<Deci
   return (current, observed, now) => {
     const { finding } = observed;
     const fresh = restartVoided(current, now);
-    const release = finding ? noticeInconclusive(withFinding(fresh, observed, finding, now), now) : fresh;
+    const release = finding ? pauseIfInconclusive(withFinding(fresh, observed, finding, now), now) : fresh;
     const { analysis, background, baton } = release.status;
     const failed = [analysis, background]
       .flatMap((each) => each?.metrics ?? [])
@@ -93,7 +93,7 @@ function withFinding(release: Release, observed: Observed, finding: Finding, now
     return gate ? answered(release, gate, finding.answer, now) : release;
   }
   const { of, sample, window } = finding;
-  const run = judged(of.run, of.rules, sample, window);
+  const run = withSample(of.run, of.rules, sample, window);
   // A canary that has lost its traffic makes no errors, so only what speaks against it counts.
   const idle = carriesTraffic(exposureOf(release, release.status.shifted)) && !canaryServes(release, observed);
   const harmless = run.measurements.at(-1)?.result !== "fail";
