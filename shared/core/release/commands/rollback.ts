@@ -57,11 +57,11 @@ export interface RollbackPreviews {
 
 export function previewRollbacks(releases: readonly StoredRelease[], live: LiveTarget): RollbackPreviews {
   const preview = (release: StoredRelease, byTarget: boolean): RollbackPreviews["ofTarget"] => {
-    const judged = (force: boolean): RollbackPreview => {
+    const planned = (force: boolean): RollbackPreview => {
       const { result, detail } = planRollback(withDefaultStatus(release), { force, byTarget }, releases, live);
       return { result, detail };
     };
-    return { plain: withSample(false), forced: withSample(true) };
+    return { plain: planned(false), forced: planned(true) };
   };
   const addressee = addresseeOfRollback(releases);
   return {
