@@ -11,7 +11,7 @@ import {
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { pinned } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
-import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf } from "../../kubernetes/workloads.ts";
+import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, describeTarget, isAborting, type Release, templatesOf } from "../../model/release.ts";
@@ -165,7 +165,10 @@ export const deploymentHold: HoldDriver = {
     // This abort has given the target back already, in a hop whose status write was lost.
     if (write(release, observed, "returned", {}).length === 0) return [];
     // Where the mark does not say whether the promotion was written, the pods do.
-    const neverWritten = hold === "paused" && deployment(observed).spec.paused;
+    const started = replicaSetsOf(observed, deployment(observed)).some(
+      (each) => isLive(each) && same(templateOf(each), templatesOf(release).next),
+    );
+    const neverWritten = deployment(observed).spec.paused && (hold === "paused" || !started);
     const written = hold === "promoted" || (!neverWritten && !this.isIntact(release, observed));
     if (written && this.runsNext(release, observed)) {
       return write(release, observed, "reverting", { paused: undefined, template: templatesOf(release).stable });
