@@ -13,8 +13,8 @@ const PROGRAMMING_ERROR =
 
 export function itEnds(sim: Simulation): Checker {
   const hops = new Map<string, number>();
-  sim.platform.turnListeners.push(({ message: { cluster, uid }, startedAt }) => {
-    const key = `${cluster} ${uid} ${Math.floor(startedAt / MINUTE)}`;
+  sim.platform.turnListeners.push(({ message: { cluster, uid, id }, startedAt }) => {
+    const key = `${cluster} ${uid ?? id} ${Math.floor(startedAt / MINUTE)}`;
     const count = (hops.get(key) ?? 0) + 1;
     hops.set(key, count);
     if (count > MAX_HOPS_A_MINUTE) sim.fail(GUARANTEE, `a Release loops hot: ${count} hops in a minute`);

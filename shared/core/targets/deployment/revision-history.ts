@@ -2,8 +2,8 @@
 // holds a template that has not passed, that must be stable's.
 
 import { type Deployment, type ReplicaSet, withMetadata } from "../../kubernetes/objects.ts";
-import { pick } from "../../kubernetes/values.ts";
-import { byCreation, isLive, replicaSetsOf, revisionOf } from "../../kubernetes/workloads.ts";
+import { pick, same } from "../../kubernetes/values.ts";
+import { byCreation, isLive, replicaSetsOf, revisionOf, templateOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 
@@ -25,7 +25,7 @@ export function withStableKept(target: Deployment, keep: boolean): Deployment {
 
 /**
  * Deletes the empty ReplicaSets that would be started or kept in place of stable's: the versions that were rejected or
- * rolled back. Kubernetes gives the ReplicaSet of the held template the highest revision, so that is among them.
+ * rolled back.
  */
 export function discardRejected(
   observed: Pick<Observed, "replicaSets">,
@@ -33,7 +33,11 @@ export function discardRejected(
   stable?: ReplicaSet,
 ): Effect[] {
   const outranks = (set: ReplicaSet): boolean =>
-    stable !== undefined && (byCreation(set, stable) > 0 || revisionOf(set) > revisionOf(stable));
+    stable !== undefined &&
+    set !== stable &&
+    (same(templateOf(set), target.spec.template) ||
+      byCreation(set, stable) > 0 ||
+      revisionOf(set) > revisionOf(stable));
   return replicaSetsOf(observed, target)
     .filter((set) => !isLive(set) && outranks(set))
     .map((object) => ({ verb: "discard", object }));
