@@ -1,3 +1,4 @@
+import { OWNER_LABEL } from "./names.ts";
 import { type EndpointSlice, isService, type KubeObject, type Service } from "./objects.ts";
 
 /** Services with their EndpointSlices. `target` may be one more Service. */
@@ -21,11 +22,16 @@ export function anyServiceNamed(observed: ServiceObjects, name: string | undefin
   return target && isService(target) && target.metadata.name === name ? target : serviceNamed(observed, name);
 }
 
-/** The slices of an earlier Service with the same name linger until they are collected. */
+/**
+ * The slices of an earlier Service with the same name linger until they are collected. So do the endpoints of a canary
+ * Service that a new Release has taken over, until their controller has copied its labels too.
+ */
 export function isSliceOf(slice: EndpointSlice, service: Service): boolean {
   const { labels, ownerReferences = [] } = slice.metadata;
   const stale = ownerReferences.some(({ kind, uid }) => kind === "Service" && uid !== service.metadata.uid);
-  return labels?.[SERVICE_NAME_LABEL] === service.metadata.name && !stale;
+  const owner = service.metadata.labels?.[OWNER_LABEL];
+  const outdated = (labels?.[OWNER_LABEL] ?? owner) !== owner;
+  return labels?.[SERVICE_NAME_LABEL] === service.metadata.name && !stale && !outdated;
 }
 
 /** The pods that the Service sends traffic to. Dual-stack slices list each pod twice. */

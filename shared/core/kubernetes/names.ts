@@ -1,5 +1,8 @@
 import { digest } from "./values.ts";
 
+/** On what Baton made and will remove: the UID of the Release. */
+export const OWNER_LABEL = "baton.dev/release";
+
 const LABEL_LENGTH = 63;
 
 /** Leaves room for the ReplicaSet's hash and the pod's suffix within a host name. */

@@ -1,7 +1,7 @@
+import { OWNER_LABEL } from "../kubernetes/names.ts";
 import type { Labels, Service, ServiceSpec } from "../kubernetes/objects.ts";
 import { respecified, serviceCopy } from "../kubernetes/services.ts";
 import { claimOf, type Release } from "../model/release.ts";
-import { OWNER_LABEL } from "./marks.ts";
 
 /** Keeps a canary that someone deletes in being until its traffic has left. */
 export const CANARY_FINALIZER = "baton.dev/canary";

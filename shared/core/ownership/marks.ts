@@ -1,3 +1,4 @@
+import { OWNER_LABEL } from "../kubernetes/names.ts";
 import { type KubeObject, type Labels, withMetadata } from "../kubernetes/objects.ts";
 import { pick } from "../kubernetes/values.ts";
 
@@ -8,9 +9,6 @@ import { pick } from "../kubernetes/values.ts";
 
 /** On every marked object: what Baton is holding it to. The admission guard reads it. */
 export const HOLD_LABEL = "baton.dev/hold";
-
-/** On what Baton made and will remove: the UID of the Release. */
-export const OWNER_LABEL = "baton.dev/release";
 
 /** On a target that Baton paused: the digest of the one template that it may be unpaused on. */
 export const UNPAUSE_LABEL = "baton.dev/unpause-on";

@@ -1,10 +1,10 @@
 import type { Watched } from "../../contract/release-status.ts";
 import { SERVICE_NAME_LABEL } from "../kubernetes/endpoints.ts";
 import { KINDS, type Query } from "../kubernetes/kinds.ts";
+import { OWNER_LABEL } from "../kubernetes/names.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { NOTHING_OBSERVED } from "../model/observed.ts";
 import { claimOf, type Release, templatesOf } from "../model/release.ts";
-import { OWNER_LABEL } from "../ownership/marks.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";

@@ -5,6 +5,7 @@ import { parse } from "../../contract/parse.ts";
 import { badField } from "../../contract/problems.ts";
 import { releaseSpec } from "../../contract/release-spec.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
 import { type KubeObject, type Pod, type Service, withMetadata } from "../../core/kubernetes/objects.ts";
 import { selectorQuery, unpinnedSelector } from "../../core/kubernetes/selectors.ts";
 import type { Target } from "../../core/model/observed.ts";
@@ -12,7 +13,7 @@ import type { Precedents, Preflight, Proposal } from "../../core/model/preflight
 import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
-import { HOLD_LABEL, markLabel, markOwners, OWNER_LABEL } from "../../core/ownership/marks.ts";
+import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";

@@ -1,5 +1,6 @@
+import { OWNER_LABEL } from "../../../shared/core/kubernetes/names.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
-import { markOn, markOwners, OWNER_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, isOver } from "../ledger.ts";
 import type { Checker, Simulation } from "../simulation.ts";

@@ -1,6 +1,7 @@
 import { millis } from "../../../shared/contract/duration.ts";
+import { OWNER_LABEL } from "../../../shared/core/kubernetes/names.ts";
 import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
-import { isBatonsOwn, OWNER_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
 import { type Deployment, isReady, type Service } from "../../model/kinds.ts";
 import type { KubeObject, Pod } from "../../sandbox/objects.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
