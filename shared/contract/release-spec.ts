@@ -62,6 +62,11 @@ export const releaseSettings = {
     .describe("What to do when another Release has the target. Default: supersede."),
   keepCanary: flag.optional().describe("An abort leaves one canary pod, out of traffic, until the Release is deleted."),
   allowOverlap: flag.optional().describe("Lets two versions of a Recreate Deployment run at once."),
+  promotion: choice(["handOver", "rolling"])
+    .optional()
+    .describe(
+      "handOver gives the target the canary's pods; rolling starts new ones. Default: handOver where it can work.",
+    ),
   holdBeforePromotion: flag
     .optional()
     .describe("Waits for a PROMOTE once all steps have passed, even after a full one."),

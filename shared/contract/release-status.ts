@@ -48,6 +48,10 @@ const claim = z.object({
   canary: z.string().optional().describe("The canary Deployment."),
   canaryReplicaSet: z.string().optional(),
   canaryHash: z.string().optional(),
+  handOver: z
+    .boolean()
+    .optional()
+    .describe("Baton makes the canary's ReplicaSet, and promotes by giving it to the target."),
   guardCanary: z.boolean().optional().describe("Whether the canary gets a finalizer."),
   services: z.array(z.string()).describe("The Services that may be pinned, the main one first."),
   previewService: z.string().optional(),

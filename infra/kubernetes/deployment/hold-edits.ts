@@ -18,9 +18,9 @@ const ARMED_DEPLOYMENTS = {
   resourceRules: [{ apiGroups: ["apps"], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["deployments"] }],
 };
 
-const WRITER = "dyn(request).?options.?fieldManager.orValue('')";
+export const WRITER = "dyn(request).?options.?fieldManager.orValue('')";
 const DRY_RUN = "request.?dryRun.orValue(false)";
-const EDITED = "object.spec.template != oldObject.spec.template";
+export const EDITED = "object.spec.template != oldObject.spec.template";
 
 const paused = (object: string): string => `${object}.spec.?paused.orValue(false)`;
 const label = (object: string, key: string, otherwise = "''"): string =>

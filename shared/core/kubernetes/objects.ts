@@ -7,6 +7,8 @@ export interface OwnerReference {
   readonly kind: string;
   readonly name: string;
   readonly uid: string;
+  readonly controller?: boolean;
+  readonly blockOwnerDeletion?: boolean;
 }
 
 export interface Metadata {
@@ -61,7 +63,7 @@ export interface Deployment extends KubeObject {
     readonly paused?: boolean;
     readonly selector: LabelSelector;
     readonly template: PodTemplate;
-    readonly strategy?: { readonly type?: string };
+    readonly strategy?: { readonly type?: string; readonly rollingUpdate?: { readonly maxSurge?: number | string } };
     readonly minReadySeconds?: number;
     readonly progressDeadlineSeconds?: number;
     readonly revisionHistoryLimit?: number;
@@ -77,8 +79,8 @@ export interface Deployment extends KubeObject {
 }
 
 export interface ReplicaSet extends KubeObject {
-  readonly spec: { readonly replicas?: number; readonly template: PodTemplate };
-  readonly status?: { readonly readyReplicas?: number; readonly conditions?: readonly ObjectCondition[] };
+  readonly spec: Pick<Deployment["spec"], "replicas" | "selector" | "template" | "minReadySeconds">;
+  readonly status?: Omit<NonNullable<Deployment["status"]>, "updatedReplicas">;
 }
 
 export interface ContainerStatus {

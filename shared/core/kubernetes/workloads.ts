@@ -57,3 +57,9 @@ export function revisionOf({ metadata }: ReplicaSet): number {
 }
 
 export const REVISION = "deployment.kubernetes.io/revision";
+
+/** How many pods a rolling update may run beyond `replicas`. */
+export function maxSurge({ spec: { replicas = 0, strategy } }: Deployment): number {
+  const surge = strategy?.rollingUpdate?.maxSurge ?? 0;
+  return typeof surge === "number" ? surge : Math.ceil((replicas * Number.parseInt(surge, 10)) / 100);
+}

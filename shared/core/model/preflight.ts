@@ -17,6 +17,8 @@ export interface Preflight {
   readonly target?: Target;
   /** The target with the change, as a dry run on the API server gave it back. */
   readonly changed?: Target;
+  /** The driver's `trialRevision` as a dry run gave it back, or the API server's refusal. */
+  readonly trial?: KubeObject | string;
   readonly replicaSets: readonly ReplicaSet[];
   /** The namespace's Services, less Baton's canaries. */
   readonly services: readonly Service[];
@@ -58,6 +60,8 @@ export interface ValidClaim {
   readonly claim: Claim;
   readonly templates: Templates;
   readonly warnings: readonly string[];
+  /** Why the promotion will start new pods, where nobody asked for that. */
+  readonly rollsBecause?: string;
   /** The Services that the route must be able to split between, if it takes part. */
   readonly backends?: Backends;
   readonly found: AttemptEntry["found"];

@@ -43,6 +43,8 @@ export interface Router {
   readonly variables?: { readonly common: readonly string[]; readonly perSide: readonly string[] };
   /** Whether its effect shows only outside the cluster, so that there is no use in watching the route. */
   readonly verifiedOutside?: boolean;
+  /** Why pods that were started as this router's canary cannot become the target's. */
+  readonly handOverProblem?: string;
   /** Why this route cannot carry the split, with the fix. Asked before anything changes. */
   check(route: KubeObject, backends: Backends, split: Split): string | undefined;
   /** Why a split would lose settings that the route takes from one of these Services, with the fix. */

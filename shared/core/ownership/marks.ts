@@ -19,7 +19,7 @@ export const FIELD_MANAGER = "baton";
 const MARK_PREFIX = "mark.baton.dev/";
 
 export type MarkState =
-  "paused" | "promoted" | "reverting" | "returned" | "stable" | "canary" | "open" | "route" | "copy";
+  "paused" | "adopting" | "promoted" | "reverting" | "returned" | "stable" | "canary" | "open" | "route" | "copy";
 
 export interface Mark {
   readonly owner: string;

@@ -47,7 +47,10 @@ export function queriesFor(release: Release): Queries {
 /** A canary that is short of pods has them read in every stage, so that the status can say why. */
 export function readsCanaryPods(release: Release, canary: KubeObject | undefined): boolean {
   const { available = 0, desired = 0 } = sidesOf(release, { ...NOTHING_OBSERVED, canary }).canary ?? {};
-  return available < desired || reads(release, "canaryPods");
+  // A canary that has been handed over looks empty.
+  const { claim, orders } = release.status;
+  const mayBeHandedOver = claim?.handOver && claim.promoting && !orders.full;
+  return (available < desired && !mayBeHandedOver) || reads(release, "canaryPods");
 }
 
 function distinct(names: readonly (string | undefined)[]): string[] {

@@ -1,14 +1,14 @@
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim, Ending, Templates } from "../../contract/release-status.ts";
 import type { Kind, Query } from "../kubernetes/kinds.ts";
-import type { Labels, Pod, ReplicaSet, Service, ServiceSpec } from "../kubernetes/objects.ts";
+import type { KubeObject, Labels, Pod, ReplicaSet, Service, ServiceSpec } from "../kubernetes/objects.ts";
 import type { Rule } from "../kubernetes/rbac.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import type { Decision, Effect, WaitReason } from "../model/decision.ts";
 import type { Observed, Sides, Target, Version } from "../model/observed.ts";
 import type { Preflight, Proposal, ValidClaim } from "../model/preflight.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
-import type { Backends } from "../model/router.ts";
+import type { Backends, Router } from "../model/router.ts";
 import type { Edit } from "../ownership/edits.ts";
 import type { TriggerMode, TriggerState } from "../ownership/trigger-labels.ts";
 
@@ -78,6 +78,8 @@ export interface HoldDriver {
   promotionHazard(release: Release, observed: Observed, canaryServes: boolean): string | undefined;
   /** Whether the promotion has been written. */
   isPromoted(release: Release, observed: Observed): boolean;
+  /** What must be deleted first. */
+  beforePromotion?(release: Release, observed: Observed): Effect[];
   promote(release: Release, observed: Observed): Edit[];
   /** Whether the target still has the version that was promoted. */
   runsNext(release: Release, observed: Observed): boolean;
@@ -116,6 +118,10 @@ export interface PodDriver {
   queries(release: Release): Partial<Record<"canary" | "replicaSets" | "pods", Query>>;
   /** Whether the new version could be cut off from a Service that reaches stable. */
   changesAddress(templates: Templates): boolean;
+  /** An object to create in a dry run before the claim. `changed` is the target with the change. */
+  trialRevision(proposal: Proposal, changed: Target, router?: Router): KubeObject | undefined;
+  /** Whether the canary's pods have become the target's own. */
+  isHandedOver(release: Release, observed: Observed): boolean;
   sides(release: Release, observed: Observed): Sides;
   /** Of the pods that the query finds, the canary's. */
   canaryPods(release: Release, pods: readonly Pod[]): Pod[];

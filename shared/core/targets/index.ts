@@ -29,3 +29,7 @@ export function sidesOf(release: Release, observed: Observed): Sides {
 export function shortRef(owner: Parameters<typeof driverOf>[0]): string {
   return `${driverOf(owner).shortNames[0]}/${owner.spec.target.name}`;
 }
+
+export function wasHandedOver(release: Release, observed: Observed): boolean {
+  return driverOf(release).pods?.isHandedOver(release, observed) ?? false;
+}

@@ -48,6 +48,7 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
   return {
     target,
     changed,
+    trial: await tryCreate(kube, changed && driver.pods?.trialRevision(proposal, changed, route?.router)),
     replicaSets,
     services,
     servicePods,
@@ -89,6 +90,13 @@ async function dryRun(kube: KubeClient, { spec: { change } }: Proposal, target: 
   if (!change?.images || !pods) return patched;
   const imaged = withMetadata(pods.withImages(patched, change.images), { resourceVersion: undefined });
   return tried("spec.change.images", kube.update(imaged, { dryRun: true }));
+}
+
+async function tryCreate(kube: KubeClient, object: KubeObject | undefined): Promise<Preflight["trial"]> {
+  return (
+    object &&
+    kube.create(object, { dryRun: true }).catch((error) => (isRefusal(error) ? error.message : Promise.reject(error)))
+  );
 }
 
 /** A decoding error begins with the patch, which KubeError has hidden. */

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import type { Pod } from "../../sandbox/objects.ts";
+import { DESIRED_REPLICAS, MAX_REPLICAS } from "../controllers/rollout.ts";
 import { deployment, refusal, type Scenario, type TestNamespace } from "./scenario.ts";
 
 const REVISION = "deployment.kubernetes.io/revision";
@@ -43,6 +44,26 @@ async function runWeb(ns: TestNamespace, replicas: number, spec: object = {}): P
 function edit(ns: TestNamespace, image: string | undefined, spec: object = {}): Promise<unknown> {
   const template = image && { spec: { containers: [{ name: "app", image }] } };
   return ns.change("Deployment", "web", { spec: { template, ...spec } }, {}, "strategic-merge");
+}
+
+const controlledBy = ({ apiVersion, kind, metadata: { name, uid } }) => [
+  { apiVersion, kind, name, uid, controller: true },
+];
+
+/** Runs web:2 in the ReplicaSet web-given, under a paused Deployment that did not make it. */
+async function startBeside(ns: TestNamespace, replicas: number): Promise<void> {
+  const canary = await ns.create("Deployment", "canary", deployment("web:2", { replicas, paused: true }));
+  const labels = { ...canary.spec.template.metadata?.labels, "pod-template-hash": "given" };
+  const template = { ...canary.spec.template, metadata: { labels } };
+  const spec = { replicas: 0, selector: { matchLabels: labels }, template };
+  await ns.create("ReplicaSet", "web-given", { metadata: { labels, ownerReferences: controlledBy(canary) }, spec });
+  await expectStatus(ns, { availableReplicas: replicas }, "canary");
+}
+
+async function adopt(ns: TestNamespace): Promise<void> {
+  const annotations = { [REVISION]: null, [DESIRED_REPLICAS]: "8", [MAX_REPLICAS]: "10" };
+  const ownerReferences = controlledBy(await ns.read("Deployment", "web"));
+  await ns.change("ReplicaSet", "web-given", { metadata: { annotations, ownerReferences } });
 }
 
 export function declareWorkloads(scenario: Scenario): void {
@@ -174,6 +195,49 @@ export function declareWorkloads(scenario: Scenario): void {
     await ns.delete("ReplicaSet", stuck?.metadata.name ?? "");
     await expectSizes(ns, { "web:1": 4 });
   });
+
+  scenario("a paused Deployment scales a ReplicaSet that it is given, and makes none", async (ns) => {
+    await startBeside(ns, 2);
+    await ns.change("Deployment", "canary", { spec: { replicas: 3 } });
+    await expectStatus(ns, { readyReplicas: 3 }, "canary");
+    expect(await ns.list("ReplicaSet")).toMatchObject([{ metadata: { name: "web-given" } }]);
+  });
+
+  for (const [given, left] of [
+    [4, 6],
+    [7, 3],
+    [8, 0],
+  ] as const) {
+    scenario(
+      `a paused Deployment of 8 that adopts ${given} ready pods keeps ${left} of its own, and rolls on from there`,
+      async (ns) => {
+        await runWeb(ns, 8);
+        await startBeside(ns, given);
+        const pods = (await ns.list("Pod")).filter(({ metadata }) => metadata.name.startsWith("web-given-"));
+        await edit(ns, "web:2", { paused: true });
+        await adopt(ns);
+        await expectSizes(ns, { "web:1": left, "web:2": given });
+        await edit(ns, undefined, { paused: false });
+        await expectSizes(ns, { "web:1": 0, "web:2": 8 });
+        expect((await ns.read("ReplicaSet", "web-given")).metadata.annotations?.[REVISION]).toBe("2");
+        for (const { metadata } of pods)
+          expect((await ns.read("Pod", metadata.name)).metadata.deletionTimestamp).toBeUndefined();
+      },
+    );
+  }
+
+  scenario(
+    "of two ReplicaSets with its template, a Deployment takes the oldest, though it had the other first",
+    async (ns) => {
+      await startBeside(ns, 1);
+      // Ages are in whole seconds.
+      for (let tick = 0; tick < 11; tick++) await ns.subject.tick();
+      await ns.create("Deployment", "web", deployment("web:2", { replicas: 8 }));
+      await expectStatus(ns, { availableReplicas: 8 });
+      await adopt(ns);
+      await ns.eventually(async () => expect((await ns.read("ReplicaSet", "web-given")).spec.replicas).toBe(8));
+    },
+  );
 
   scenario("refused pods show as a ReplicaFailure", async (ns) => {
     await ns.subject.forbidPods(ns.name);

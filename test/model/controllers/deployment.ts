@@ -3,14 +3,26 @@ import { withMetadata } from "../api/revise.ts";
 import type { Deployment, ReplicaSet } from "../kinds.ts";
 import type { Client, Controller } from "./controller.ts";
 import { currentAnnotations, newReplicaSet, REVISION, revisionOf, runsTemplate, sizeAnnotations } from "./revisions.ts";
-import { availableOf, bounds, desiredOf, type Family, resize, roll, type Sizes, total, wasResized } from "./rollout.ts";
+import {
+  availableOf,
+  bounds,
+  byAge,
+  desiredOf,
+  type Family,
+  resize,
+  roll,
+  type Sizes,
+  total,
+  wasResized,
+} from "./rollout.ts";
 
 export const deploymentController: Controller<Deployment> = {
   name: "deployment",
   watches: ["Deployment", "ReplicaSet"],
 
-  notice(client, object, { actor }) {
-    if (object.kind === "ReplicaSet") client.queueOwner(object, "Deployment");
+  notice(client, object, { actor, before }) {
+    if (object.kind === "ReplicaSet")
+      for (const state of [before ?? object, object]) client.queueOwner(state, "Deployment");
     else if (actor !== "deployment") client.queue(object);
   },
 
@@ -26,7 +38,8 @@ export const deploymentController: Controller<Deployment> = {
 
 function familyOf(client: Client, deployment: Deployment): Family {
   const sets = client.store.dependentsOf(deployment).filter(({ kind }) => kind === "ReplicaSet") as ReplicaSet[];
-  return { deployment, sets, current: sets.find((set) => runsTemplate(set, deployment.spec.template)) };
+  const [current] = sets.filter((set) => runsTemplate(set, deployment.spec.template)).sort(byAge);
+  return { deployment, sets, current };
 }
 
 function withRevision(client: Client, family: Family): Family {

@@ -52,7 +52,7 @@ export function resize({ deployment, sets, current }: Family): Sizes {
 }
 
 /** Timestamps are in whole seconds, and Kubernetes breaks a tie by name. */
-function byAge({ metadata: a }: ReplicaSet, { metadata: b }: ReplicaSet): number {
+export function byAge({ metadata: a }: ReplicaSet, { metadata: b }: ReplicaSet): number {
   return a.creationTimestamp + a.name < b.creationTimestamp + b.name ? -1 : 1;
 }
 
@@ -88,9 +88,8 @@ export function roll(family: Family, current: ReplicaSet): Sizes {
   const old = family.sets.filter((set) => set !== current && desiredOf(set) > 0);
   const sizes = new Map(old.map((set) => [set, desiredOf(set)]));
   shrink(sizes, removable, availableOf);
-  // Kubernetes trusts a stale status here, and can dip below maxUnavailable; that would be blamed on Baton.
-  const staying = total(family.sets, (set) => Math.min(availableOf(set), desiredOf(set)));
-  shrink(sizes, staying - fewest, () => 0);
+  // As in Kubernetes, a status that is out of date can take this below maxUnavailable.
+  shrink(sizes, total(family.sets, availableOf) - fewest, () => 0);
   return sizes;
 }
 

@@ -21,6 +21,7 @@ const PREY: readonly (readonly [RegExp, number])[] = [
   [/^(PUT|POST|DELETE) .*\/shop\/(?!releases)/, 8],
   [/^PUT .*\/(deployments\/web|services\/web-primary)$/, 6],
   [/^PUT .*\/(deployments\/web-canary|\w*routes|ingresses|virtualservices)/, 5],
+  [/^(PUT|POST|DELETE) .*\/replicasets/, 4],
   [/^PUT .*\/releases\//, 30],
   [/^(READ|ASK) /, 3],
   [/^GET .*\/shop\//, 200],

@@ -1,6 +1,7 @@
 import type { Checker, Simulation } from "../simulation.ts";
 import { abortWins } from "./abort-wins.ts";
 import { editsAreHeld } from "./edits-are-held.ts";
+import { handOverHolds } from "./hand-over.ts";
 import { itEnds } from "./it-ends.ts";
 import { noGateSkipped } from "./no-gate-skipped.ts";
 import { noTrace } from "./no-trace.ts";
@@ -27,4 +28,5 @@ export const CHECKERS: readonly ((sim: Simulation) => Checker)[] = [
   onlyWhatWasAsked,
   reportsAreTrue,
   servicesKeepPods,
+  handOverHolds,
 ];

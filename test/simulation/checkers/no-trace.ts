@@ -137,10 +137,10 @@ function wasLeftHolding(app: App): boolean {
 
 function strayPod(app: App): string | undefined {
   // Exception: `keepCanary` hands one pod to its Release.
-  const stray = app.list("Pod").find(({ metadata }) => {
-    return metadata.name.includes("-canary-") && metadata.ownerReferences?.[0]?.kind !== "Release";
-  });
-  return stray && `Pod ${stray.metadata.name} is left`;
+  const stray = [...app.list("Pod"), ...app.list("ReplicaSet")].find(
+    (each) => each.metadata.ownerReferences?.[0]?.name.includes("-canary-") || isMarked(each),
+  );
+  return stray && `${stray.kind} ${stray.metadata.name} is left`;
 }
 
 function finalizerLeft(app: App): string | undefined {

@@ -50,14 +50,16 @@ function otherFieldWritten({ before, after }: Change): string | undefined {
   return same(rest(before), rest(after)) ? undefined : "Baton changed the target's replicas or another of its settings";
 }
 
-function trespass({ app, object, before, verb }: Change): string | undefined {
+function trespass({ app, entry, object, before, verb }: Change): string | undefined {
   const { kind, metadata } = object;
   const own = isBatonsOwn(object) || (metadata.name === PRIMARY_SERVICE && verb !== "delete");
   const steered = verb === "update" && app.manifests.has(`${kind}/${metadata.name}`) && metadata.name !== "legacy";
-  const keptPod = kind === "Pod" && before?.metadata.ownerReferences?.[0]?.name.includes("-canary-");
+  const [owner] = (before ?? object).metadata.ownerReferences ?? [];
+  const keptPod = kind === "Pod" && owner?.name === entry?.release.status?.claim?.canaryReplicaSet;
+  const canarySet = kind === "ReplicaSet" && owner?.name.includes("-canary-");
   // Exception: a ReplicaSet with no ready pod may go, if it would run in place of stable's.
   const idle = kind === "ReplicaSet" && verb === "delete" && !(before as ReplicaSet).status.readyReplicas;
-  return own || steered || keptPod || idle
+  return own || steered || keptPod || canarySet || idle
     ? undefined
     : `Baton's ${verb} of ${kind} ${metadata.name}, which is not its own`;
 }

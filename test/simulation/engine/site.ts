@@ -12,9 +12,11 @@ const RELEASES = customResource("baton.dev/v1", "Release", { untracked: true });
 
 /** The ValidatingAdmissionPolicy that `baton install` applies. */
 const unpauseGuard: Admission = (before, after) => {
-  if (before?.kind !== "Deployment" || !after || before.metadata.labels?.[HOLD_LABEL] !== "paused") return undefined;
+  const holds = (hold: string | undefined): boolean => hold === "paused" || hold === "adopting";
+  if (before?.kind !== "Deployment" || !after || !holds(before.metadata.labels?.[HOLD_LABEL])) return undefined;
   const unpauses = (before as Deployment).spec.paused && !(after as Deployment).spec.paused;
-  const stillHeld = (after.metadata.labels?.[HOLD_LABEL] ?? "paused") === "paused";
+  // The guard also refuses an edit during a hand-over. That is left out, so that Baton is seen to be safe without it.
+  const stillHeld = holds(after.metadata.labels?.[HOLD_LABEL] ?? "paused");
   return unpauses && stillHeld ? { status: 422, message: "a Release holds this Deployment paused" } : undefined;
 };
 

@@ -90,7 +90,8 @@ export function drawSettings(random: Random, shape: Shape, now: number): Release
   const pods = shape.kind === "Deployment" && {
     keepCanary: random.maybe(0.1, true),
     minCanaryReplicas: random.maybe(0.1, random.between(1, 2)),
-    canaryMetadata: random.maybe(0.2, { labels: { track: "canary" } }),
+    promotion: random.maybe(0.1, "rolling" as const),
+    canaryMetadata: random.maybe(0.1, { labels: { track: "canary" } }),
   };
   return {
     ...addressOf(shape),

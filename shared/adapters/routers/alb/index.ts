@@ -44,6 +44,7 @@ export const albIngress: RouterDriver = {
   },
   checkServices: (route, backends, services) => about(route, serviceProblem(route, backends, services)),
   share: (route, backends) => largestShare(poolsOf(route), formatOf(backends)),
+  handOverProblem: "a load balancer must register each pod in stable's target group before the old ones stop",
   verifiedOutside: true,
   verify: async (route, backends, aws) => about(route, await balancerProblem(route, backends, aws)),
 };

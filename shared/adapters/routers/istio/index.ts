@@ -35,6 +35,7 @@ const IGNORED_HEADERS: readonly string[] = ["uri", "scheme", "method", "authorit
 
 export const istioVirtualService: RouterDriver = {
   kind: KINDS.VirtualService,
+  handOverProblem: "Istio's metrics tell the canary from stable by the names of their pods",
   rights: [rbacRule("networking.istio.io", "virtualservices", "get list watch update")],
   set,
   check(route, backends, split) {

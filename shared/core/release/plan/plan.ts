@@ -58,7 +58,7 @@ export interface Plan {
 /** Throws BadInput for a Release that would be refused. */
 export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
-  const { claim, templates, warnings, identical, backends } = validateClaim(proposal, preflight);
+  const { claim, templates, warnings, identical, backends, rollsBecause } = validateClaim(proposal, preflight);
   const driver = driverOf(proposal);
   const hasPods = driver.pods !== undefined;
   const stable = driver.pods?.describe(preflight.target as Target).replicas ?? 0;
@@ -80,7 +80,7 @@ export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Om
     steps,
     finish: identical
       ? "This version runs already, so the Release succeeds at once, with no canary."
-      : `Promote ${describeTarget(proposal)}, drain for up to ${formatDuration(drainTime(spec))}, and remove the canary.`,
+      : `Promote ${describeTarget(proposal)}${claim.handOver ? " with the canary's pods" : ""}, drain for up to ${formatDuration(drainTime(spec))}, and remove the canary.${rollsBecause ? ` The pods start anew, as ${rollsBecause}.` : ""}`,
     warnings: [
       ...warnings,
       ...(driver.pods?.planWarnings(templates) ?? []),

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../kubernetes/objects.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
-import { after, type Decision, enter, type WaitReason, wait } from "../../model/decision.ts";
+import { act, after, type Decision, enter, type WaitReason, wait } from "../../model/decision.ts";
 import type { DesiredState } from "../../model/desired-state.ts";
 import type { Observed } from "../../model/observed.ts";
 import { originOf } from "../../model/origin.ts";
@@ -46,7 +46,10 @@ function checkUnwritten(release: Release, observed: Observed, now: Instant): Dec
   const paused = pauseMessage(release);
   if (paused) return wait(release, paused);
   const why = driver.promotionHazard(release, observed, canaryServes(release, observed));
-  if (!why) return undefined;
+  if (!why) {
+    const deletions = driver.beforePromotion?.(release, observed) ?? [];
+    return deletions.length > 0 ? act(release, deletions) : undefined;
+  }
   // Where the skipped steps started no canary pod, one is started now. Traffic stays as the last step left it.
   const replicas = isEmptying(release, observed) ? 0 : Math.max(1, canaryReplicas(release, observed));
   const edits = [

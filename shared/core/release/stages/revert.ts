@@ -6,7 +6,7 @@ import type { Observed, Target } from "../../model/observed.ts";
 import { claimOf, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
-import { driverOf } from "../../targets/index.ts";
+import { driverOf, wasHandedOver } from "../../targets/index.ts";
 import { pinOn } from "../../traffic/pins.ts";
 import { converge } from "../converge.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
@@ -33,7 +33,10 @@ export function revertEdits(release: Release, observed: Observed): Edit[] {
   const serves = canaryServes(release, observed);
   const pin = pinOn(release, serviceNamed(observed, claimOf(release).services[0]));
   const stranded = pin === "canary" ? !serves : pin === "stable" && !driver.isIntact(release, observed);
-  const desired: DesiredState = { ...UNCHANGED, split: serves ? "keep" : NO_SPLIT, pin: stranded ? "open" : "keep" };
+  // Pods that the target has been handed stop as it rolls back, so nothing may point at them alone.
+  const desired: DesiredState = wasHandedOver(release, observed)
+    ? { ...UNCHANGED, split: NO_SPLIT, pin: "open", preview: "open", canaryService: "follow" }
+    : { ...UNCHANGED, split: serves ? "keep" : NO_SPLIT, pin: stranded ? "open" : "keep" };
   return [...converge(release, observed, desired), ...driver.revert(release, observed)];
 }
 

@@ -5,7 +5,7 @@ import type { Observed } from "../../model/observed.ts";
 import { claimOf, isAborting, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import type { Edit } from "../../ownership/edits.ts";
-import { driverOf } from "../../targets/index.ts";
+import { driverOf, wasHandedOver } from "../../targets/index.ts";
 import { pinWait } from "../../traffic/pins.ts";
 import { routeWait } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
@@ -58,6 +58,8 @@ function needsDrain(release: Release, observed: Observed): boolean {
   const { backends, services } = claimOf(release);
   const { shifted, step } = release.status;
   if (observed.namespaceTerminating || step === undefined) return false;
+  // Only a canary Service is about to go.
+  if (wasHandedOver(release, observed)) return backends !== undefined && wasSteered(release);
   const pinnedAway = isAborting(release) && !backends && services.length > 0;
   return wasSteered(release) || (pinnedAway && (shifted !== undefined || canaryServes(release, observed)));
 }

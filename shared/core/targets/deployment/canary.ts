@@ -17,12 +17,13 @@ import { instant } from "../../kubernetes/time.ts";
 import { escapeRegex, pick } from "../../kubernetes/values.ts";
 import { hashOf, isLive, replicaSetsOf } from "../../kubernetes/workloads.ts";
 import type { Side } from "../../model/observed.ts";
-import { claimOf, isAborting, type Release, templatesOf } from "../../model/release.ts";
+import { claimOf, isAborting, isPromoting, type Release, templatesOf } from "../../model/release.ts";
 import { percentOf } from "../../model/sizing.ts";
 import { CANARY_FINALIZER, ownership } from "../../ownership/copies.ts";
 import { edit, markOf } from "../../ownership/edits.ts";
 import { lastWriter, marked, markOn, markValue } from "../../ownership/marks.ts";
 import type { PodDriver } from "../driver.ts";
+import { canarySetOf, isHandedOver, replicaSetFor } from "./hand-over.ts";
 
 /** At 0 replicas, and with no owner reference: a foreground delete would collect its pods under traffic. */
 export function canaryDeployment(release: Release, target: Deployment, name: string): Deployment {
@@ -41,6 +42,8 @@ export function canaryDeployment(release: Release, target: Deployment, name: str
     },
     spec: {
       replicas: 0,
+      // A paused Deployment scales the ReplicaSet that it has, and makes none of its own.
+      paused: claimOf(release).handOver,
       selector: target.spec.selector,
       minReadySeconds: target.spec.minReadySeconds,
       progressDeadlineSeconds: target.spec.progressDeadlineSeconds,
@@ -76,7 +79,7 @@ function sideOf(workload: KubeObject | undefined, revision?: string, pods?: read
 
 type CanaryDriver = Omit<
   PodDriver,
-  "withImages" | "ownRollout" | "describe" | "planWarnings" | "keepPod" | "clearRevisions"
+  "withImages" | "ownRollout" | "describe" | "planWarnings" | "keepPod" | "clearRevisions" | "trialRevision"
 >;
 
 export const deploymentCanary: CanaryDriver = {
@@ -107,23 +110,36 @@ export const deploymentCanary: CanaryDriver = {
 
   changesAddress: ({ stable, next }) => changesAddress(stable as PodTemplate, next as PodTemplate),
 
-  sides: ({ status: { claim } }, { target, canary, canaryPods }) => ({
-    stable: sideOf(target, claim?.stableHash),
-    canary: sideOf(canary, claim?.canaryHash, canaryPods),
-  }),
+  // After a hand-over the canary's Deployment is empty, and after the promotion's end no canary is left.
+  sides(release, observed) {
+    const { claim } = release.status;
+    const adopted = canarySetOf(release, observed, observed.target);
+    const canary = adopted ? (isPromoting(release) ? adopted : undefined) : observed.canary;
+    return {
+      stable: sideOf(observed.target, claim?.stableHash),
+      canary: sideOf(canary, claim?.canaryHash, observed.canaryPods),
+    };
+  },
+
+  isHandedOver,
 
   // Once promoted, the target's pods have the same hash.
   canaryPods: (release, pods) => pods.filter((pod) => ownerName(pod) === claimOf(release).canaryReplicaSet),
 
-  createCanary(release, { target, canary }) {
-    const name = claimOf(release).canary;
-    if (!name || canary) return [];
-    return edit(undefined, marked(canaryDeployment(release, target as Deployment, name), markOf(release, "copy", "0")));
+  createCanary(release, observed) {
+    const { target, canary, replicaSets } = observed;
+    const { canary: name, handOver, canaryReplicaSet = "", canaryHash = "" } = claimOf(release);
+    if (!name) return [];
+    const wanted = canaryDeployment(release, target as Deployment, name);
+    if (!canary) return edit(undefined, marked(wanted, markOf(release, "copy", "0")));
+    if (!handOver || replicaSets.some(({ metadata }) => metadata.name === canaryReplicaSet)) return [];
+    return edit(undefined, replicaSetFor({ ...wanted, metadata: canary.metadata }, canaryReplicaSet, canaryHash));
   },
 
   // The hash is read from the canary's ReplicaSet, since computing it would only guess at Kubernetes' own.
   identifyCanary(release, observed) {
-    const [replicaSet] = replicaSetsOf(observed, observed.canary);
+    const [first] = replicaSetsOf(observed, observed.canary);
+    const replicaSet = claimOf(release).handOver ? canarySetOf(release, observed, observed.canary) : first;
     if (claimOf(release).canary && !replicaSet) return undefined;
     return {
       stuckHashes: undefined,
@@ -135,7 +151,8 @@ export const deploymentCanary: CanaryDriver = {
   scaleCanary(release, observed, wanted) {
     const canary = observed.canary as Deployment | undefined;
     if (!canary) return [];
-    const replicas = wanted === "keep" || isDeleting(canary) ? (canary.spec.replicas ?? 0) : wanted;
+    const keeps = wanted === "keep" || isDeleting(canary) || isHandedOver(release, observed);
+    const replicas = keeps ? (canary.spec.replicas ?? 0) : wanted;
     const mark = markOf(release, "copy", String(replicas));
     if (replicas === canary.spec.replicas && markOn(canary, mark.owner) === markValue(mark)) return [];
     return edit(canary, marked({ ...canary, spec: { ...canary.spec, replicas } }, mark));
@@ -149,12 +166,14 @@ export const deploymentCanary: CanaryDriver = {
     if (!name) return undefined;
     if (!canary || isDeleting(canary))
       return `The canary, Deployment ${release.metadata.namespace}/${name}, was deleted.`;
+    if (claimOf(release).handOver && !canarySetOf(release, observed, canary))
+      return `The ReplicaSet of the canary, ${nameOf(canary)}, was deleted.`;
     const edited = replicaSetsOf(observed, canary).some((each) => isLive(each) && hashOf(each) !== canaryHash);
     return edited ? `The template of the canary, ${nameOf(canary)}, was edited by ${lastWriter(canary)}.` : undefined;
   },
 
   newShare(release, observed) {
-    let fresh = sideOf(observed.canary)?.ready ?? 0;
+    let fresh = isHandedOver(release, observed) ? 0 : (sideOf(observed.canary)?.ready ?? 0);
     let old = 0;
     for (const replicaSet of replicaSetsOf(observed, observed.target)) {
       if (hashOf(replicaSet) === claimOf(release).stableHash) old += replicaSet.status?.readyReplicas ?? 0;
@@ -163,7 +182,9 @@ export const deploymentCanary: CanaryDriver = {
     return percentOf(fresh, fresh + old);
   },
 
-  canaryRemains(release, { canaryPods: pods = [], replicaSets }, overdue, now) {
+  canaryRemains(release, observed, overdue, now) {
+    if (isHandedOver(release, observed)) return undefined;
+    const { canaryPods: pods = [], replicaSets } = observed;
     const { canaryReplicaSet } = claimOf(release);
     const live = pods.some((pod) => !isDeleting(pod));
     const why = "Waiting for the canary's pods to stop.";

@@ -10,11 +10,11 @@ import {
 } from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { pinned } from "../../kubernetes/selectors.ts";
-import { digest, same } from "../../kubernetes/values.ts";
+import { digest, pick, same } from "../../kubernetes/values.ts";
 import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
-import { claimOf, describeTarget, isAborting, type Release, templatesOf } from "../../model/release.ts";
+import { claimOf, describeTarget, isAborting, isPromoting, type Release, templatesOf } from "../../model/release.ts";
 import { podsNeeded } from "../../model/settings.ts";
 import { type Edit, markedEdit, markOf } from "../../ownership/edits.ts";
 import {
@@ -28,6 +28,7 @@ import {
 import { triggerStateOf } from "../../ownership/trigger-labels.ts";
 import type { HoldDriver } from "../driver.ts";
 import { deploymentCanary } from "./canary.ts";
+import { adoptable, adoption, deleteTwins, endpointsWait, fenceCanarySet, isHandedOver } from "./hand-over.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
 import { rearmed, withPause } from "./trigger.ts";
 
@@ -50,8 +51,10 @@ function write(
   spec: { paused?: true; template?: unknown },
 ): Edit[] {
   const target = deployment(observed);
-  const { unpauseOn } = claimOf(release);
-  const labels = { ...target.metadata.labels, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
+  // If the Release goes in the middle of a hand-over, the sweep finishes it.
+  const unpauseOn = hold === "adopting" ? digest(templatesOf(release).next) : claimOf(release).unpauseOn;
+  const others = pick(target.metadata.labels, (key) => key !== UNPAUSE_LABEL);
+  const labels = { ...others, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
   const changed = { ...target, spec: { ...target.spec, ...(spec as { template?: PodTemplate }) } } as Deployment;
   return markedEdit(target, keepingStable(release, withMetadata(changed, { labels })), markOf(release, hold));
 }
@@ -90,6 +93,33 @@ function handBack(release: Release, observed: Observed, spec: { paused?: true })
     before,
     after: rearmed(after as Deployment, handover),
   }));
+}
+
+/** Whether the target has been let roll to the new template. */
+function isReleased(release: Release, observed: Observed): boolean {
+  const unpausedOnNext = !deployment(observed).spec.paused && has(observed, templatesOf(release).next);
+  return markState(release, observed) === "promoted" || unpausedOnNext;
+}
+
+/** Undoes what a promotion wrote to the target. */
+function revertTarget(release: Release, observed: Observed): Edit[] {
+  const hold = markState(release, observed);
+  const { stable, next, held = stable } = templatesOf(release);
+  const { paused } = deployment(observed).spec;
+  const adopted = isHandedOver(release, observed);
+  const unmarkedAdoption = hold === undefined && claimOf(release).handOver && !release.status.ending?.successor;
+  const started = replicaSetsOf(observed, deployment(observed)).some(
+    (each) => isLive(each) && same(templateOf(each), next),
+  );
+  // Where the mark does not say whether the promotion was written, the pods do.
+  const neverWritten = paused && !adopted && (hold === "paused" || !started);
+  const written = hold === "promoted" || adopted || (!neverWritten && !deploymentHold.isIntact(release, observed));
+  // One write, since a paused Deployment with the old template may stop the new pods before it has old ones.
+  if (written && (has(observed, next) || (adopted && hold === "adopting" && has(observed, stable))))
+    return write(release, observed, "reverting", { paused: undefined, template: stable });
+  if (neverWritten && (hold === "adopting" || unmarkedAdoption) && has(observed, next))
+    return write(release, observed, "paused", { template: held });
+  return write(release, observed, hold === "paused" || hold === "reverting" ? hold : "open", {});
 }
 
 export const deploymentHold: HoldDriver = {
@@ -136,8 +166,13 @@ export const deploymentHold: HoldDriver = {
 
   routing(release, observed, backends) {
     const original = serviceNamed(observed, backends.stable);
-    return { backends, copy: original && { original, spec: pinned(original, claimOf(release).canaryHash).spec } };
+    // The target stops the pods that it was handed as soon as it rolls back, while a proxy may still use the old split.
+    const hash = isAborting(release) && isHandedOver(release, observed) ? undefined : claimOf(release).canaryHash;
+    return { backends, copy: original && { original, spec: pinned(original, hash).spec } };
   },
+
+  watchedServices: (release) =>
+    isPromoting(release) && claimOf(release).handOver ? [claimOf(release).backends?.stable] : [],
 
   // A rolling update may stop old pods before any new one is ready, so skipping the steps must not skip this.
   promotionHazard(release, observed, canaryServes) {
@@ -148,35 +183,38 @@ export const deploymentHold: HoldDriver = {
     return `The steps are skipped, but no pod of the new version is ready${cause ? `: ${cause}` : " yet."}`;
   },
 
-  isPromoted(release, observed) {
-    const unpausedOnNext = !deployment(observed).spec.paused && this.runsNext(release, observed);
-    return markState(release, observed) === "promoted" || unpausedOnNext;
-  },
+  isPromoted: (release, observed) =>
+    isReleased(release, observed) || markState(release, observed) === "adopting" || isHandedOver(release, observed),
+
+  beforePromotion: deleteTwins,
 
   promote(release, observed) {
-    const change = this.isPromoted(release, observed) ? {} : { paused: undefined, template: templatesOf(release).next };
-    return write(release, observed, "promoted", change);
+    if (isReleased(release, observed))
+      return [...fenceCanarySet(release, observed), ...write(release, observed, "promoted", {})];
+    const template = templatesOf(release).next;
+    const set = adoptable(release, observed);
+    if (!set)
+      return [
+        ...fenceCanarySet(release, observed),
+        ...write(release, observed, "promoted", { paused: undefined, template }),
+      ];
+    if (endpointsWait(release, observed)) return [];
+    const target = deployment(observed);
+    return [...write(release, observed, "adopting", { paused: true, template }), ...adoption(release, set, target)];
   },
 
   runsNext: (release, observed) => has(observed, templatesOf(release).next),
 
   revert(release, observed) {
-    const hold = markState(release, observed);
     // This abort has given the target back already, in a hop whose status write was lost.
     if (write(release, observed, "returned", {}).length === 0) return [];
-    // Where the mark does not say whether the promotion was written, the pods do.
-    const started = replicaSetsOf(observed, deployment(observed)).some(
-      (each) => isLive(each) && same(templateOf(each), templatesOf(release).next),
-    );
-    const neverWritten = deployment(observed).spec.paused && (hold === "paused" || !started);
-    const written = hold === "promoted" || (!neverWritten && !this.isIntact(release, observed));
-    if (written && this.runsNext(release, observed)) {
-      return write(release, observed, "reverting", { paused: undefined, template: templatesOf(release).stable });
-    }
-    return write(release, observed, hold === "paused" || hold === "reverting" ? hold : "open", {});
+    return [...fenceCanarySet(release, observed), ...revertTarget(release, observed)];
   },
 
+  abandon: fenceCanarySet,
+
   rolloutWait(release, observed) {
+    if (isPromoting(release) && !isReleased(release, observed)) return endpointsWait(release, observed);
     const target = deployment(observed);
     const desired = target.spec.replicas ?? 0;
     const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = target.status ?? {};
@@ -210,7 +248,8 @@ export const deploymentHold: HoldDriver = {
 
   giveBackLeftover(target: Deployment) {
     const { labels = {} } = target.metadata;
-    if (labels[HOLD_LABEL] !== "paused" || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
+    const held = labels[HOLD_LABEL] === "paused" || labels[HOLD_LABEL] === "adopting";
+    if (!held || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
     return withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
   },
 };

@@ -6,6 +6,7 @@ import { deploymentCanary } from "./canary.ts";
 import { clearRevisions, deploymentHold } from "./hold.ts";
 import { keepOnePod } from "./kept-pod.ts";
 import { describePods, validateDeployment } from "./preflight.ts";
+import { trialRevision } from "./promotion.ts";
 import { chooseServices } from "./services.ts";
 import { sharedConfigWarnings } from "./shared-config.ts";
 import { ownRollout } from "./stable.ts";
@@ -19,8 +20,8 @@ export const deploymentDriver: TargetDriver = {
   rights: [
     // Patch is for the dry run of a change.
     rule("apps", "deployments", "get list watch create update patch delete"),
-    // Delete is for a ReplicaSet with no ready pod that would otherwise run in place of stable's.
-    rule("apps", "replicasets", "list watch delete"),
+    // Create and update are for a hand-over. Delete is for one with no ready pod that would run in place of another.
+    rule("apps", "replicasets", "list watch create update delete"),
     // Update is for keepCanary, which relabels one pod.
     rule("", "pods", "list watch update"),
   ],
@@ -40,6 +41,7 @@ export const deploymentDriver: TargetDriver = {
     planWarnings: sharedConfigWarnings,
     keepPod: keepOnePod,
     clearRevisions,
+    trialRevision,
   },
   trigger: deploymentTrigger,
   remains: { advice: pausedAdvice },

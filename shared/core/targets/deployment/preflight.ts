@@ -9,6 +9,7 @@ import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
 import { stepsOf } from "../../model/steps.ts";
 import type { PodDriver } from "../driver.ts";
+import { withPromotion } from "./promotion.ts";
 import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
 
@@ -73,7 +74,7 @@ export function validateDeployment(
     previewService: chosen.preview?.metadata.name,
     backends,
   };
-  return { ...plain, claim, warnings, backends };
+  return withPromotion({ ...plain, claim, warnings, backends }, proposal, preflight, attempt);
 }
 
 /** New pods must stay behind the Services that the old ones are behind. */

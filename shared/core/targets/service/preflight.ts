@@ -84,6 +84,7 @@ const POD_SETTINGS = [
   "readinessTolerance",
   "keepCanary",
   "allowOverlap",
+  "promotion",
 ] as const;
 
 export function checkServiceSpec(spec: ReleaseSpec): void {

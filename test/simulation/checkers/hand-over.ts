@@ -1,0 +1,53 @@
+import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
+import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
+import { type Change, type Entry, isOver } from "../ledger.ts";
+import { versionOf } from "../scenarios/manifests.ts";
+import type { Checker, Simulation } from "../simulation.ts";
+
+const ownerOf = (object: KubeObject | undefined): string | undefined => object?.metadata.ownerReferences?.[0]?.name;
+
+/** The pods that were tested become the target's, and the target is never short of pods or left frozen for it. */
+export function handOverHolds(sim: Simulation): Checker {
+  /** When the hop began that moved each ReplicaSet. */
+  const moves = new Map<string, { readonly entry: Entry; readonly since: number }>();
+
+  function onMove({ app, entry, by, object }: Change): string | undefined {
+    if (!entry || !by) return undefined;
+    sim.count("hand-overs/made");
+    moves.set(`${app.site.name}/${object.metadata.uid}`, { entry, since: by.startedAt });
+    if (entry.release.status?.abortedAt) return "a ReplicaSet was handed over after the abort";
+    const { spec, status } = object as ReplicaSet;
+    const target = app.target as Deployment | undefined;
+    const resized = app.meddledSince(by.startedAt, "scale", "deletion", "namespace");
+    if (!target || resized || isOver(entry)) return undefined;
+    const lacking = spec.replicas - (status.availableReplicas ?? 0);
+    return lacking > Math.ceil(target.spec.replicas / 4)
+      ? `${lacking} unready pods took the place of stable's`
+      : undefined;
+  }
+
+  function onShrink({ app, object, after }: Change): string | undefined {
+    const move = moves.get(`${app.site.name}/${object.metadata.uid}`);
+    if (move?.entry.release.status?.stage !== "promote" || isOver(move.entry)) return undefined;
+    if (app.meddledSince(move.since, "scale", "template", "deletion", "namespace", "canary")) return undefined;
+    return `the target stopped pods of ${versionOf(after)} that it had been handed`;
+  }
+
+  return {
+    guarantee: "1 stable stays whole",
+    afterWrite(change) {
+      const { object, before, after } = change;
+      if (object.kind !== "ReplicaSet" || !before || !after) return undefined;
+      if (ownerOf(before) !== ownerOf(after)) return onMove(change);
+      return (after as ReplicaSet).spec.replicas < (before as ReplicaSet).spec.replicas ? onShrink(change) : undefined;
+    },
+    atEnd(app) {
+      const live = app.replicaSetsOf(app.target).filter(({ spec }) => spec.replicas > 0);
+      const frozen = live.length > 1 && (app.target as Deployment | undefined)?.spec.paused;
+      const moved = live.some(({ metadata }) => moves.has(`${app.site.name}/${metadata.uid}`));
+      return frozen && moved && !app.meddledSince(0, "template", "marks")
+        ? "the target is left paused on two versions"
+        : undefined;
+    },
+  };
+}
