@@ -54,6 +54,14 @@ const claim = z.object({
     .describe("Baton makes the canary's ReplicaSet, and promotes by giving it to the target."),
   guardCanary: z.boolean().optional().describe("Whether the canary gets a finalizer."),
   services: z.array(z.string()).describe("The Services that may be pinned, the main one first."),
+  budgets: z.array(z.string()).optional().describe("The PodDisruptionBudgets that count the target's pods."),
+  autoscaler: z
+    .object({
+      name: z.string(),
+      replicas: z.int().describe("The target's size at the claim."),
+      countsCanary: z.boolean().optional().describe("It has a metric by which more pods ask for more pods."),
+    })
+    .optional(),
   previewService: z.string().optional(),
   backends: z
     .object({ namespace: z.string(), stable: z.string(), canary: z.string() })
@@ -120,6 +128,10 @@ export const releaseStatus = z.object({
   epoch: z.int().describe("Part of every mark, so that raising it fences off stalled handlers."),
   claim: claim.optional(),
   shifted: z.int().optional().describe("The step whose traffic is in force."),
+  withdrawal: z
+    .object({ weight: z.int(), needed: z.int(), at: time })
+    .optional()
+    .describe("The percentage that the canary keeps, since `at`, while the target has fewer pods than are `needed`."),
   stuck: z.object({ since: time, overdue: z.boolean().optional() }).optional(),
   repairs: z.array(time).optional().describe("When drift was last repaired."),
   orders,

@@ -5,6 +5,7 @@ import { archivist } from "./actors/archivist.ts";
 import { committer } from "./actors/committer.ts";
 import { developer } from "./actors/developer.ts";
 import { moments } from "./actors/moments.ts";
+import { neighbours } from "./actors/neighbours.ts";
 import { onCall } from "./actors/on-call.ts";
 import { operator } from "./actors/operator.ts";
 import { outsider } from "./actors/outsider.ts";
@@ -16,7 +17,7 @@ import type { Counts } from "./engine/stage.ts";
 import { SHAPES } from "./scenarios/shapes.ts";
 import { Simulation, type Violation } from "./simulation.ts";
 
-const ACTORS: readonly Actor[] = [steward, committer, archivist, developer, operator, outsider, ambusher];
+const ACTORS: readonly Actor[] = [steward, committer, archivist, developer, operator, outsider, ambusher, neighbours];
 
 export interface Result {
   readonly seed: number;

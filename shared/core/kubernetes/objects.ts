@@ -49,12 +49,32 @@ export type Container = {
   readonly name: string;
   readonly image?: string;
   readonly restartPolicy?: string;
-  readonly ports?: readonly { readonly name?: string; readonly containerPort: number; readonly protocol?: string }[];
+  readonly ports?: readonly {
+    readonly name?: string;
+    readonly containerPort: number;
+    readonly protocol?: string;
+    readonly hostPort?: number;
+  }[];
+  readonly resources?: { readonly requests?: Labels; readonly limits?: Labels };
 };
 
 export type PodTemplate = {
   readonly metadata?: { readonly labels?: Labels; readonly annotations?: Labels };
-  readonly spec: { readonly containers: readonly Container[]; readonly initContainers?: readonly Container[] };
+  readonly spec: {
+    readonly containers: readonly Container[];
+    readonly initContainers?: readonly Container[];
+    readonly hostNetwork?: boolean;
+    readonly volumes?: readonly { readonly persistentVolumeClaim?: { readonly claimName: string } }[];
+    readonly affinity?: {
+      readonly podAntiAffinity?: {
+        readonly requiredDuringSchedulingIgnoredDuringExecution?: readonly {
+          readonly labelSelector?: LabelSelector;
+          readonly matchLabelKeys?: readonly string[];
+          readonly topologyKey: string;
+        }[];
+      };
+    };
+  };
 };
 
 export interface Deployment extends KubeObject {

@@ -12,6 +12,19 @@ export function selectorQuery({ matchLabels = {}, matchExpressions = [] }: Label
   return [...labels, ...expressions].join(",");
 }
 
+export function matchesSelector(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  labels: Labels = {},
+): boolean {
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every(({ key, operator, values }) => {
+      const found = Object.hasOwn(labels, key) && (values?.length ? values.includes(labels[key] as string) : true);
+      return found === (operator === "In" || operator === "Exists");
+    })
+  );
+}
+
 export function selectorKeys({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string[] {
   return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
 }

@@ -1,3 +1,4 @@
+import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../kubernetes/neighbours.ts";
 import type { EndpointSlice, KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
 import type { StoredRelease } from "./release.ts";
 import type { Route } from "./router.ts";
@@ -12,6 +13,8 @@ export interface Observed {
   readonly services: readonly Service[];
   /** Every Service of the namespace but Baton's canaries. */
   readonly allServices?: readonly Service[];
+  readonly budgets?: readonly PodDisruptionBudget[];
+  readonly autoscaler?: HorizontalPodAutoscaler;
   readonly endpoints: readonly EndpointSlice[];
   readonly route?: Route;
   /** Why the route, as written, has not taken effect. */

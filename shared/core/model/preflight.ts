@@ -1,6 +1,12 @@
 import type { AttemptEntry } from "../../contract/history.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim, Templates } from "../../contract/release-status.ts";
+import type {
+  HorizontalPodAutoscaler,
+  PersistentVolumeClaim,
+  PodDisruptionBudget,
+  ResourceQuota,
+} from "../kubernetes/neighbours.ts";
 import type { KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
 import type { Target } from "./observed.ts";
 import type { StoredRelease } from "./release.ts";
@@ -25,6 +31,9 @@ export interface Preflight {
   /** The pods of each Service that might be pinned. */
   readonly servicePods: Readonly<Record<string, readonly Pod[]>>;
   readonly route?: Route;
+  /** The namespace's, where they matter to the Release. Null if Baton may not list them. */
+  readonly budgets?: readonly PodDisruptionBudget[] | null;
+  readonly autoscalers?: readonly HorizontalPodAutoscaler[] | null;
   /** The target's other Releases, and any that have a mark on what this one needs. */
   readonly releases: readonly StoredRelease[];
   /** What dead owners of those marks left behind. */
@@ -82,3 +91,9 @@ export function asFound({ kind, metadata }: KubeObject, details: object): Record
 
 /** What tells whether a Release is a copy, and whether the version that its original shipped still runs. */
 export type Precedents = Pick<Preflight, "releases" | "target" | "replicaSets">;
+
+/** What limits the pods of a namespace. Only `plan` reads it. */
+export interface Room {
+  readonly quotas: readonly ResourceQuota[];
+  readonly volumeClaims: readonly PersistentVolumeClaim[];
+}

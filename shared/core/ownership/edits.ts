@@ -8,6 +8,8 @@ import { isMarkedByOther, type Mark, type MarkState, marked, markOn } from "./ma
 export interface Edit {
   readonly before?: KubeObject;
   readonly after: KubeObject;
+  /** Someone who undoes it does the Release no harm, so that does not count as drift. */
+  readonly quiet?: boolean;
 }
 
 export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {
@@ -24,9 +26,9 @@ export function markedEdit<T extends KubeObject>(before: T, after: T, mark: Mark
 }
 
 /** Baton changes an object and its mark in one write, so any other difference is someone else's doing. */
-export function isDrift({ before, after }: Edit, owner: string): boolean {
+export function isDrift({ before, after, quiet }: Edit, owner: string): boolean {
   const found = before && markOn(before, owner);
-  return before !== undefined && (found === undefined || found === markOn(after, owner));
+  return !quiet && before !== undefined && (found === undefined || found === markOn(after, owner));
 }
 
 export function effectsOf(edits: readonly Edit[]): Effect[] {

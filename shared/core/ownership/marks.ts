@@ -19,7 +19,17 @@ export const FIELD_MANAGER = "baton";
 const MARK_PREFIX = "mark.baton.dev/";
 
 export type MarkState =
-  "paused" | "adopting" | "promoted" | "reverting" | "returned" | "stable" | "canary" | "open" | "route" | "copy";
+  | "paused"
+  | "adopting"
+  | "promoted"
+  | "reverting"
+  | "returned"
+  | "stable"
+  | "canary"
+  | "open"
+  | "route"
+  | "budget"
+  | "copy";
 
 export interface Mark {
   readonly owner: string;
@@ -97,8 +107,11 @@ export function lastWriter(object: KubeObject): string {
   return writers.sort((a, b) => (a.time ?? "").localeCompare(b.time ?? "")).at(-1)?.manager ?? "an unknown writer";
 }
 
-/** If Baton is left as the manager of `revisionHistoryLimit`, the user's next server-side apply conflicts with it. */
-export function managesHistoryLimit({ metadata }: KubeObject): boolean {
+/** By kind, the field that the user's next server-side apply must be free to overwrite, which it is not while Baton manages it. */
+const BORROWED_FIELDS: Labels = { Deployment: '"f:revisionHistoryLimit"', PodDisruptionBudget: '"f:selector"' };
+
+export function managesBorrowedField({ kind, metadata }: KubeObject): boolean {
   const entries = metadata.managedFields?.filter(({ manager }) => manager === FIELD_MANAGER) ?? [];
-  return entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes('"f:revisionHistoryLimit"'));
+  const field = BORROWED_FIELDS[kind];
+  return field !== undefined && entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes(field));
 }

@@ -4,6 +4,7 @@ import type { Observed } from "../model/observed.ts";
 import { claimOf, type Release } from "../model/release.ts";
 import type { Edit } from "../ownership/edits.ts";
 import { driverOf } from "../targets/index.ts";
+import { budgetEdits } from "../traffic/budgets.ts";
 import { fenceCanaryService, followOriginal } from "../traffic/canary-service.ts";
 import { pinEdits } from "../traffic/pins.ts";
 import { routeEdits } from "../traffic/routes.ts";
@@ -23,6 +24,7 @@ export function converge(release: Release, observed: Observed, desired: DesiredS
     ...(routing ? routeEdits(release, observed, routing.backends, desired.split) : []),
     ...services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin)),
     ...pinEdits(release, serviceNamed(observed, previewService), desired.preview),
+    ...budgetEdits(release, observed, desired),
     ...(desired.canaryService === "keep" ? fenceCanaryService(release, observed) : []),
     ...(driver.pods?.scaleCanary(release, observed, desired.replicas) ?? []),
   ];

@@ -4,12 +4,14 @@ import { claimOf, exposureOf, type Release } from "../model/release.ts";
 import { NO_SPLIT } from "../model/router.ts";
 import { canarySize } from "../model/sizing.ts";
 import { isPromotionHold, splitOf, stepsOf } from "../model/steps.ts";
-import { driverOf, sidesOf } from "../targets/index.ts";
+import { driverOf } from "../targets/index.ts";
 import { pinFor } from "../traffic/pins.ts";
+import { fullSize } from "./autoscaling.ts";
 import { canaryReplicas, canaryServes, isEmptying } from "./readiness.ts";
 
 export function sizeAt(release: Release, observed: Observed, step: number | undefined): number {
-  return canarySize(release.spec, exposureOf(release, step), sidesOf(release, observed).stable?.desired ?? 0);
+  const exposure = exposureOf(release, step);
+  return canarySize(release.spec, exposure, fullSize(release, observed, exposure));
 }
 
 /** Whether the current step moves traffic by a route or a selector, and not by pods alone. */

@@ -10,7 +10,8 @@ import { drainTime } from "../model/settings.ts";
 import { DRAIN_ANNOTATION } from "../ownership/copies.ts";
 import { isBatonsOwn, markLabel, markOn, markOwners, markStateOn, unmarked } from "../ownership/marks.ts";
 import { routeNote, withSplit } from "../ownership/route-mark.ts";
-import { driverFor } from "../targets/index.ts";
+import { driverFor, TARGETS } from "../targets/index.ts";
+import { restoredBudget } from "../traffic/budgets.ts";
 
 const DRAINING_SINCE = "baton.dev/draining-since";
 
@@ -43,7 +44,7 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   const theirs = objects.filter((object) => !isBatonsOwn(object));
   const copies = objects.filter(isBatonsOwn);
   const offCanary = (object: KubeObject): KubeObject =>
-    markStateOn(object, owner) === "canary" ? restored(object, owner) : object;
+    ["canary", "budget"].includes(markStateOn(object, owner) ?? "") ? restored(object, owner) : object;
   // As in an abort, every mark is rewritten first: the owner may be gone and still have a handler that is stalled.
   const withdrawals = [
     ...routes.flatMap((route) => update(route.object, fenced(restoredRoute(route, owner), owner))),
@@ -63,7 +64,7 @@ function servicesFirst(a: KubeObject, b: KubeObject): number {
 }
 
 function hasPods(object: KubeObject): boolean {
-  return driverFor(object).pods !== undefined;
+  return Object.values(TARGETS).some(({ kind, pods }) => pods && kind.kind === object.kind);
 }
 
 function fenced(object: KubeObject, owner: string): KubeObject {
@@ -80,6 +81,7 @@ function restoredRoute(route: Route, owner: string): KubeObject {
 function restored(object: KubeObject, owner: string): KubeObject {
   const state = markStateOn(object, owner);
   if (state === "stable" || state === "canary") return pinned(object as Service, undefined);
+  if (state === "budget") return restoredBudget(object, owner);
   return driverFor(object).giveBackLeftover?.(object as Target) ?? object;
 }
 

@@ -9,8 +9,9 @@ import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";
 
-export type Queries = Readonly<Partial<Record<Exclude<Watched, "route"> | "allServices", Query>>> & {
+export type Queries = Readonly<Partial<Record<Exclude<Watched, "route"> | "allServices" | "autoscaler", Query>>> & {
   readonly services: readonly Query[];
+  readonly budgets: readonly Query[];
 };
 
 export function reads({ status }: Release, read: Read): boolean {
@@ -20,7 +21,7 @@ export function reads({ status }: Release, read: Read): boolean {
 /** Where the objects are that the Release's claim names and that its stage reads. */
 export function queriesFor(release: Release): Queries {
   const { namespace } = release.metadata;
-  const { backends, previewService, services } = claimOf(release);
+  const { autoscaler, backends, budgets = [], previewService, services } = claimOf(release);
   const driver = driverOf(release);
   const behind = distinct([
     backends?.canary,
@@ -36,6 +37,10 @@ export function queriesFor(release: Release): Queries {
     ...driver.pods?.queries(release),
     endpoints: behind.length > 0 ? { kind: KINDS.EndpointSlice, namespace, labels: slices } : undefined,
     allServices: needsAll ? { kind: KINDS.Service, namespace, labels: `!${OWNER_LABEL}` } : undefined,
+    autoscaler: autoscaler?.countsCanary
+      ? { kind: KINDS.HorizontalPodAutoscaler, namespace, name: autoscaler.name }
+      : undefined,
+    budgets: budgets.map((name) => ({ kind: KINDS.PodDisruptionBudget, namespace, name })),
     services: distinct([...services, previewService, backends?.stable, backends?.canary]).map((name) => ({
       kind: KINDS.Service,
       namespace,

@@ -98,6 +98,7 @@ export function retry(release: Release, now: Instant): Decision {
     repairs: undefined,
     shifted: undefined,
     step: undefined,
+    withdrawal: undefined,
   });
   return enter(fresh, "claim", "Retrying from a fresh claim.", now);
 }

@@ -6,7 +6,7 @@ import type { Rule } from "../kubernetes/rbac.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import type { Decision, Effect, WaitReason } from "../model/decision.ts";
 import type { Observed, Sides, Target, Version } from "../model/observed.ts";
-import type { Preflight, Proposal, ValidClaim } from "../model/preflight.ts";
+import type { Preflight, Proposal, Room, ValidClaim } from "../model/preflight.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
 import type { Backends, Router } from "../model/router.ts";
 import type { Edit } from "../ownership/edits.ts";
@@ -112,6 +112,8 @@ export interface PodDriver {
   /** What `plan` and `init` need to know about the pods. */
   describe(target: Target): { readonly replicas: number; readonly labels?: Labels; readonly hazards: string[] };
   planWarnings(templates: Templates): string[];
+  /** Why a canary of these sizes, step by step, may find no room. */
+  roomWarnings(templates: Templates, claim: Claim, sizes: readonly number[], room: Room): string[];
   /** Values for the query variables `hash`, `pods` and `workload` of each side. */
   variables(target: string, claim: Claim): Record<string, string | undefined>;
   /** Where a claim's canary, revisions and canary pods are. */

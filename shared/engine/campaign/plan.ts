@@ -5,6 +5,7 @@ import { clustersOf, type Draft, layOut, membersIn } from "../../core/campaign/m
 import { closure } from "../../core/model/windows.ts";
 import { type Plan, plan, type Trial } from "../../core/release/plan/plan.ts";
 import { tryBake } from "../inspect/trials.ts";
+import { readRoom } from "../observe/preflight.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
@@ -69,7 +70,7 @@ async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Fin
     const { namespace, name, spec } = member;
     try {
       const { proposal, preflight } = await retryOnConflict(() => checkProposal(ports, cluster, namespace, name, spec));
-      const { changes, steps, warnings } = plan(proposal, preflight, ports.now());
+      const { changes, steps, warnings } = plan(proposal, preflight, await readRoom(cluster, namespace), ports.now());
       // The last step is the barrier, which is the Campaign's own.
       releases[name] = { changes, steps: steps.slice(0, -1), warnings };
     } catch (error) {

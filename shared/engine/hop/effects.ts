@@ -6,7 +6,7 @@ import type { Effect } from "../../core/model/decision.ts";
 import { type NewRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
-import { isBatonsOwn, managesHistoryLimit, unmanaged } from "../../core/ownership/marks.ts";
+import { managesBorrowedField, unmanaged } from "../../core/ownership/marks.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
 import type { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
@@ -55,10 +55,10 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
 
 /** Drops Baton's ownership of `revisionHistoryLimit`. Gives the object as written, or undefined if read again. */
 async function giveUpHistoryLimit(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
-  if (isBatonsOwn(written) || !managesHistoryLimit(written)) return written;
+  if (!managesBorrowedField(written)) return written;
   await retryOnConflict(async () => {
     const current = await kube.get(kindOf(written), written.metadata.namespace, written.metadata.name);
-    if (current && managesHistoryLimit(current)) await kube.update(unmanaged(current));
+    if (current && managesBorrowedField(current)) await kube.update(unmanaged(current));
   });
   return undefined;
 }

@@ -18,6 +18,7 @@ import { type CampaignPlan, isStarted, planCampaign, withBakeTrials } from "../c
 import { checkedCampaign } from "../campaign/replacements.ts";
 import { checkNamespace, everywhere } from "../namespaces.ts";
 import { readRevisions, readTarget, withServing } from "../observe/live-target.ts";
+import { readRoom } from "../observe/preflight.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { checkedRelease, checkedReleases, comparedWithTarget, isReadable } from "./replacements.ts";
@@ -139,7 +140,11 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
       await isRepeat(namespace, name, spec);
       const { proposal, resolution, preflight, valid } = await checkProposal(ports, cluster, namespace, name, spec);
       const trials = await tryQueries(ports, { cluster, release: proposal, claim: valid.claim });
-      return { ...plan(proposal, preflight, ports.now()), policy: resolution.policy, trials };
+      return {
+        ...plan(proposal, preflight, await readRoom(cluster, namespace), ports.now()),
+        policy: resolution.policy,
+        trials,
+      };
     },
   };
 }

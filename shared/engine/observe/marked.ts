@@ -16,6 +16,8 @@ export async function listMarked(cluster: Cluster, labels: string): Promise<Mark
   const objects: KubeObject[] = [];
   for (const kind of new Set([...Object.values(TARGETS).map((driver) => driver.kind), KINDS.Service]))
     objects.push(...(await list(kind)));
+  // An earlier `baton install` gave no right to budgets, and then none is marked.
+  objects.push(...(await list(KINDS.PodDisruptionBudget).catch(ifStatus(403, []))));
   const routes: Route[] = [];
   for (const router of Object.values(ROUTERS)) {
     // Most clusters have only some of the routers' kinds.

@@ -3,6 +3,7 @@ import { hasStatus } from "../../adapters/kube/errors.ts";
 import { releasesOf } from "../../adapters/kube/releases.ts";
 import { routerOf } from "../../adapters/routers/index.ts";
 import { KINDS, type Query } from "../../core/kubernetes/kinds.ts";
+import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../../core/kubernetes/neighbours.ts";
 import {
   type EndpointSlice,
   isDeleting,
@@ -31,20 +32,26 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     cache.read<T>(query).catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
   const queries = queriesFor(release);
   const succeeds = reads(release, "predecessors") && !isAborting(release);
-  const [[target], canary, replicaSets, services, allServices, endpoints, route, releases] = await Promise.all([
-    read<Target>(queries.target),
-    readCanary(release, queries, read),
-    read<ReplicaSet>(queries.replicaSets),
-    Promise.all(queries.services.map(read<Service>)),
-    queries.allServices && read<Service>(queries.allServices),
-    read<EndpointSlice>(queries.endpoints),
-    read(status.claim.backends && routeQuery(release)).then(([object]) => verifyRoute(cluster, release, cache, object)),
-    succeeds ? releasesOf(cluster.kube, metadata.namespace, spec.target) : undefined,
-  ]);
+  const [[target], canary, replicaSets, services, allServices, endpoints, route, releases, budgets, [autoscaler]] =
+    await Promise.all([
+      read<Target>(queries.target),
+      readCanary(release, queries, read),
+      read<ReplicaSet>(queries.replicaSets),
+      Promise.all(queries.services.map(read<Service>)),
+      queries.allServices && read<Service>(queries.allServices),
+      read<EndpointSlice>(queries.endpoints),
+      read(status.claim.backends && routeQuery(release)).then(([object]) =>
+        verifyRoute(cluster, release, cache, object),
+      ),
+      succeeds ? releasesOf(cluster.kube, metadata.namespace, spec.target) : undefined,
+      Promise.all(queries.budgets.map(read<PodDisruptionBudget>)),
+      read<HorizontalPodAutoscaler>(queries.autoscaler),
+    ]);
   return {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
     services: services.flat(),
-    ...{ ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
+    budgets: budgets.flat(),
+    ...{ autoscaler, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
   };
 }
 

@@ -1,22 +1,30 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { hasStatus, isRefusal, isUnauthorized } from "../../adapters/kube/errors.ts";
+import { hasStatus, ifStatus, isRefusal, isUnauthorized } from "../../adapters/kube/errors.ts";
 import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
 import { parse } from "../../contract/parse.ts";
 import { badField } from "../../contract/problems.ts";
 import { releaseSpec } from "../../contract/release-spec.ts";
-import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
+import { KINDS, type Kind } from "../../core/kubernetes/kinds.ts";
+import type {
+  HorizontalPodAutoscaler,
+  PersistentVolumeClaim,
+  PodDisruptionBudget,
+  ResourceQuota,
+} from "../../core/kubernetes/neighbours.ts";
 import { type KubeObject, type Pod, type Service, withMetadata } from "../../core/kubernetes/objects.ts";
 import { selectorQuery, unpinnedSelector } from "../../core/kubernetes/selectors.ts";
 import type { Target } from "../../core/model/observed.ts";
 import type { Precedents, Preflight, Proposal } from "../../core/model/preflight.ts";
-import { EMPTY_CATALOG } from "../../core/model/preflight.ts";
+import { EMPTY_CATALOG, type Room } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
 import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
+import { stepsOf } from "../../core/model/steps.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
+import { needsPin } from "../../core/traffic/pins.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { readRevisions, readTarget } from "./live-target.ts";
@@ -39,11 +47,16 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
   if (route) await checkSteps(kube, proposal, route);
   const driver = driverOf(proposal);
   const touched = target ? driver.touchedServices(proposal, target, { services, route }) : [];
-  const [changed, replicaSets, servicePods, owners] = await Promise.all([
+  const startsPods = driver.pods !== undefined && stepsOf(proposal.spec).length > 0;
+  const [changed, replicaSets, servicePods, owners, budgets, autoscalers] = await Promise.all([
     target && dryRun(kube, proposal, target),
     readRevisions(kube, target),
     readServicePods(kube, driver.pods ? touched : []),
     readOwners(cluster, proposal, target ? [target, ...touched] : []),
+    startsPods && needsPin(proposal)
+      ? listNeighbours<PodDisruptionBudget>(kube, KINDS.PodDisruptionBudget, namespace)
+      : [],
+    startsPods ? listNeighbours<HorizontalPodAutoscaler>(kube, KINDS.HorizontalPodAutoscaler, namespace) : [],
   ]);
   return {
     target,
@@ -53,10 +66,25 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
     services,
     servicePods,
     route,
+    budgets,
+    autoscalers,
     clusterWide,
     catalog: providers?.catalog ?? EMPTY_CATALOG,
     ...owners,
   };
+}
+
+/** Null without the right, which an earlier `baton install` did not give. */
+function listNeighbours<T extends KubeObject>(kube: KubeClient, kind: Kind, namespace: string): Promise<T[] | null> {
+  return kube.list<T>(kind, { namespace, labels: `!${OWNER_LABEL}` }).catch(ifStatus(403, null));
+}
+
+export async function readRoom({ kube }: Cluster, namespace: string): Promise<Room> {
+  const [quotas, volumeClaims] = await Promise.all([
+    listNeighbours<ResourceQuota>(kube, KINDS.ResourceQuota, namespace),
+    listNeighbours<PersistentVolumeClaim>(kube, KINDS.PersistentVolumeClaim, namespace),
+  ]);
+  return { quotas: quotas ?? [], volumeClaims: volumeClaims ?? [] };
 }
 
 export async function readPrecedents({ kube }: Cluster, { metadata, spec }: Proposal): Promise<Precedents> {

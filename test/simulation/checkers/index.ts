@@ -3,6 +3,7 @@ import { abortWins } from "./abort-wins.ts";
 import { editsAreHeld } from "./edits-are-held.ts";
 import { handOverHolds } from "./hand-over.ts";
 import { itEnds } from "./it-ends.ts";
+import { neighboursHold } from "./neighbours.ts";
 import { noGateSkipped } from "./no-gate-skipped.ts";
 import { noTrace } from "./no-trace.ts";
 import { oneHolder } from "./one-holder.ts";
@@ -29,4 +30,5 @@ export const CHECKERS: readonly ((sim: Simulation) => Checker)[] = [
   reportsAreTrue,
   servicesKeepPods,
   handOverHolds,
+  neighboursHold,
 ];

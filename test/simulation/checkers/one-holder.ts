@@ -25,7 +25,7 @@ export function oneHolder(sim: Simulation): Checker {
 
   function intrusion(change: Change): string | undefined {
     const { app, object, before, by } = change;
-    if (object.kind === app.route?.kind) return undefined;
+    if (object.kind === app.route?.kind || object.kind === "PodDisruptionBudget") return undefined;
     if (markOwners(object).length > 1) return `${object.kind} ${object.metadata.name} bears two Releases' marks`;
     const [owner] = before ? markOwners(before) : [];
     const foreign = before && owner && owner !== by?.message.uid && holds(change, before, owner);

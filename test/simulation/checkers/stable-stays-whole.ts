@@ -1,5 +1,5 @@
 import { same } from "../../../shared/core/kubernetes/values.ts";
-import { isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
+import { HOLD_LABEL, isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import { versionOf } from "../scenarios/manifests.ts";
@@ -15,7 +15,10 @@ export function stableStaysWhole(): Checker {
     const { before, after, entry } = change;
     const [from, to] = [versionOf(before), versionOf(after)];
     if (!entry) return from === to ? undefined : `the sweep changed the target from ${from} to ${to}`;
-    if (to === newVersionOf(entry) && (from !== to || released(change))) {
+    if (
+      to === newVersionOf(entry) &&
+      (from !== to || released(change) || after?.metadata.labels?.[HOLD_LABEL] === "adopting")
+    ) {
       if (!promoted.has(entry)) promoted.set(entry, from);
       return undefined;
     }

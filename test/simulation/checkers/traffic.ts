@@ -104,3 +104,11 @@ export function shareMoved(change: Change, version: string | undefined, directio
   const percent = (share = 0): string => `${Math.round(share * 100)}%`;
   return way && `from ${percent(before[way])} to ${percent(after[way])} through ${way}`;
 }
+
+/** The part of the app's requests that reaches the target's own pods. */
+export function stableShare(app: App): number {
+  const own = app.replicaSetsOf(app.target).map(({ metadata }) => metadata.uid);
+  const pods = readyPods(app, app.get("Service", NAME));
+  const targets = pods.filter(({ metadata }) => own.includes(metadata.ownerReferences?.[0]?.uid ?? ""));
+  return (1 - canaryWeight(app.route)) * (pods.length > 0 ? targets.length / pods.length : 1);
+}

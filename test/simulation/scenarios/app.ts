@@ -8,7 +8,7 @@ import { ROUTE_BUILDERS } from "../../fixtures/routes.ts";
 import type { Deployment, ObjectOf, ReplicaSet } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import type { Site } from "../engine/site.ts";
-import { backend, deployment, type Manifest, NAME, PREVIEW, service } from "./manifests.ts";
+import { autoscaler, backend, budget, deployment, type Manifest, NAME, PREVIEW, service } from "./manifests.ts";
 
 export const USER = "kubectl";
 
@@ -23,6 +23,12 @@ export interface Shape {
   readonly noService?: boolean;
   /** The target has `revisionHistoryLimit: 0`. */
   readonly noHistory?: boolean;
+  /** A disruption budget selects the target's pods. */
+  readonly budget?: boolean;
+  /** An HPA sizes the target: by its pods' memory, or by the requests that reach stable. */
+  readonly autoscaler?: "memory" | "requests";
+  /** A quota has room for just the target's rolling update. */
+  readonly quota?: boolean;
 }
 
 /** The kinds of outside act that a checker may have to allow for. */
@@ -60,6 +66,8 @@ export class App {
     if (shape.preview) this.declare(service(namespace, PREVIEW));
     if (shape.sharedRule) this.declare({ ...service(namespace, "legacy"), spec: { ports: [{ port: 80 }] } });
     if (shape.router) this.declare(this.routeManifest());
+    if (shape.budget) this.declare(budget(namespace, shape.replicas));
+    if (shape.autoscaler) this.create(autoscaler(namespace, shape.autoscaler));
     this.site.cluster.settle();
   }
 
@@ -106,7 +114,12 @@ export class App {
 
   /** Everything of a kind that Baton marks. */
   get objects(): KubeObject[] {
-    return [...this.list("Deployment"), ...this.list("Service"), ...(this.route ? [this.route] : [])];
+    return [
+      ...this.list("Deployment"),
+      ...this.list("Service"),
+      ...this.list("PodDisruptionBudget"),
+      ...(this.route ? [this.route] : []),
+    ];
   }
 
   replicaSetsOf(owner: KubeObject | undefined): ReplicaSet[] {

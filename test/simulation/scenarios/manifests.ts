@@ -51,6 +51,25 @@ export function service(namespace: string, name: string, version?: string): Mani
   return { apiVersion: "v1", kind: "Service", metadata: { namespace, name }, spec };
 }
 
+export function budget(namespace: string, minAvailable: number): Manifest {
+  const spec = { minAvailable, selector: { matchLabels: { app: NAME } } };
+  return { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { namespace, name: NAME }, spec };
+}
+
+export function autoscaler(namespace: string, by: "memory" | "requests"): Manifest {
+  const metric =
+    by === "memory"
+      ? { type: "Resource", resource: { name: "memory", target: { type: "Utilization", averageUtilization: 80 } } }
+      : { type: "External", external: { metric: { name: by }, target: { type: "AverageValue", averageValue: "100" } } };
+  const spec = {
+    scaleTargetRef: { kind: "Deployment", name: NAME },
+    minReplicas: 1,
+    maxReplicas: 10,
+    metrics: [metric],
+  };
+  return { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", metadata: { namespace, name: NAME }, spec };
+}
+
 interface Versioned {
   readonly spec?: unknown;
   readonly template?: unknown;

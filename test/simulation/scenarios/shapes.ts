@@ -8,7 +8,15 @@ function routed(random: Random): Partial<Shape> {
 }
 
 function workload(random: Random): Shape {
-  return { kind: "Deployment", replicas: random.between(1, 4), noHistory: random.maybe(0.15, true) };
+  const autoscaler = random.maybe(0.15, random.pick(["memory", "requests"] as const));
+  return {
+    kind: "Deployment",
+    replicas: autoscaler === "requests" ? 4 : random.between(1, 4),
+    noHistory: random.maybe(0.15, true),
+    budget: random.maybe(0.25, true),
+    quota: random.maybe(0.08, true),
+    autoscaler,
+  };
 }
 
 /** The kinds of app that a run may release. */

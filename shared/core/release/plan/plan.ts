@@ -6,7 +6,7 @@ import { type Difference, differences } from "../../kubernetes/differences.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import type { Target } from "../../model/observed.ts";
-import type { Preflight, Proposal } from "../../model/preflight.ts";
+import type { Preflight, Proposal, Room } from "../../model/preflight.ts";
 import { describeTarget, isFinal } from "../../model/release.ts";
 import { drainTime } from "../../model/settings.ts";
 import { canarySize, percentOf } from "../../model/sizing.ts";
@@ -56,7 +56,12 @@ export interface Plan {
 }
 
 /** Throws BadInput for a Release that would be refused. */
-export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Omit<Plan, "policy" | "trials"> {
+export function plan(
+  proposal: Proposal,
+  preflight: Preflight,
+  room: Room,
+  now: Instant,
+): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
   const { claim, templates, warnings, identical, backends, rollsBecause } = validateClaim(proposal, preflight);
   const driver = driverOf(proposal);
@@ -84,6 +89,12 @@ export function plan(proposal: Proposal, preflight: Preflight, now: Instant): Om
     warnings: [
       ...warnings,
       ...(driver.pods?.planWarnings(templates) ?? []),
+      ...(driver.pods?.roomWarnings(
+        templates,
+        claim,
+        steps.map(({ canaryPods = 0 }) => canaryPods),
+        room,
+      ) ?? []),
       ...coarseWeights(proposal, steps, stable),
       ...obstacles(proposal, preflight, now),
     ],

@@ -2,6 +2,7 @@ import { badField } from "../../../contract/problems.ts";
 import type { Templates } from "../../../contract/release-status.ts";
 import { lagsOf } from "../../analysis/checks.ts";
 import { isDeleting } from "../../kubernetes/objects.ts";
+import { matchesSelector } from "../../kubernetes/selectors.ts";
 import type { Target } from "../../model/observed.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import { asFound } from "../../model/preflight.ts";
@@ -9,6 +10,7 @@ import { describeTarget } from "../../model/release.ts";
 import { isBatonsOwn } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
 import { checkRoute } from "../../traffic/preflight.ts";
+import { autoscalerOf } from "../autoscaling.ts";
 import { checkQueries } from "../variables.ts";
 
 /** Checks a Release against the cluster. Throws BadInput for one that must be refused. */
@@ -19,7 +21,7 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   if (isDeleting(target)) throw refusal("is being deleted");
   if (isBatonsOwn(target)) throw refusal("is the canary of another Release; name its original");
   const driver = driverOf(proposal);
-  const valid = driver.validate(proposal, target, preflight, attempt);
+  const valid = withNeighbours(driver.validate(proposal, target, preflight, attempt), proposal, target, preflight);
   const { claim, identical, templates, backends } = valid;
   const { route, catalog } = preflight;
   if (backends) checkRoute(proposal, preflight, backends);
@@ -28,6 +30,27 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   checkQueries(proposal.spec, catalog, hasService, route?.router);
   const found = { ...valid.found, route: route && asFound(route.object, { spec: (route.object as Target).spec }) };
   return { ...valid, found, claim: { ...claim, lags: lagsOf(proposal.spec, catalog) } };
+}
+
+/** Notes the budgets and the autoscaler that will count the canary's pods. */
+function withNeighbours(
+  valid: ValidClaim,
+  proposal: Proposal,
+  target: Target,
+  { budgets, autoscalers }: Preflight,
+): ValidClaim {
+  const pods = valid.claim.canary ? driverOf(proposal).pods?.describe(target) : undefined;
+  if (!pods) return valid;
+  const counting = (budgets ?? []).filter(({ spec }) => spec.selector && matchesSelector(spec.selector, pods.labels));
+  const blind = budgets === null || autoscalers === null;
+  const warning =
+    "Baton may not read disruption budgets and autoscalers, so it cannot allow for them; run baton install.";
+  const claim = {
+    ...valid.claim,
+    budgets: counting.length > 0 ? counting.map(({ metadata }) => metadata.name) : undefined,
+    autoscaler: autoscalerOf(target, pods.replicas, autoscalers ?? []),
+  };
+  return { ...valid, claim, warnings: blind ? [...valid.warnings, warning] : valid.warnings };
 }
 
 /** etcd stores 1.5 MiB in one object. The rest is room for the history, the analyses and the metadata. */

@@ -17,7 +17,7 @@ import { awaitShrinking, shrinkEdits } from "./shrink.ts";
 import type { StageDefinition } from "./stage.ts";
 import { duringStep, movingEdits, refreshPauses, repairDrift, stepEdits } from "./step.ts";
 import { lateRestorations, unmark } from "./unmark.ts";
-import { awaitWithdrawal, noteFenced, withdrawEdits } from "./withdraw.ts";
+import { awaitWithdrawal, noteFenced, refreshWithdrawal, withdrawEdits } from "./withdraw.ts";
 
 /** Between the claim and the promotion, outside changes end the Release and drift is repaired. */
 const STEP = {
@@ -44,7 +44,7 @@ export const STAGES: Readonly<Record<Stage, StageDefinition>> = {
   gate:     { ...STEP, holder: "run-analysis", advance: duringStep(awaitGate) },
   promote:  { holder: "promote-service", reads: ["dependentServices"], refresh: refreshPromotion, interrupt: checkPromotion, desired: promotionEdits, advance: awaitRollout },
   revert:   { ...HAND_BACK, interrupt: abandonLostTarget, desired: revertEdits, advance: awaitOldPods },
-  withdraw: { ...HAND_BACK, reads: ["canaryPods", "routeStatus", "pinnedEndpoints"], desired: withdrawEdits, advance: awaitWithdrawal },
+  withdraw: { ...HAND_BACK, reads: ["canaryPods", "routeStatus", "pinnedEndpoints"], refresh: refreshWithdrawal, desired: withdrawEdits, advance: awaitWithdrawal },
   drain:    { ...HAND_BACK, desired: withdrawEdits, converge: withdrawAgain, advance: awaitDrain },
   remove:   { ...HAND_BACK, reads: ["canaryPods", "routeStatus", "selectingServices"], desired: removeEdits, advance: removeCanary },
   unmark:   { ...HAND_BACK, reads: ["predecessors"], desired: lateRestorations, advance: unmark },

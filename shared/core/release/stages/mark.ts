@@ -21,7 +21,13 @@ export function refreshUserPauses(release: Release, _: Observed, now: Instant): 
 export function checkClaim(release: Release, observed: Observed, now: Instant): Decision | undefined {
   const driver = driverOf(release);
   const cause = targetLoss(release, observed) ?? driver.disturbance(release, observed);
-  const objects = [observed.target, observed.canary, ...observed.services, ...routeObjects(observed)];
+  const objects = [
+    observed.target,
+    observed.canary,
+    ...observed.services,
+    ...(observed.budgets ?? []),
+    ...routeObjects(observed),
+  ];
   const hasMarked = objects.some((object) => object && markOn(object, release.metadata.uid));
   if (!hasMarked && (cause || driver.isClaimOutdated?.(release, observed))) {
     return enter(withStatus(release, { claim: undefined }), "claim", "The target changed before it was claimed.", now);

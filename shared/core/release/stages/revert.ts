@@ -21,7 +21,7 @@ function toWithdraw(release: Release, now: Instant): Decision {
 /** With the target gone there is no promotion to undo, and traffic leaves the canary in this very turn. */
 export function abandonLostTarget(current: Release, observed: Observed, now: Instant): Decision | undefined {
   if (!targetLoss(current, observed)) return undefined;
-  const release = withStatus(current, toWithdraw(current, now).status);
+  const release = withStatus(current, { ...toWithdraw(current, now).status, withdrawal: undefined });
   const edits = withdrawEdits(release, observed);
   const next = edits.length > 0 ? act(release, effectsOf(edits)) : awaitWithdrawal(release, observed, now);
   return after(effectsOf(driverOf(current).abandon?.(current, observed) ?? []), next);

@@ -36,7 +36,12 @@ export function lateRestorations(release: Release, observed: Observed): Edit[] {
 /** The target comes last, since its mark is what keeps the next Release out. */
 export function unmark(release: Release, observed: Observed, now: Instant): Decision {
   const { uid } = release.metadata;
-  const objects = [...routeObjects(observed), ...observed.services, observed.target].filter(
+  const objects = [
+    ...routeObjects(observed),
+    ...observed.services,
+    ...(observed.budgets ?? []),
+    observed.target,
+  ].filter(
     (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isMarkedByOther(object, uid),
   );
   const ending = release.status.ending as Ending;

@@ -12,7 +12,8 @@ import { converge } from "../converge.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
 import { wasSteered } from "../desired-state.ts";
 import { targetLoss } from "../interruptions.ts";
-import { canaryServes } from "../readiness.ts";
+import { growthWait, paceWithdrawal } from "../pace.ts";
+import { canaryReplicas, canaryServes } from "../readiness.ts";
 
 /** Traffic may be pinned to stable only while the target is held on it. */
 function pinsToStable(release: Release, observed: Observed): boolean {
@@ -31,6 +32,10 @@ export function noteFenced(release: Release, _: Observed, now: Instant): Release
   return isAborting(release) ? withStatus(release, { abortedAt: release.status.abortedAt ?? iso(now) }) : release;
 }
 
+export function refreshWithdrawal(release: Release, observed: Observed, now: Instant): Release {
+  return paceWithdrawal(noteFenced(release, observed, now), observed, now);
+}
+
 /** Keeps traffic off the canary. The route goes first, since it is what an abort is in a hurry for. */
 export function withdrawal(release: Release, observed: Observed, split: DesiredState["split"]): Edit[] {
   const pin = pinsToStable(release, observed) ? "stable" : "open";
@@ -41,12 +46,18 @@ export function withdrawal(release: Release, observed: Observed, split: DesiredS
 }
 
 export function withdrawEdits(release: Release, observed: Observed): Edit[] {
-  return withdrawal(release, observed, NO_SPLIT);
+  const { weight = 0, needed = 0 } = release.status.withdrawal ?? {};
+  if (weight === 0 || claimOf(release).backends) return withdrawal(release, observed, { ...NO_SPLIT, weight });
+  // With no route, the Service takes in both versions and the canary shrinks.
+  const replicas = Math.min(canaryReplicas(release, observed), Math.ceil((needed * weight) / 100));
+  return [...converge(release, observed, { ...UNCHANGED, pin: "open", replicas }), ...targetEdits(release, observed)];
 }
 
 export function awaitWithdrawal(release: Release, observed: Observed, now: Instant): Decision {
   const pinned = pinsToStable(release, observed);
   const cleared = (pinned && driverOf(release).pods?.clearRevisions(release, observed)) || [];
+  const growing = growthWait(release, observed);
+  if (growing) return after(cleared, waitOrStall(release, growing, now));
   if (!needsDrain(release, observed)) return after(cleared, enter(release, "remove", "Removing the canary.", now));
   const reason = routeWait(observed) ?? (pinned ? pinWait(release, observed, "stable") : undefined);
   if (reason && !isOverdue(release, now)) return after(cleared, waitOrStall(release, reason, now));

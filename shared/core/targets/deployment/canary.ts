@@ -79,7 +79,14 @@ function sideOf(workload: KubeObject | undefined, revision?: string, pods?: read
 
 type CanaryDriver = Omit<
   PodDriver,
-  "withImages" | "ownRollout" | "describe" | "planWarnings" | "keepPod" | "clearRevisions" | "trialRevision"
+  | "withImages"
+  | "ownRollout"
+  | "describe"
+  | "planWarnings"
+  | "roomWarnings"
+  | "keepPod"
+  | "clearRevisions"
+  | "trialRevision"
 >;
 
 export const deploymentCanary: CanaryDriver = {

@@ -56,7 +56,11 @@ function write(
   const others = pick(target.metadata.labels, (key) => key !== UNPAUSE_LABEL);
   const labels = { ...others, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
   const changed = { ...target, spec: { ...target.spec, ...(spec as { template?: PodTemplate }) } } as Deployment;
-  return markedEdit(target, keepingStable(release, withMetadata(changed, { labels })), markOf(release, hold));
+  const wanted = withMetadata(changed, { labels });
+  const mark = markOf(release, hold);
+  // An apply that only puts `revisionHistoryLimit: 0` back has undone nothing that a step depends on.
+  const quiet = markedEdit(target, wanted, mark).length === 0;
+  return markedEdit(target, keepingStable(release, wanted), mark).map((each) => ({ ...each, quiet }));
 }
 
 function runningTemplate(release: Release): unknown {

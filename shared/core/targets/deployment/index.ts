@@ -7,6 +7,7 @@ import { clearRevisions, deploymentHold } from "./hold.ts";
 import { keepOnePod } from "./kept-pod.ts";
 import { describePods, validateDeployment } from "./preflight.ts";
 import { trialRevision } from "./promotion.ts";
+import { roomWarnings } from "./room.ts";
 import { chooseServices } from "./services.ts";
 import { sharedConfigWarnings } from "./shared-config.ts";
 import { ownRollout } from "./stable.ts";
@@ -39,6 +40,7 @@ export const deploymentDriver: TargetDriver = {
     ownRollout,
     describe: describePods,
     planWarnings: sharedConfigWarnings,
+    roomWarnings,
     keepPod: keepOnePod,
     clearRevisions,
     trialRevision,

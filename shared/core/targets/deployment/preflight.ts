@@ -8,9 +8,10 @@ import { hashOf, isObserved, templateOf } from "../../kubernetes/workloads.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
 import { stepsOf } from "../../model/steps.ts";
+import { needsPin } from "../../traffic/pins.ts";
 import type { PodDriver } from "../driver.ts";
 import { withPromotion } from "./promotion.ts";
-import { type Chosen, chooseServices, needsPin, pinHazard } from "./services.ts";
+import { type Chosen, chooseServices, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
 
 export function validateDeployment(

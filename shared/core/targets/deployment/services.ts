@@ -4,8 +4,8 @@ import { serviceCopyName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
 import { selects } from "../../kubernetes/selectors.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
-import { exposureAt, stepsOf } from "../../model/steps.ts";
 import { markOwners, markStateOn } from "../../ownership/marks.ts";
+import { needsPin } from "../../traffic/pins.ts";
 
 export interface Chosen {
   readonly main?: Service;
@@ -13,12 +13,6 @@ export interface Chosen {
   readonly preview?: Service;
   /** They select the target's pods too, and are left alone. */
   readonly others: readonly Service[];
-}
-
-/** Whether the Release cannot do without pinning a Service. Otherwise a pin only makes an abort quicker. */
-export function needsPin({ spec }: Proposal): boolean {
-  const steps = stepsOf(spec);
-  return spec.router !== undefined || steps.some((_, index) => exposureAt(steps, index).weight === 100);
 }
 
 export function chooseServices(
