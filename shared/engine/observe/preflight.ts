@@ -4,8 +4,8 @@ import { releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts"
 import { parse } from "../../contract/parse.ts";
 import { badField } from "../../contract/problems.ts";
 import { releaseSpec } from "../../contract/release-spec.ts";
-import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
 import { KINDS, type Kind } from "../../core/kubernetes/kinds.ts";
+import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
 import type {
   HorizontalPodAutoscaler,
   PersistentVolumeClaim,
@@ -19,8 +19,8 @@ import type { Precedents, Preflight, Proposal } from "../../core/model/preflight
 import { EMPTY_CATALOG, type Room } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
-import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
 import { stepsOf } from "../../core/model/steps.ts";
+import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
