@@ -7,7 +7,7 @@ import { startQueuedEngine } from "./harness/queued-engine.ts";
 import { hasSucceeded, reaches, startOf, THREE_STEPS } from "./harness/releases.ts";
 import { openSandbox } from "./harness/sandbox.ts";
 
-const MOST_CALLS = 150;
+const MOST_CALLS = { unrouted: 90, routed: 160 };
 
 export const calls: Benchmark = async ({ quick }) => {
   await using sandbox = await openSandbox();
@@ -30,6 +30,7 @@ export const calls: Benchmark = async ({ quick }) => {
       runs.push(await made());
     }
     const { figure, note } = callFigures(
+      routed,
       routing,
       runs.map(({ length }) => length),
       runs,
@@ -41,11 +42,12 @@ export const calls: Benchmark = async ({ quick }) => {
 };
 
 /** `audited` is empty where there was no audit log to say what the calls were. */
-export function callFigures(routing: string, counts: readonly number[], audited: readonly Call[][]) {
+export function callFigures(routed: boolean, routing: string, counts: readonly number[], audited: readonly Call[][]) {
+  const most = routed ? MOST_CALLS.routed : MOST_CALLS.unrouted;
   const figure = {
     what: `API calls, ${routing}, median of ${counts.length}`,
     measured: `${count(median(counts))} (${Math.min(...counts)} to ${Math.max(...counts)})`,
-    target: { text: `at most ${MOST_CALLS}`, met: median(counts) <= MOST_CALLS },
+    target: { text: `at most ${most}`, met: median(counts) <= most },
   };
   const typical = audited[counts.indexOf(percentile(counts, 50))] ?? [];
   return { figure, note: `${routing}: ${breakdown(typical)}` };

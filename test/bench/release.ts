@@ -36,16 +36,19 @@ export const release: Benchmark = async ({ quick }) => {
     ...each,
     times: [] as number[],
     counts: [] as number[],
+    starts: [] as number[],
     audited: [] as Call[][],
   }));
   for (let run = 0; run < runs; run++) {
     await atRest(cluster);
     rolling.push(await roll(cluster, `rolled-${run}`));
-    for (const { routed, times, counts, audited } of cases) {
+    for (const { routed, times, counts, starts, audited } of cases) {
       await atRest(cluster);
       const logged = auditLog && meterCalls(auditLog, cluster.engineUser);
       const before = await engine.calls();
-      times.push(await timeRelease(cluster, engine, routed, `released-${run}-${routed}`));
+      const { took, started } = await timeRelease(cluster, engine, routed, `released-${run}-${routed}`);
+      times.push(took);
+      starts.push(started);
       if (logged) audited.push(await logged());
       counts.push(audited[run]?.length ?? (await engine.calls()) - before);
     }
@@ -53,13 +56,18 @@ export const release: Benchmark = async ({ quick }) => {
 
   const spread = (times: number[]) =>
     `${time(median(times))} (${time(Math.min(...times))} to ${time(Math.max(...times))})`;
-  const counted = cases.map(({ routing, counts, audited }) => callFigures(routing, counts, audited));
-  const figures = cases.flatMap(({ routing, times }, index) => [
+  const counted = cases.map(({ routed, routing, counts, audited }) => callFigures(routed, routing, counts, audited));
+  const figures = cases.flatMap(({ routed, routing, times, starts }, index) => [
     {
       what: `${REPLICAS} real pods, ${routing}, median of ${runs}`,
       measured: spread(times),
       baseline: spread(rolling),
-      target: atMostTimes(2.5, median(times), median(rolling)),
+      target: atMostTimes(routed ? 2 : 1.5, median(times), median(rolling)),
+    },
+    {
+      what: `pods started, ${routing}, most of ${runs}`,
+      measured: String(Math.max(...starts)),
+      target: { text: `${REPLICAS}`, met: Math.max(...starts) === REPLICAS },
     },
     counted[index].figure,
   ]);
@@ -100,11 +108,18 @@ async function roll({ kube, namespace, watch }: RealPods, version: string): Prom
   return (await deployments.first(namespace, done)).at - began;
 }
 
-async function timeRelease(cluster: RealPods, engine: QueuedEngine, routed: boolean, version: string): Promise<number> {
+async function timeRelease(cluster: RealPods, engine: QueuedEngine, routed: boolean, version: string) {
   const start = startOf({ namespace: cluster.namespace, name: "web", routed }, THREE_STEPS, {
     change: changeTo(version),
   });
+  const pods = await cluster.watch("Pod");
+  const seen = new Set<string>();
+  let over = false;
+  // It looks at every pod that changes, and so also at one that comes and goes.
+  pods.first(cluster.namespace, ({ metadata }) => over || !seen.add(metadata.uid)).catch(() => {});
   const began = performance.now();
   await engine.send(start);
-  return (await reaches(cluster, start, hasSucceeded)).at - began;
+  const { at } = await reaches(cluster, start, hasSucceeded);
+  over = true;
+  return { took: at - began, started: seen.size - REPLICAS };
 }
