@@ -10,6 +10,8 @@ import type { Release } from "./release.ts";
 /** One write. Updates and deletes carry the resourceVersion that was observed. */
 export type Effect =
   | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject }
+  /** Updates the spec and the labels, also if the status has changed since `base`. A new mark still makes it conflict. */
+  | { readonly verb: "rebase"; readonly object: KubeObject; readonly base: KubeObject }
   /** Deletes if it can. A right that an earlier `baton install` did not give holds nothing up. */
   | { readonly verb: "discard"; readonly object: KubeObject }
   /** Creates another Release, unless it exists, and sends its first baton. */

@@ -10,6 +10,8 @@ export interface Edit {
   readonly after: KubeObject;
   /** Someone who undoes it does the Release no harm, so that does not count as drift. */
   readonly quiet?: boolean;
+  /** It does not depend on the object's status, which a controller is busy writing. */
+  readonly rebases?: boolean;
 }
 
 export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {
@@ -32,5 +34,8 @@ export function isDrift({ before, after, quiet }: Edit, owner: string): boolean 
 }
 
 export function effectsOf(edits: readonly Edit[]): Effect[] {
-  return edits.map(({ before, after }) => ({ verb: before ? "update" : "create", object: after }));
+  return edits.map(
+    ({ before, after: object, rebases }): Effect =>
+      before && rebases ? { verb: "rebase", object, base: before } : { verb: before ? "update" : "create", object },
+  );
 }

@@ -1,12 +1,13 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { ifStatus, isRefusal } from "../../adapters/kube/errors.ts";
+import { hasStatus, ifStatus, isRefusal } from "../../adapters/kube/errors.ts";
 import { kindOf } from "../../core/kubernetes/kinds.ts";
 import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
+import { same } from "../../core/kubernetes/values.ts";
 import type { Effect } from "../../core/model/decision.ts";
 import { type NewRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
-import { managesBorrowedField, unmanaged } from "../../core/ownership/marks.ts";
+import { isBatonsOwn, managesBorrowedField, unmanaged } from "../../core/ownership/marks.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
 import type { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
@@ -32,6 +33,8 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
       return cluster.kube.create(effect.object);
     case "update":
       return cluster.kube.update(effect.object).then((written) => giveUpHistoryLimit(cluster.kube, written));
+    case "rebase":
+      return rebase(cluster.kube, effect.object, effect.base).then((written) => disown(cluster.kube, written));
     case "delete":
       return remove(cluster.kube, effect.object);
     case "discard":
@@ -45,6 +48,23 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
   }
 }
 
+async function rebase(kube: KubeClient, wanted: KubeObject, base: KubeObject, tries = 5): Promise<KubeObject> {
+  try {
+    return await kube.update(wanted);
+  } catch (error) {
+    if (!hasStatus(error, 409) || tries === 1) throw error;
+    const current = await kube.get(kindOf(base), base.metadata.namespace, base.metadata.name);
+    const settings = ({ metadata: { uid, generation, labels } }: KubeObject): unknown[] => [uid, generation, labels];
+    if (!current || !same(settings(current), settings(base))) throw error;
+    return rebase(
+      kube,
+      { ...wanted, metadata: { ...current.metadata, labels: wanted.metadata.labels } },
+      base,
+      tries - 1,
+    );
+  }
+}
+
 async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> {
   const { finalizers = [] } = object.metadata;
   const others = finalizers.filter((name) => name !== CANARY_FINALIZER);
@@ -55,7 +75,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
 
 /** Drops Baton's ownership of `revisionHistoryLimit`. Gives the object as written, or undefined if read again. */
 async function giveUpHistoryLimit(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
-  if (!managesBorrowedField(written)) return written;
+  if (isBatonsOwn(written) || !managesBorrowedField(written)) return written;
   await retryOnConflict(async () => {
     const current = await kube.get(kindOf(written), written.metadata.namespace, written.metadata.name);
     if (current && managesBorrowedField(current)) await kube.update(unmanaged(current));

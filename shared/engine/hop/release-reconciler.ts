@@ -9,7 +9,7 @@ import type { Decision } from "../../core/model/decision.ts";
 import type { Observed } from "../../core/model/observed.ts";
 import { NOTHING_OBSERVED } from "../../core/model/observed.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
-import { type Release, withStatus } from "../../core/model/release.ts";
+import { isPromoting, type Release, withStatus } from "../../core/model/release.ts";
 import { queriesFor } from "../../core/release/queries.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
@@ -90,7 +90,8 @@ async function watchForChange(
       const { decision } = await decide({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
       // Another controller that undoes each write at once must not set the pace.
-      if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
+      const handsOver = on === "endpoints" && isPromoting(release);
+      if (!handsOver && repairs(release, decision) && ports.now() - began < SECOND) return "due";
       // A change of the watched object implies changes of those that it owns, so their cached reads go too.
       if (on === "canary" || on === "target") cache.forget();
       if (on === "replicaSets") cache.forgetKind(KINDS.Pod);

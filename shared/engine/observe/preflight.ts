@@ -31,8 +31,16 @@ import { readRevisions, readTarget } from "./live-target.ts";
 import { listMarked } from "./marked.ts";
 import { type DrivenRoute, readRoute } from "./routes.ts";
 
-/** Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. */
-export async function readPreflight({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<Preflight> {
+/**
+ * Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. To `accept`
+ * one takes only what could refuse it.
+ */
+export async function readPreflight(
+  { providers }: Ports,
+  cluster: Cluster,
+  proposal: Proposal,
+  purpose: "accept" | "claim" = "claim",
+): Promise<Preflight> {
   const { kube } = cluster;
   const { namespace } = proposal.metadata;
   // A Release made with kubectl has only met the CRD's schema, which cannot say everything.
@@ -47,7 +55,7 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
   if (route) await checkSteps(kube, proposal, route);
   const driver = driverOf(proposal);
   const touched = target ? driver.touchedServices(proposal, target, { services, route }) : [];
-  const startsPods = driver.pods !== undefined && stepsOf(proposal.spec).length > 0;
+  const startsPods = purpose === "claim" && driver.pods !== undefined && stepsOf(proposal.spec).length > 0;
   const [changed, replicaSets, servicePods, owners, budgets, autoscalers] = await Promise.all([
     target && dryRun(kube, proposal, target),
     readRevisions(kube, target),
@@ -58,10 +66,11 @@ export async function readPreflight({ providers }: Ports, cluster: Cluster, prop
       : [],
     startsPods ? listNeighbours<HorizontalPodAutoscaler>(kube, KINDS.HorizontalPodAutoscaler, namespace) : [],
   ]);
+  const tries = changed && (startsPods || proposal.spec.promotion);
   return {
     target,
     changed,
-    trial: await tryCreate(kube, changed && driver.pods?.trialRevision(proposal, changed, route?.router)),
+    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision(proposal, changed, route?.router) : undefined),
     replicaSets,
     services,
     servicePods,

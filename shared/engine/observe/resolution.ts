@@ -39,11 +39,12 @@ export async function checkProposal(
   namespace: string,
   name: string,
   spec: Proposal["spec"],
+  purpose: "accept" | "claim" = "claim",
 ): Promise<CheckedProposal> {
   const metadata = { namespace, name, uid: "" };
   const resolution = await readResolution(cluster, { metadata, spec });
   const proposal = { metadata, spec: { ...spec, ...resolution.settings } };
-  const preflight = await readPreflight(ports, cluster, proposal).catch((error) => {
+  const preflight = await readPreflight(ports, cluster, proposal, purpose).catch((error) => {
     if (!isUnauthorized(error)) throw error;
     const fix = `bind its rights in "${namespace}" with baton install --namespaces, and check with baton doctor`;
     throw new MissingRight([{ path: ["namespace"], message: `Baton lacks a right (${messageOf(error)}); ${fix}` }]);

@@ -50,7 +50,7 @@ async function start(ports: Ports, cluster: Cluster, request: Received<StartRequ
   }
   checkTiming(request, ports.now());
   // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
-  const { proposal, preflight } = await checkProposal(ports, cluster, namespace, name, spec);
+  const { proposal, preflight } = await checkProposal(ports, cluster, namespace, name, spec, "accept");
   checkNotOvertaken(request, rivalsOf(proposal, preflight.releases));
   const created = await cluster.kube.create(newRelease({ namespace, name, labels, annotations }, spec, request));
   await sendBaton(ports, cluster, withDefaultStatus(created as StoredRelease));

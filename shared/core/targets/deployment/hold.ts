@@ -196,12 +196,11 @@ export const deploymentHold: HoldDriver = {
     if (isReleased(release, observed))
       return [...fenceCanarySet(release, observed), ...write(release, observed, "promoted", {})];
     const template = templatesOf(release).next;
+    const unpause = write(release, observed, "promoted", { paused: undefined, template });
+    if (isHandedOver(release, observed))
+      return unpause.map((each) => ({ ...each, rebases: markState(release, observed) === "adopting" }));
     const set = adoptable(release, observed);
-    if (!set)
-      return [
-        ...fenceCanarySet(release, observed),
-        ...write(release, observed, "promoted", { paused: undefined, template }),
-      ];
+    if (!set) return [...fenceCanarySet(release, observed), ...unpause];
     if (endpointsWait(release, observed)) return [];
     const target = deployment(observed);
     return [...write(release, observed, "adopting", { paused: true, template }), ...adoption(release, set, target)];
