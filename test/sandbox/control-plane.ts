@@ -160,6 +160,7 @@ function controllerManagerFlags({ file }: Layout): string[] {
     `--root-ca-file=${file("tls/apiserver.crt")}`,
     `--service-account-private-key-file=${file("service-accounts.key")}`,
     `--flex-volume-plugin-dir=${file("volume-plugins")}`,
+    "--horizontal-pod-autoscaler-sync-period=1s",
     "--kube-api-qps=500",
     "--kube-api-burst=1000",
     "--feature-gates=WatchListClient=false",

@@ -32,7 +32,7 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
     case "create":
       return cluster.kube.create(effect.object);
     case "update":
-      return cluster.kube.update(effect.object).then((written) => giveUpHistoryLimit(cluster.kube, written));
+      return cluster.kube.update(effect.object).then((written) => disown(cluster.kube, written));
     case "rebase":
       return rebase(cluster.kube, effect.object, effect.base).then((written) => disown(cluster.kube, written));
     case "delete":
@@ -74,7 +74,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
 }
 
 /** Drops Baton's ownership of `revisionHistoryLimit`. Gives the object as written, or undefined if read again. */
-async function giveUpHistoryLimit(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
+async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
   if (isBatonsOwn(written) || !managesBorrowedField(written)) return written;
   await retryOnConflict(async () => {
     const current = await kube.get(kindOf(written), written.metadata.namespace, written.metadata.name);
