@@ -131,5 +131,46 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "leaving an abort its baton": [
     { file: "shared/core/release/status/baton.ts", from: "leavesAbortAlone(before, computed) ?", to: "false ?" },
   ],
+  "the fence on the canary's ReplicaSet": [
+    {
+      file: "shared/core/targets/deployment/hand-over.ts",
+      from: 'set ? edit(set, marked(set, markOf(release, "copy"))) : []',
+      to: "[]",
+    },
+  ],
+  "deleting older ReplicaSets of the template": [
+    {
+      file: "shared/core/targets/deployment/hand-over.ts",
+      from: "target && isOwnedBy(each, target) &&",
+      to: "false &&",
+    },
+  ],
+  "handing over only a canary that fits": [
+    { file: "shared/core/targets/deployment/hand-over.ts", from: "available > 0 && replicas > 0 && fits &&", to: "" },
+  ],
+  "waiting for endpoints before a hand-over": [
+    {
+      file: "shared/core/targets/deployment/hand-over.ts",
+      from: "return joined ? undefined",
+      to: "return true ? undefined",
+    },
+  ],
+  "the sweep's end to a hand-over": [
+    { file: "shared/core/targets/deployment/hold.ts", from: ' || labels[HOLD_LABEL] === "adopting"', to: "" },
+  ],
+  "taking traffic off pods that roll back": [
+    {
+      file: "shared/core/release/stages/revert.ts",
+      from: 'split: NO_SPLIT, pin: "open", preview: "open", canaryService: "follow"',
+      to: "",
+    },
+  ],
+  "narrowing a disruption budget": [
+    { file: "shared/core/traffic/budgets.ts", from: "stable: canaryHash,", to: "stable: undefined," },
+  ],
+  "a canary that ignores growth of its own making": [
+    { file: "shared/core/release/autoscaling.ts", from: "if (!observed.autoscaler) return", to: "return" },
+  ],
+  "pacing an abort": [{ file: "shared/core/release/pace.ts", from: "desired * HEADROOM >= needed", to: "true" }],
   "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

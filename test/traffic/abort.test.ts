@@ -18,15 +18,16 @@ async function abortWithoutLoss(app: App, traffic: Traffic): Promise<void> {
 test.for([
   ["routed", ROUTED],
   ["by pod count", {}],
+  ["routed and rolling", { ...ROUTED, promotion: "rolling" }],
 ])("an abort in the middle of a promotion, %s", async ([, more], { app }) => {
   // One pod at a time, and slowly, so that the abort finds the target running both versions.
   const spec = { minReadySeconds: 5, strategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
-  const traffic = await app.serve({ replicas: 2, spec });
-  await app.start("v2", releaseOf("v2", [{ setWeight: 50 }], more));
+  const traffic = await app.serve({ replicas: 3, spec });
+  await app.start("v2", releaseOf("v2", [{ setWeight: 25 }], more));
   await app.until("v2", ({ phase }) => phase === "Promoting");
   await eventually(
     () => app.get("Deployment", "web"),
-    ({ status }) => status.readyReplicas > 2,
+    ({ status }) => status.readyReplicas > 3,
   );
   await app.baton("abort", "v2");
   await app.until("v2", ({ stage }) => stage === "revert");

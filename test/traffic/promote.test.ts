@@ -87,3 +87,14 @@ test("a second version takes over from a canary that has traffic", async ({ app 
   await traffic.expectOnly("v3");
   await traffic.expectNoLoss();
 });
+
+test("a canary that no node has room for says why within seconds", async ({ app }) => {
+  const term = { labelSelector: { matchLabels: { app: "web" } }, topologyKey: "kubernetes.io/os" };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  await app.deploy({ replicas: 1 });
+  await app.start("v2", releaseOf("v2", holdAt(50), { change: { patch: { spec: { affinity } } } }));
+  const { stageSince, lastObservedAt } = await app.until("v2", ({ message }) =>
+    /Unschedulable.*anti-affinity/.test(message),
+  );
+  expect(Date.parse(lastObservedAt) - Date.parse(stageSince)).toBeLessThan(20_000);
+});

@@ -73,7 +73,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
   if (!isDeleting(freed)) await kube.delete(freed);
 }
 
-/** Drops Baton's ownership of `revisionHistoryLimit`. Gives the object as written, or undefined if read again. */
+/** Drops Baton's ownership of a field that it has only borrowed. Gives the object as written, or undefined if read again. */
 async function disown(kube: KubeClient, written: KubeObject): Promise<KubeObject | undefined> {
   if (isBatonsOwn(written) || !managesBorrowedField(written)) return written;
   await retryOnConflict(async () => {

@@ -170,12 +170,15 @@ export class Shop {
       "GRPCRoute",
       "VirtualService",
       "Ingress",
+      "PodDisruptionBudget",
     ] as const;
     const objects = (await Promise.all(kinds.map((kind) => this.list(kind)))).flat();
     const excepted = ({ kind, metadata }) =>
       metadata.labels?.["baton.dev/primary-of"] || (kind === "Pod" && metadata.deletionTimestamp);
     for (const object of objects.filter((each) => !excepted(each))) {
       const name = `${object.kind} ${object.metadata.name}`;
+      // A ReplicaSet that Baton made and handed over still lists it as its first writer.
+      if (object.kind === "ReplicaSet") delete object.metadata.managedFields;
       expect(JSON.stringify(object), name).not.toMatch(/baton|-canary/);
       if (object.kind === "Service") expect(object.spec.selector ?? {}, name).not.toHaveProperty("pod-template-hash");
       if (object.kind === "Deployment") expect(object.spec.paused ?? false, name).toBe(paused);

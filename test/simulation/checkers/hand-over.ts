@@ -1,8 +1,11 @@
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
+import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
 import { type Change, type Entry, isOver } from "../ledger.ts";
-import { versionOf } from "../scenarios/manifests.ts";
+import { NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
+import { released } from "./rollouts.ts";
+import { feedsCanary } from "./traffic.ts";
 
 const ownerOf = (object: KubeObject | undefined): string | undefined => object?.metadata.ownerReferences?.[0]?.name;
 
@@ -20,6 +23,15 @@ export function handOverHolds(sim: Simulation): Checker {
     const target = app.target as Deployment | undefined;
     const resized = app.meddledSince(by.startedAt, "scale", "deletion", "namespace");
     if (!target || resized || isOver(entry)) return undefined;
+    const slices = app
+      .list("EndpointSlice")
+      .filter(({ metadata }) => metadata.labels?.["kubernetes.io/service-name"] === NAME);
+    const reached = slices.some(({ endpoints }) =>
+      endpoints?.some(({ targetRef }) => targetRef.name.startsWith(object.metadata.name)),
+    );
+    if (feedsCanary(app.route) && !reached && !app.meddledSince(by.startedAt, "traffic", "marks", "pods", "canary"))
+      return "stable's pods may stop before its Service has the canary's";
+    if (spec.replicas > target.spec.replicas) return "the target was handed more pods than it has replicas";
     const lacking = spec.replicas - (status.availableReplicas ?? 0);
     return lacking > Math.ceil(target.spec.replicas / 4)
       ? `${lacking} unready pods took the place of stable's`
@@ -37,6 +49,7 @@ export function handOverHolds(sim: Simulation): Checker {
     guarantee: "1 stable stays whole",
     afterWrite(change) {
       const { object, before, after } = change;
+      if (change.by && released(change)) return rolledBackUnderTraffic(change);
       if (object.kind !== "ReplicaSet" || !before || !after) return undefined;
       if (ownerOf(before) !== ownerOf(after)) return onMove(change);
       return (after as ReplicaSet).spec.replicas < (before as ReplicaSet).spec.replicas ? onShrink(change) : undefined;
@@ -50,4 +63,14 @@ export function handOverHolds(sim: Simulation): Checker {
         : undefined;
     },
   };
+}
+
+function rolledBackUnderTraffic({ app, by, entry, after }: Change): string | undefined {
+  const { canaryReplicaSet = "", canaryHash } = entry?.release.status?.claim ?? {};
+  const set = app.get("ReplicaSet", canaryReplicaSet);
+  if (ownerOf(set) !== NAME || versionOf(after) === versionOf(set) || !by) return undefined;
+  const pinned = app.list("Service").find(({ spec }) => spec.selector?.[HASH_LABEL] === canaryHash);
+  return pinned && !app.meddledSince(0, "deletion")
+    ? `the target rolls back while ${pinned.metadata.name} reaches only the pods that it stops`
+    : undefined;
 }

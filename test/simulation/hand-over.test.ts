@@ -1,0 +1,115 @@
+// A hand-over that is interrupted before each of its writes.
+import { describe, expect, test } from "vitest";
+import { NAME, versionOf } from "./scenarios/manifests.ts";
+import { Script } from "./script.ts";
+
+const TARGET = /^PUT .*\/deployments\/web$/;
+const MOVE = /^PUT .*\/replicasets\//;
+
+/** Holds one of the three writes of a routed hand-over of two pods in four. */
+async function stalledAt(write: "template" | "move" | "unpause") {
+  const script = new Script({ replicas: 4, router: "httpRoute", budget: true });
+  script.start([{ setWeight: 50 }]);
+  await script.until((status) => status?.stage === "promote");
+  if (write === "unpause") (await script.stall(MOVE))();
+  const land = await script.stall(write === "move" ? MOVE : TARGET);
+  return { script, land };
+}
+
+/** The target's live ReplicaSets, and whether it is paused. */
+function stateOf({ app }: Script): unknown[] {
+  const live = app.replicaSetsOf(app.target).filter(({ spec }) => spec.replicas > 0);
+  return [...live.map((set) => `${set.spec.replicas} of ${versionOf(set)}`), app.get("Deployment", NAME)?.spec.paused];
+}
+
+describe.each(["template", "move", "unpause"] as const)("with the %s stalled", (write) => {
+  test("another hop finishes with the canary's pods", async () => {
+    const { script, land } = await stalledAt(write);
+    const tested = script.app.list("Pod").filter((pod) => versionOf(pod) === "v2");
+    await script.until((status) => status?.phase === "Succeeded");
+    land();
+    await script.finish();
+    expect(stateOf(script)).toEqual(["4 of v2", undefined]);
+    expect(tested.map(({ metadata }) => versionOf(script.app.get("Pod", metadata.name)))).toEqual(["v2", "v2"]);
+  });
+
+  test("an abort wins, though the write lands after it", async () => {
+    const { script, land } = await stalledAt(write);
+    script.send("ABORT");
+    await script.until((status) => status?.abortedAt !== undefined);
+    land();
+    expect((await script.finish())?.phase).toBe("Aborted");
+    expect(stateOf(script)).toEqual(["4 of v1", undefined]);
+  });
+
+  test("a retry after an abort hands over too", async () => {
+    const { script } = await stalledAt(write);
+    script.send("ABORT");
+    await script.until((status) => status?.phase === "Aborted");
+    await script.sim.runFor(5000);
+    script.send("RESUME");
+    await script.until((status) => status?.phase === "Succeeded");
+    expect(script.app.get("ReplicaSet", script.status?.claim?.canaryReplicaSet ?? "")?.spec.replicas).toBe(4);
+    await script.finish();
+  });
+
+  test.each([1, 9])("the target is scaled to %i meanwhile", async (replicas) => {
+    const { script, land } = await stalledAt(write);
+    script.app.meddle("scale");
+    script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+    land();
+    expect((await script.finish())?.phase).toBe("Succeeded");
+    expect(stateOf(script)).toEqual([`${replicas} of v2`, undefined]);
+  });
+
+  test("the sweep leaves one version running if the Release is deleted by force", async () => {
+    const { script } = await stalledAt(write);
+    const [release] = script.app.releases;
+    script.app.delete(release);
+    script.app.patch(release, { metadata: { finalizers: null } });
+    await script.finish();
+    expect(stateOf(script)).toEqual([write === "template" ? "4 of v1" : "4 of v2", undefined]);
+  });
+});
+
+test("a canary that is larger than the target is not handed over", async () => {
+  const script = new Script({ replicas: 1 });
+  script.start([{ setWeight: 50 }], { minCanaryReplicas: 2 });
+  const status = await script.finish();
+  expect(status?.phase).toBe("Succeeded");
+  expect(script.app.get("ReplicaSet", status?.claim?.canaryReplicaSet ?? "")).toBeUndefined();
+});
+
+test("with no route, an abort from 100% shrinks the canary as a stable that was shrunk grows back", async () => {
+  const script = new Script({ replicas: 8, autoscaler: "requests" });
+  const scale = (replicas: number) => {
+    script.app.meddle("scale");
+    script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+  };
+  script.start([{ setWeight: 100 }, { pause: {} }]);
+  await script.until((status) => status?.phase === "Paused");
+  scale(2);
+  await script.until((status) => status?.pods?.stable.ready === 2);
+  expect(script.status?.pods?.canary.desired).toBe(8);
+  script.send("ABORT");
+  await script.until((status) => /keeps 68% while .* 2 of 8 pods are ready/.test(status?.message ?? ""));
+  expect(script.app.canaries[0].spec.replicas).toBe(6);
+  scale(8);
+  const began = script.sim.time.now;
+  await script.until((status) => status?.stage === "drain");
+  expect(script.sim.time.now - began).toBeLessThan(5000);
+  expect((await script.finish())?.phase).toBe("Aborted");
+});
+
+test("an abort ends even if the autoscaler never asks for more pods", async () => {
+  const script = new Script({ replicas: 8, autoscaler: "requests", router: "httpRoute" });
+  script.start([{ setWeight: 50 }, { pause: {} }]);
+  await script.until((status) => status?.phase === "Paused");
+  script.app.meddle("scale");
+  script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas: 4 } });
+  await script.until((status) => status?.pods?.stable.ready === 4);
+  script.send("ABORT");
+  const began = script.sim.time.now;
+  await script.until((status) => status?.stage === "drain");
+  expect((script.sim.time.now - began) / 1000).toSatisfy((seconds: number) => seconds > 60 && seconds < 150);
+});
