@@ -62,7 +62,7 @@ describe("a stalled write", () => {
 
 test("a canary that was pinned to at an earlier step is drained", async () => {
   const script = new Script();
-  script.start([{ setWeight: 100 }, { setWeight: 50 }]);
+  script.start([{ setWeight: 100 }, { setWeight: 50 }], { promotion: "rolling" });
   await script.until((status) => status?.stage === "drain");
   await script.finish();
 });
@@ -237,7 +237,7 @@ test("an abort that has given a held change back does not overwrite it when its 
 test("a canary that has just been scaled to nothing is not taken to be ready", async () => {
   const script = new Script({ blueGreen: true, preview: true });
   const { app } = script;
-  script.start([], { strategy: { blueGreen: { previewService: "web-preview" } } });
+  script.start([], { promotion: "rolling", strategy: { blueGreen: { previewService: "web-preview" } } });
   const land = await script.stall(/^WATCH .*\/replicasets/);
   const [canary] = app.canaries;
   app.patch(canary, { spec: { replicas: 2 } });

@@ -3,23 +3,10 @@ import { POD_QUERIES, PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { suggest } from "../../contract/suggest.ts";
+import { analysesOf, queriesOf } from "../model/analyses.ts";
 import type { Catalog, ProviderTraits } from "../model/preflight.ts";
 import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
-import { queriesOf, variablesIn } from "./variables.ts";
-
-export function analysesOf({ strategy }: ReleaseSpec): [FieldPath, Analysis][] {
-  const { canary, blueGreen } = strategy ?? {};
-  const all: [FieldPath, Analysis | undefined][] = [
-    [["canary", "analysis"], canary?.analysis],
-    ...(canary?.steps ?? []).map(({ analysis }, index): [FieldPath, Analysis | undefined] => [
-      ["canary", "steps", index, "analysis"],
-      analysis,
-    ]),
-    [["blueGreen", "prePromotionAnalysis"], blueGreen?.prePromotionAnalysis],
-    [["blueGreen", "postPromotionAnalysis"], blueGreen?.postPromotionAnalysis],
-  ];
-  return all.flatMap(([path, analysis]) => (analysis ? [[["spec", "strategy", ...path], analysis]] : []));
-}
+import { variablesIn } from "./variables.ts";
 
 /** The providers of these analyses that the catalog lacks, each as `provider "name"`. */
 export function missingProviders(analyses: readonly Analysis[], { providers }: Catalog): string[] {

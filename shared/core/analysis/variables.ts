@@ -1,4 +1,3 @@
-import type { Metric } from "../../contract/analysis.ts";
 import { escapeRegex } from "../kubernetes/values.ts";
 
 export type SideName = "canary" | "stable";
@@ -45,12 +44,4 @@ export function fill(query: string, { variables, windowLength, side, escape: esc
     const isPattern = name.endsWith(".pods");
     return escaped(inRegex && !isPattern ? escapeRegex(value) : value);
   });
-}
-
-/** A metric's queries, by their path within it. */
-export function queriesOf({ query, compare }: Metric): [path: string[], query: string][] {
-  if (!compare) return [[["query"], query ?? ""]];
-  return (["bad", "total", "value"] as const).flatMap((part) =>
-    compare[part] ? [[["compare", part], compare[part]]] : [],
-  );
 }

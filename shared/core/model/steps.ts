@@ -102,3 +102,9 @@ function blueGreenSteps(settings: BlueGreen): Step[] {
   ];
   return steps.filter((step) => step !== false);
 }
+
+/** Whether the Release cannot do without pinning a Service. Otherwise a pin only makes an abort quicker. */
+export function needsPin({ spec }: { readonly spec: ReleaseSpec }): boolean {
+  const steps = stepsOf(spec);
+  return spec.router !== undefined || steps.some((_, index) => exposureAt(steps, index).weight === 100);
+}

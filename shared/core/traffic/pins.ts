@@ -4,10 +4,8 @@ import { pinned } from "../kubernetes/selectors.ts";
 import type { WaitReason } from "../model/decision.ts";
 import type { DesiredState, Pin } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
-import type { Proposal } from "../model/preflight.ts";
 import { claimOf, type Release } from "../model/release.ts";
 import type { Exposure } from "../model/steps.ts";
-import { exposureAt, stepsOf } from "../model/steps.ts";
 import { type Edit, markedEdit, markOf } from "../ownership/edits.ts";
 
 export function pinOn(release: Release, service: Service | undefined): Pin {
@@ -42,10 +40,4 @@ export function pinFor({ spec }: Release, { weight }: Exposure): Pin {
   if (spec.router) return "stable";
   if (weight === 100) return "canary";
   return spec.strategy?.blueGreen ? "stable" : "open";
-}
-
-/** Whether the Release cannot do without pinning a Service. Otherwise a pin only makes an abort quicker. */
-export function needsPin({ spec }: Proposal): boolean {
-  const steps = stepsOf(spec);
-  return spec.router !== undefined || steps.some((_, index) => exposureAt(steps, index).weight === 100);
 }

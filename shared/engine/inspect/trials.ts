@@ -1,8 +1,8 @@
 import type { Analysis, Metric } from "../../contract/analysis.ts";
 import type { FieldPath } from "../../contract/problems.ts";
-import { analysesOf } from "../../core/analysis/checks.ts";
 import { rulesOf, type Sample, type Window } from "../../core/analysis/metric.ts";
 import type { Draft } from "../../core/campaign/members.ts";
+import { analysesOf } from "../../core/model/analyses.ts";
 import { type Trial, trialOf } from "../../core/release/plan/plan.ts";
 import { type Subject, sample, sampleBake } from "../observe/sampling.ts";
 import type { Cluster, Ports } from "../ports.ts";

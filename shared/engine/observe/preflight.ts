@@ -19,12 +19,11 @@ import type { Precedents, Preflight, Proposal } from "../../core/model/preflight
 import { EMPTY_CATALOG, type Room } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRef } from "../../core/model/settings.ts";
-import { stepsOf } from "../../core/model/steps.ts";
+import { needsPin, stepsOf } from "../../core/model/steps.ts";
 import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
-import { needsPin } from "../../core/traffic/pins.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { readRevisions, readTarget } from "./live-target.ts";

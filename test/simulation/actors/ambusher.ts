@@ -4,7 +4,7 @@ import { changesStage } from "../ledger.ts";
 import type { Actor, Cast } from "./actor.ts";
 import { startRelease } from "./developer.ts";
 import { command, sendCommand } from "./operator.ts";
-import { interfere } from "./outsider.ts";
+import { forceDelete, interfere } from "./outsider.ts";
 
 const abort = (cast: Cast): void => command(cast, "ABORT", cast.app.releases.at(-1));
 
@@ -13,7 +13,7 @@ function abortAndResume(cast: Cast): void {
   cast.sim.time.after(cast.random.spread(100, 20 * SECOND), () => command(cast, "RESUME", cast.app.releases.at(-1)));
 }
 
-const MOVES = [abort, abort, abortAndResume, sendCommand, interfere, interfere, interfere, startRelease];
+const MOVES = [forceDelete, abort, abort, abortAndResume, sendCommand, interfere, interfere, interfere, startRelease];
 
 /** Which calls an ambush may strike, and how far into a release it may come. */
 const PREY: readonly (readonly [RegExp, number])[] = [

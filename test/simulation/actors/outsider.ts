@@ -196,7 +196,7 @@ function deleteNamespace({ app }: Cast): void {
   app.delete({ kind: "Namespace", metadata: { name: app.namespace } });
 }
 
-function forceDelete({ app, random }: Cast): void {
+export function forceDelete({ app, random }: Cast): void {
   onOneOf(random.pick(app.releases), (release) => {
     deleteRelease(app, release);
     app.patch(release, { metadata: { finalizers: null } });

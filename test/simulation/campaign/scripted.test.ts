@@ -227,7 +227,10 @@ describe("going back", () => {
 
   test("even a halt takes back the part of a group that had promoted", async () => {
     const fleet = started({
-      releases: [member("api"), member("web", { drain: 60, strategy: { canary: { steps: [{ setWeight: 100 }] } } })],
+      releases: [
+        member("api"),
+        member("web", { drain: 60, promotion: "rolling", strategy: { canary: { steps: [{ setWeight: 100 }] } } }),
+      ],
     });
     await until(fleet, (status) => cellsOf(status, 0) === "succeeded,promoting");
     const web = fleet.app("a", "web");

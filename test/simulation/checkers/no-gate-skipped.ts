@@ -1,6 +1,7 @@
 import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared/core/model/steps.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { CLOCK_SKEW } from "../../../shared/core/release/commands/timing.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Arrival, type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
@@ -65,6 +66,8 @@ export function noGateSkipped(sim: Simulation): Checker {
     // Going back needs no gate. A claim and the sweep also do that for a Release that is gone.
     const cleansUp = !entry?.release.status?.claim || !before;
     const owners = cleansUp ? sim.ledger.entries.filter((each) => each.app === app) : [entry];
+    // A hand-over that has begun is finished for a Release that is gone.
+    if (cleansUp && before?.metadata.labels?.[HOLD_LABEL] === "adopting" && owners.some(hasPassed)) return undefined;
     return owners.some(ranBefore) ? undefined : `stable was let move to ${version}, which has not passed`;
   }
 

@@ -1,6 +1,4 @@
 import { badField } from "../../../contract/problems.ts";
-import { analysesOf } from "../../analysis/checks.ts";
-import { queriesOf } from "../../analysis/variables.ts";
 import { canaryHash, DEPLOYMENT_LENGTH } from "../../kubernetes/names.ts";
 import {
   type Deployment,
@@ -11,6 +9,7 @@ import {
 } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
 import { templateOf } from "../../kubernetes/workloads.ts";
+import { analysesOf, queriesOf } from "../../model/analyses.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import type { Router } from "../../model/router.ts";
 import { stepsOf } from "../../model/steps.ts";

@@ -4,8 +4,8 @@ import { serviceCopyName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
 import { selects } from "../../kubernetes/selectors.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
+import { needsPin } from "../../model/steps.ts";
 import { markOwners, markStateOn } from "../../ownership/marks.ts";
-import { needsPin } from "../../traffic/pins.ts";
 
 export interface Chosen {
   readonly main?: Service;
