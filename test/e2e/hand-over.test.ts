@@ -64,6 +64,15 @@ test("kubectl rollout history and undo work, and the same version is handed over
   expect(await shop.list("ReplicaSet")).toHaveLength(2);
 });
 
+test("a target with the longest name that keeps the hash in its pods' names is handed them", async ({ shop }) => {
+  const name = "w".repeat(47);
+  await shop.deploy({ name, replicas: 1 });
+  await shop.apply(httpRoute([{ to: [{ name }] }], { namespace: shop.namespace }));
+  const spec = canary(holdAt(50), { target: { name }, router: { httpRoute: { name: "web" } } });
+  const { tested, running } = await promoted(shop, "v2", spec);
+  expect(running).toEqual(tested);
+});
+
 test.for([
   [{ promotion: "rolling" }, undefined],
   [{ canaryMetadata: { labels: { track: "canary" } } }, "canaryMetadata gives the canary another pod template"],

@@ -113,3 +113,16 @@ test("an abort ends even if the autoscaler never asks for more pods", async () =
   await script.until((status) => status?.stage === "drain");
   expect((script.sim.time.now - began) / 1000).toSatisfy((seconds: number) => seconds > 60 && seconds < 150);
 });
+
+test("a promotion beside a shrunken stable keeps the canary until the target has grown back", async () => {
+  const script = new Script({ replicas: 8, autoscaler: "requests", router: "httpRoute" });
+  script.start([{ setWeight: 50 }, { pause: {} }]);
+  await script.until((status) => status?.phase === "Paused");
+  script.app.meddle("scale");
+  script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas: 4 } });
+  await script.until((status) => status?.pods?.stable.ready === 4);
+  script.send("PROMOTE");
+  await script.until((status) => status?.withdrawal?.weight === 37);
+  expect(script.status?.pods).toMatchObject({ stable: { ready: 4 }, canary: { ready: 4 } });
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});

@@ -155,6 +155,20 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
       to: "return true ? undefined",
     },
   ],
+  "letting the controller see the template first": [
+    {
+      file: "shared/core/targets/deployment/hold.ts",
+      from: "announce.length === 0 && isObserved(target)",
+      to: "announce.length === 0",
+    },
+  ],
+  "rolling beside a shrunken target": [
+    {
+      file: "shared/core/targets/deployment/hand-over.ts",
+      from: "!carriesAllTraffic(release, target.spec.replicas ?? 0)",
+      to: "false",
+    },
+  ],
   "the sweep's end to a hand-over": [
     { file: "shared/core/targets/deployment/hold.ts", from: ' || labels[HOLD_LABEL] === "adopting"', to: "" },
   ],
@@ -171,6 +185,6 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "a canary that ignores growth of its own making": [
     { file: "shared/core/release/autoscaling.ts", from: "if (!observed.autoscaler) return", to: "return" },
   ],
-  "pacing an abort": [{ file: "shared/core/release/pace.ts", from: "desired * HEADROOM >= needed", to: "true" }],
+  "pacing an abort": [{ file: "shared/core/release/pace.ts", from: "carriesAllTraffic(release, desired)", to: "true" }],
   "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -3,9 +3,10 @@
 import type { Claim } from "../../contract/release-status.ts";
 import { type AutoscalerMetric, type HorizontalPodAutoscaler, quantity } from "../kubernetes/neighbours.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
+import { replicasForAllTraffic } from "../model/capacity.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, exposureOf, type Release } from "../model/release.ts";
-import { type Exposure, stepsOf } from "../model/steps.ts";
+import type { Release } from "../model/release.ts";
+import type { Exposure } from "../model/steps.ts";
 import { sidesOf } from "../targets/index.ts";
 
 /** Whether the metric falls as pods are added. Memory does not, nor does a value that is not divided among the pods. */
@@ -43,18 +44,6 @@ function replicasForLoad({ spec, status }: HorizontalPodAutoscaler, pods: number
     return Math.ceil(ratio * (metric.object || metric.external ? (status?.currentReplicas ?? 0) : pods));
   });
   return Math.max(spec.minReplicas ?? 1, ...wishes);
-}
-
-/** How many pods all the traffic needs: stable's size, unless its autoscaler may have shrunk it because the canary took a share. */
-export function replicasForAllTraffic(release: Release, stable: number): number {
-  const { autoscaler, backends } = claimOf(release);
-  if (!autoscaler || stable === 0 || stable >= autoscaler.replicas) return stable;
-  const weights = stepsOf(release.spec)
-    .slice(0, (release.status.shifted ?? -1) + 1)
-    .map((_, step) => exposureOf(release, step).weight);
-  // By pod count the canary gets half at most, short of all.
-  const most = Math.max(0, ...weights.map((weight) => (backends || weight === 100 ? weight : Math.min(50, weight))));
-  return Math.min(autoscaler.replicas, Math.ceil((100 * stable) / (100 - most)));
 }
 
 /** The size of which a step's weight is a share: stable's, less any change that the canary itself has caused. */

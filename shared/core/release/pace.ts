@@ -3,19 +3,17 @@
 import { SECOND } from "../../contract/duration.ts";
 import { serviceNamed } from "../kubernetes/endpoints.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import { carriesAllTraffic, HEADROOM, replicasForAllTraffic } from "../model/capacity.ts";
 import type { WaitReason } from "../model/decision.ts";
 import type { Observed } from "../model/observed.ts";
 import { claimOf, describeTarget, exposureOf, type Release, withStatus } from "../model/release.ts";
 import { shortRef, sidesOf } from "../targets/index.ts";
 import { pinOn } from "../traffic/pins.ts";
 import { routedShare } from "../traffic/routes.ts";
-import { replicasForAllTraffic } from "./autoscaling.ts";
 import { isOverdue } from "./deadline.ts";
 import { targetLoss } from "./interruptions.ts";
 import { canaryServes } from "./readiness.ts";
 
-/** An autoscaler acts once its pods are a tenth over their target. Stable is given a quarter more, so that it grows. */
-const HEADROOM = 1.25;
 /** Two of an autoscaler's passes. If it has asked for no pod by then, stable can carry more. */
 const SETTLING = 30 * SECOND;
 
@@ -33,7 +31,7 @@ export function paceWithdrawal(release: Release, observed: Observed, now: Instan
   const { withdrawal } = release.status;
   const { desired = 0, ready = 0 } = sidesOf(release, observed).stable ?? {};
   const needed = withdrawal?.needed ?? replicasForAllTraffic(release, desired);
-  if (withdrawal ? withdrawal.weight === 0 : desired * HEADROOM >= needed) return release;
+  if (withdrawal ? withdrawal.weight === 0 : carriesAllTraffic(release, desired)) return release;
 
   const present = Math.min(withdrawal?.weight ?? 100, presentWeight(release, observed));
   const settled = withdrawal && ready >= desired && now - instant(withdrawal.at) >= SETTLING;

@@ -5,11 +5,12 @@ import { messageOf } from "../../contract/problems.ts";
 import type { Baton } from "../../contract/release-status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Instant, instant } from "../../core/kubernetes/time.ts";
-import type { Decision } from "../../core/model/decision.ts";
+import type { Decision, Effect } from "../../core/model/decision.ts";
 import type { Observed } from "../../core/model/observed.ts";
 import { NOTHING_OBSERVED } from "../../core/model/observed.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
 import { isPromoting, type Release, withStatus } from "../../core/model/release.ts";
+import { markStateOn } from "../../core/ownership/marks.ts";
 import { queriesFor } from "../../core/release/queries.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
@@ -89,9 +90,9 @@ async function watchForChange(
     )) {
       const { decision } = await decide({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
+      if (goesOnHandingOver(release, decision)) return { keep: release };
       // Another controller that undoes each write at once must not set the pace.
-      const handsOver = on === "endpoints" && isPromoting(release);
-      if (!handsOver && repairs(release, decision) && ports.now() - began < SECOND) return "due";
+      if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
       // A change of the watched object implies changes of those that it owns, so their cached reads go too.
       if (on === "canary" || on === "target") cache.forget();
       if (on === "replicaSets") cache.forgetKind(KINDS.Pod);
@@ -101,6 +102,13 @@ async function watchForChange(
     ports.log("debug", "A watch ended early", { cluster: cluster.name, on, reason: messageOf(error) });
   }
   return left() < 1 ? "now" : "due";
+}
+
+/** The first two writes of a hand-over each follow a wait, and repair nothing. */
+function goesOnHandingOver(release: Release, { effects }: Decision): boolean {
+  const isNext = ({ object }: Effect): boolean =>
+    object.kind === KINDS.ReplicaSet.kind || markStateOn(object, release.metadata.uid) === "adopting";
+  return isPromoting(release) && effects.some(isNext);
 }
 
 function repairs({ status }: Release, decision: Decision): boolean {

@@ -5,7 +5,7 @@ import { type Change, type Entry, isOver } from "../ledger.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { released } from "./rollouts.ts";
-import { feedsCanary } from "./traffic.ts";
+import { canaryWeight, feedsCanary } from "./traffic.ts";
 
 const ownerOf = (object: KubeObject | undefined): string | undefined => object?.metadata.ownerReferences?.[0]?.name;
 
@@ -13,6 +13,8 @@ const ownerOf = (object: KubeObject | undefined): string | undefined => object?.
 export function handOverHolds(sim: Simulation): Checker {
   /** When the hop began that moved each ReplicaSet. */
   const moves = new Map<string, { readonly entry: Entry; readonly since: number }>();
+  /** Each target with each version that its controller has reported on. */
+  const sawNewTemplate = new Set<string>();
 
   function onMove({ app, entry, by, object }: Change): string | undefined {
     if (!entry || !by) return undefined;
@@ -31,6 +33,13 @@ export function handOverHolds(sim: Simulation): Checker {
     );
     if (feedsCanary(app.route) && !reached && !app.meddledSince(by.startedAt, "traffic", "marks", "pods", "canary"))
       return "stable's pods may stop before its Service has the canary's";
+    const edited = app.meddledSince(by.startedAt, "template");
+    if (!edited && !sawNewTemplate.has(target.metadata.uid + versionOf(object)))
+      return "the ReplicaSet moved before the controller had seen its template";
+    const load = app.shape.autoscaler === "requests" ? (entry.release.status?.claim?.autoscaler?.replicas ?? 0) : 0;
+    const { replicas } = target.spec;
+    if (replicas >= load * (1 - canaryWeight(app.route)) && replicas * 1.5 < load)
+      return `${replicas} pods were left with the load of ${load}`;
     if (spec.replicas > target.spec.replicas) return "the target was handed more pods than it has replicas";
     const lacking = spec.replicas - (status.availableReplicas ?? 0);
     return lacking > Math.ceil(target.spec.replicas / 4)
@@ -49,6 +58,8 @@ export function handOverHolds(sim: Simulation): Checker {
     guarantee: "1 stable stays whole",
     afterWrite(change) {
       const { object, before, after } = change;
+      if (change.actor === "deployment" && change.app.isTarget(object))
+        sawNewTemplate.add(object.metadata.uid + versionOf(object));
       if (change.by && released(change)) return rolledBackUnderTraffic(change);
       if (object.kind !== "ReplicaSet" || !before || !after) return undefined;
       if (ownerOf(before) !== ownerOf(after)) return onMove(change);

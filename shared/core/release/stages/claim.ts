@@ -94,7 +94,10 @@ function recordClaim(release: Release, preflight: Preflight, valid: ValidClaim, 
   }
   const claimed = withStatus(noted, {
     claim: { ...claim, releaseUid: release.metadata.uid, skipSteps: identical || undefined },
-    minEngine: claim.stuckHashes || claim.handOver || claim.budgets ? ENGINE_VERSION : release.status.minEngine,
+    minEngine:
+      claim.stuckHashes || claim.handOver || claim.budgets || claim.autoscaler
+        ? ENGINE_VERSION
+        : release.status.minEngine,
     templates,
     warnings: warnings.length > 0 ? warnings.slice(0, 10) : undefined,
     epoch: epoch + 1,

@@ -16,6 +16,7 @@ import {
 } from "../../kubernetes/objects.ts";
 import { pick, same } from "../../kubernetes/values.ts";
 import { isLive, maxSurge, REVISION, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
+import { carriesAllTraffic } from "../../model/capacity.ts";
 import type { Effect, WaitReason } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, type Release, templatesOf } from "../../model/release.ts";
@@ -72,6 +73,8 @@ export function adoptable(release: Release, observed: Observed): ReplicaSet | un
   const target = observed.target as Deployment;
   const set = canarySetOf(release, observed, canary);
   if (!set || !canary || isDeleting(canary) || !(canary as Deployment).spec.replicas) return undefined;
+  // A target that an autoscaler has shrunk needs the canary beside it until it has grown back.
+  if (!carriesAllTraffic(release, target.spec.replicas ?? 0)) return undefined;
   const { replicas = 0 } = set.spec;
   const available = set.status?.availableReplicas ?? 0;
   const fits = replicas <= (target.spec.replicas ?? 0) && replicas - available <= maxSurge(target);
@@ -112,9 +115,9 @@ export function fenceCanarySet(release: Release, observed: Observed): Edit[] {
 
 /** Stable's pods may all stop at the move, so a Service that was pinned to them must have the canary's first. */
 export function endpointsWait(release: Release, observed: Observed): WaitReason | undefined {
-  const { backends, canaryReplicaSet } = claimOf(release);
+  const { backends, canaryReplicaSet = "" } = claimOf(release);
   const service = serviceNamed(observed, backends?.stable);
   if (!service || !adoptable(release, observed) || !hasEndpoints(observed, backends?.canary)) return undefined;
-  const joined = [...readyEndpoints(observed, backends?.stable)].some((pod) => pod.startsWith(`${canaryReplicaSet}-`));
+  const joined = [...readyEndpoints(observed, backends?.stable)].some((pod) => pod.startsWith(canaryReplicaSet));
   return joined ? undefined : { why: `Waiting for ${nameOf(service)} to reach the canary's pods.`, on: "endpoints" };
 }

@@ -203,7 +203,9 @@ export const deploymentHold: HoldDriver = {
     if (!set) return [...fenceCanarySet(release, observed), ...unpause];
     if (endpointsWait(release, observed)) return [];
     const target = deployment(observed);
-    return [...write(release, observed, "adopting", { paused: true, template }), ...adoption(release, set, target)];
+    const announce = write(release, observed, "adopting", { paused: true, template });
+    // A controller that met the ReplicaSet before the template would take it for an old one, and empty it.
+    return announce.length === 0 && isObserved(target) ? adoption(release, set, target) : announce;
   },
 
   runsNext: (release, observed) => has(observed, templatesOf(release).next),
@@ -217,8 +219,11 @@ export const deploymentHold: HoldDriver = {
   abandon: fenceCanarySet,
 
   rolloutWait(release, observed) {
-    if (isPromoting(release) && !isReleased(release, observed)) return endpointsWait(release, observed);
     const target = deployment(observed);
+    if (isPromoting(release) && !isReleased(release, observed)) {
+      const why = `Waiting for Kubernetes to take in the new template of ${nameOf(target)}.`;
+      return endpointsWait(release, observed) ?? { why, on: "target" };
+    }
     const desired = target.spec.replicas ?? 0;
     const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = target.status ?? {};
     const replaced = isObserved(target) && updatedReplicas >= desired && replicas === updatedReplicas;
