@@ -120,7 +120,7 @@ test("deleting the namespace waits for no drain", async ({ shop }) => {
 });
 
 test("an abort during a stalled promotion restores the old template before it moves traffic", async ({ shop }) => {
-  await pausedAt(shop, 100, { progressDeadline: 10 });
+  await pausedAt(shop, 100, { progressDeadline: 10, promotion: "rolling" });
   // Room for no pod beyond those that run, and a strategy that must add one first.
   await shop.patch("Deployment", "web", { spec: { strategy: { rollingUpdate: { maxUnavailable: 0 } } } });
   const quota = { apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "cap" }, spec: { hard: { pods: "8" } } };

@@ -145,7 +145,7 @@ test.for([
     await shop.deploy({ replicas: 20 });
     await shop.start("v2", canary([...holdAt(50), { setWeight: 100 }], { readinessTolerance, progressDeadline: 15 }));
     await shop.until("v2", ({ stage, pods }) => stage === "pause" && pods.canary.ready === 20);
-    const victim = (await shop.list("Pod")).find(({ metadata }) => metadata.name.includes("canary"));
+    const victim = (await shop.list("Pod")).find(({ spec }) => spec.containers[0].image === "web:2");
     const status = {
       reason: "Evicted",
       message: "The node was low on memory.",

@@ -33,7 +33,7 @@ describe.concurrent.for(["admission", "pause"] as const)("with no revision histo
     await shop.apply(policy(holdAt(50), { trigger: "onTemplateChange" }));
     await shop.deploy({ replicas: 2, spec: { revisionHistoryLimit: 0 } });
     await atRest(shop, way);
-    await eventually(async () => !managesHistoryLimit(await shop.get("Deployment", "web")));
+    await eventually(async () => !managesBorrowedField(await shop.get("Deployment", "web")));
     await shop.apply(web("web:2"));
     const name = await nthRelease(shop, 1);
     await shop.paused(name);
