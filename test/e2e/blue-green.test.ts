@@ -82,7 +82,9 @@ test("an abort after the switch goes back to the very pods that were serving", a
   await shop.until("v2", ({ stage }) => stage === "pause");
   expect(await shop.served()).toEqual(GREEN);
   const names = async () =>
-    (await shop.list("Pod")).map(({ metadata }) => metadata.name).filter((name) => !name.includes("canary"));
+    (await shop.list("Pod"))
+      .filter(({ spec }) => spec.containers[0].image === "web:1")
+      .map(({ metadata }) => metadata.name);
   const old = await names();
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
