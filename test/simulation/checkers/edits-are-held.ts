@@ -1,5 +1,6 @@
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import type { Deployment } from "../../../shared/core/kubernetes/objects.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
 import { isRolledOut } from "../../../shared/core/kubernetes/workloads.ts";
 import { originOf } from "../../../shared/core/model/origin.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
@@ -37,6 +38,9 @@ export function editsAreHeld(): Checker {
   function onTarget({ app, before, after, by }: Change): string | undefined {
     const [was, is] = [before, after] as [Deployment | undefined, Deployment | undefined];
     if (versionOf(was) !== versionOf(is) || !is?.spec.paused) spells.set(app, { triggered: 0, covered: false });
+    // A restart is an edit of its own, though the version stays.
+    const spell = spells.get(app);
+    if (spell && !by && !same(was?.spec.template, is?.spec.template)) spell.triggered = 0;
     if (!by || !is || !was) return undefined;
     const returns = is.metadata.labels?.[HOLD_LABEL] === "returned" && was.metadata.labels?.[HOLD_LABEL] === "promoted";
     const open = triggerStateOf(is).mode === "pause" && isRolledOut(was) && !is.spec.paused;

@@ -3,7 +3,7 @@ import { instant } from "../../kubernetes/time.ts";
 import { digest, same } from "../../kubernetes/values.ts";
 import { isLive, isObserved, isRolledOut, REVISION, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
 import { update } from "../../model/decision.ts";
-import { UNPAUSE_LABEL, unmanaged } from "../../ownership/marks.ts";
+import { isBatonsOwn, UNPAUSE_LABEL, unmanaged } from "../../ownership/marks.ts";
 import { type TriggerMode, templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import type { TargetRevisions, TriggerDriver } from "../driver.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
@@ -112,7 +112,7 @@ export const deploymentTrigger: TriggerDriver = {
 export function pausedAdvice(target: Deployment, touched: boolean): string | undefined {
   const byRelease = target.metadata.labels?.[UNPAUSE_LABEL] === digest(target.spec.template);
   const byTrigger = triggerStateOf(target).pausedBy !== undefined && isRolledOut(target);
-  if (!touched || !target.spec.paused || byRelease || byTrigger) return undefined;
+  if (!touched || isBatonsOwn(target) || !target.spec.paused || byRelease || byTrigger) return undefined;
   return isRolledOut(target)
     ? "paused, so its next template will not roll out until: kubectl rollout resume"
     : "paused on a template that has not passed; apply the one that you want, then: kubectl rollout resume";
