@@ -74,7 +74,7 @@ describe.skipIf(!sandbox)("install --namespaces", () => {
     expect(await own.admin("doctor", "-n", bound.namespace)).toMatchObject({ code: 0 });
     expect(await own.admin("doctor")).toMatchObject({ code: 1, stdout: expect.stringContaining("list them under") });
     const asEngine = await runBaton(["doctor", "-n", unbound.namespace], { KUBECONFIG: own.sandbox.engineKubeconfig });
-    expect(asEngine.stdout).toMatch(/failed .*rights +your own user .* may not: get deployments in shop-/);
+    expect(asEngine.stdout).toMatch(/failed .*rights +your own user .* may not: get services in shop-/);
   });
 
   test("a namespace can be deleted in the middle of a release", async () => {

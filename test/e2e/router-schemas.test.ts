@@ -71,7 +71,9 @@ describe.skipIf(!sandbox)("routes on a real API server", () => {
     let stored: Routed = { route: original, memo: {} };
 
     for (const split of [...WEIGHTS, ...(name === "albIngress" ? [] : MATCHES_AND_MIRRORS), undefined]) {
-      expect(split && router.check(stored.route, backends, split)).toBeUndefined();
+      // In another namespace the shared rule forbids a header route, but its shape must be as valid.
+      const refusal = serviceNamespace && split?.matches.length ? expect.stringContaining("other backends") : undefined;
+      expect(split && router.check(stored.route, backends, split)).toEqual(refusal);
       const { route, memo } = router.set(stored, backends, split);
       // A patch needs no resourceVersion, which the sandbox's gateway moves whenever it writes a status.
       const patch = { method: "PATCH", contentType: "application/merge-patch+json", body: written(route) } as const;

@@ -127,8 +127,8 @@ describe.skipIf(!sandbox)("uninstall", () => {
     }
     expect((await rejected.get("Deployment", "web")).spec.paused).toBe(true);
     expect(stdout.split("Left:\n")[1]?.trimEnd().split("\n")).toEqual([
-      expect.stringContaining(`Service ${split.namespace}/web-primary: a route sends traffic to it`),
       expect.stringContaining(`Deployment ${rejected.namespace}/web: paused on a template that has not passed`),
+      expect.stringContaining(`Service ${split.namespace}/web-primary: a route sends traffic to it`),
       expect.stringContaining("AWS stack"),
     ]);
   });
