@@ -8,7 +8,7 @@ const MOVE = /^PUT .*\/replicasets\//;
 
 /** Holds one of the three writes of a routed hand-over of two pods in four. */
 async function stalledAt(write: "template" | "move" | "unpause") {
-  const script = new Script({ replicas: 4, router: "httpRoute", budget: true });
+  const script = new Script({ replicas: 4, router: "httpRoute", budget: true, noHistory: true });
   script.start([{ setWeight: 50 }]);
   await script.until((status) => status?.stage === "promote");
   if (write === "unpause") (await script.stall(MOVE))();

@@ -258,7 +258,8 @@ export const deploymentHold: HoldDriver = {
     const { labels = {} } = target.metadata;
     const held = labels[HOLD_LABEL] === "paused" || labels[HOLD_LABEL] === "adopting";
     if (!held || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
-    return withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
+    const returned = withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
+    return withStableKept(returned, triggerStateOf(target).mode === "pause");
   },
 };
 
