@@ -25,4 +25,7 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   87962: "an undated PROMOTE that was moved back from the dead letters was dated anew, which is now a stated exception",
   92575: "a Campaign's note cut off the advice on how to resume one of its Releases",
   116541: "an abort that had spent its deadline on a route unpinned the Service before the canary's pods had stopped",
+  211527: "the sweep finished a hand-over and left revisionHistoryLimit raised",
+  303738: "a Service target that was rolled back to the spec of an aborted Release was taken to hold an edit",
+  306244: "an abort that came as the marks came off a deleted Service target left its primary on the new version",
 };

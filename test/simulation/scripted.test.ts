@@ -1,7 +1,9 @@
 // Faults that seeds have found, pinned so that they outlast changes to the generator.
+
 import { describe, expect, test } from "vitest";
 import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
+import { TARGETS } from "../../shared/core/targets/index.ts";
 import { putVersion } from "./actors/developer.ts";
 import { reapply } from "./actors/outsider.ts";
 import { CANARY_SERVICE, canaryWeight, PRIMARY_SERVICE, routingOf } from "./checkers/traffic.ts";
@@ -318,4 +320,25 @@ test("an abort keeps out a canary whose pods outlive it, past any deadline, and 
   );
   app.delete({ kind: "ReplicaSet", metadata: { name: script.status?.claim?.canaryReplicaSet } });
   await script.until((status) => status?.phase === "Aborted");
+});
+
+test("an abort that comes as the marks come off a deleted Service target takes its primary back", async () => {
+  const script = new Script(SERVICE_TARGET);
+  script.start([{ setWeight: 20 }]);
+  await script.until((status) => status?.stage === "unmark");
+  await script.stall(/^PUT .*\/releases\/web-v2$/);
+  script.app.meddle("deletion");
+  script.app.delete({ kind: "Service", metadata: { name: NAME } });
+  script.send("ABORT");
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect(versionOf(script.app.get("Service", PRIMARY_SERVICE))).toBe("v1");
+});
+
+test("a Service target that is back on the spec of an aborted Release's stable holds no edit", async () => {
+  const script = new Script(SERVICE_TARGET);
+  script.start([{ pause: {} }]);
+  await script.until((status) => status?.phase === "Paused");
+  script.send("ABORT");
+  await script.finish();
+  expect(TARGETS.Service.holdsEdit(script.app.target as never, script.app.releases)).toBe(false);
 });

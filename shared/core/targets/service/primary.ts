@@ -119,7 +119,9 @@ export const serviceHold: HoldDriver = {
 
   abandon(release, observed) {
     const primary = serviceNamed(observed, primaryName(release));
-    const ours = primary && markStateOn(primary, release.metadata.uid) !== undefined;
+    // The marks may have come off just before the abort came.
+    const promoted = primary && same(portable(primary.spec), portable(templatesOf(release).next));
+    const ours = primary && (promoted || markStateOn(primary, release.metadata.uid) !== undefined);
     return ours ? writePrimary(release, observed, "reverting", templatesOf(release).stable) : [];
   },
 

@@ -15,7 +15,11 @@ function formerSpec({ stable, next, held = next }: Templates): ServiceSpec {
 export const serviceVersions: VersionDriver = {
   heldVersion: ({ spec }) => spec,
   holdsEdit: ({ spec }, releases) =>
-    releases.some(({ status }) => status?.phase !== "Succeeded" && same(status?.templates?.held, spec)),
+    releases.some(({ status }) => {
+      const { held, stable } = status?.templates ?? {};
+      // A Release with a `change` records the target's spec as held even where that was stable.
+      return status?.phase !== "Succeeded" && same(held, spec) && !same(portable(spec as ServiceSpec), stable);
+    }),
   runningVersion: ({ spec }) => spec,
   patchable: (spec) => ({ spec }),
   portable,
