@@ -1,11 +1,6 @@
 // From sending ABORT to seeing the route at weight 0, against one queue round trip and one patch.
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  CreateQueueCommand,
-  DeleteMessageCommand,
-  ReceiveMessageCommand,
-  SendMessageCommand,
-} from "@aws-sdk/client-sqs";
+import { DeleteMessageCommand, ReceiveMessageCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import { holdAt } from "../fixtures/workloads.ts";
 import { type App, canaryWeight, deployApps } from "./harness/apps.ts";
@@ -72,9 +67,10 @@ async function timeAbort(cluster: Cluster, engine: QueuedEngine, app: App): Prom
 }
 
 /** The least that any engine behind a queue would take, seen through the same watch. */
-async function timeFloor(cluster: Cluster, { sqs }: QueuedEngine, { namespace, name }: App): Promise<number> {
+async function timeFloor(cluster: Cluster, { sqs, queueUrl }: QueuedEngine, { namespace, name }: App): Promise<number> {
   const routes = await cluster.watch("HTTPRoute");
-  const { QueueUrl } = await sqs.send(new CreateQueueCommand({ QueueName: "baseline" }));
+  // No function reads this queue, and no request of a benchmark ends in it.
+  const QueueUrl = `${queueUrl}-dlq`;
   const receiving = sqs.send(new ReceiveMessageCommand({ QueueUrl, WaitTimeSeconds: 20 }));
   // Lets the abort's clean-up end and the long poll begin.
   await sleep(100);

@@ -18,6 +18,7 @@ export async function startQueuedEngine(cluster: Cluster & { engineKubeconfig: s
   return {
     pid: child.pid,
     sqs,
+    queueUrl: QueueUrl,
     send,
     /** The Kubernetes calls that have left its process so far. */
     calls: () => child.call<number>("calls"),
