@@ -142,7 +142,7 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     {
       file: "shared/core/targets/deployment/hand-over.ts",
       from: "target && isOwnedBy(each, target) &&",
-      to: "false &&",
+      to: "!target &&",
     },
   ],
   "handing over only a canary that fits": [
