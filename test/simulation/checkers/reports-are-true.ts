@@ -1,5 +1,6 @@
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { replacementOf } from "../../../shared/core/release/status/replaced.ts";
+import { driverFor } from "../../../shared/core/targets/index.ts";
 import { type Change, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { versionOf } from "../scenarios/manifests.ts";
@@ -45,9 +46,15 @@ function predecessorUntold({ app, by }: Change, version: string | undefined): st
 function misread(app: App): string | undefined {
   const running = runningVersions(app);
   if (running.length !== 1 || app.meddledSince(0, "marks", "deletion", "traffic")) return undefined;
+  // As they do, it reads what serves behind a held edit from the ReplicaSets.
+  const target = app.target as never;
+  const driver = app.target && driverFor(target);
+  const replicaSets = app.replicaSetsOf(app.target) as never;
+  const serving =
+    driver?.pods && driver.holdsEdit(target, app.releases) ? driver.runningVersion(target, { replicaSets }) : undefined;
   const wrong = app.releases.find((release) => {
     const { phase, templates } = release.status ?? {};
-    const saidToRun = phase === "Succeeded" && !replacementOf(release, app.target as never, app.releases);
+    const saidToRun = phase === "Succeeded" && !replacementOf(release, target, app.releases, serving);
     return saidToRun && versionOf(templates?.next) !== running[0];
   });
   return wrong && `Release ${wrong.metadata.name} is reported to run, and ${running[0]} does`;
