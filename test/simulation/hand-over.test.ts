@@ -7,8 +7,8 @@ const TARGET = /^PUT .*\/deployments\/web$/;
 const MOVE = /^PUT .*\/replicasets\//;
 
 /** Holds one of the three writes of a routed hand-over of two pods in four. */
-async function stalledAt(write: "template" | "move" | "unpause") {
-  const script = new Script({ replicas: 4, router: "httpRoute", budget: true, noHistory: true });
+async function stalledAt(write: "template" | "move" | "unpause", noHistory = false) {
+  const script = new Script({ replicas: 4, router: "httpRoute", budget: true, noHistory });
   script.start([{ setWeight: 50 }]);
   await script.until((status) => status?.stage === "promote");
   if (write === "unpause") (await script.stall(MOVE))();
@@ -63,7 +63,7 @@ describe.each(["template", "move", "unpause"] as const)("with the %s stalled", (
   });
 
   test("the sweep leaves one version running if the Release is deleted by force", async () => {
-    const { script } = await stalledAt(write);
+    const { script } = await stalledAt(write, true);
     const [release] = script.app.releases;
     script.app.delete(release);
     script.app.patch(release, { metadata: { finalizers: null } });

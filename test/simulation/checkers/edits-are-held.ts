@@ -61,7 +61,12 @@ export function editsAreHeld(): Checker {
       if (!mode) return "a settled target is not armed";
       if (mode === "pause" && !target.spec.paused) return "a target that only a pause can hold is left unpaused";
       if (versionOf(live[0]) === versionOf(target)) {
-        return mode === "admission" && pausedBy ? "a hold has outlived its edit" : undefined;
+        // A restart that is held has the version that runs.
+        const restarts = !same(
+          live[0]?.spec.template.metadata?.annotations,
+          target.spec.template.metadata?.annotations,
+        );
+        return mode === "admission" && pausedBy && !restarts ? "a hold has outlived its edit" : undefined;
       }
       // Exception: an edit that is undone before the trigger has seen it is no change, so the old verdict stands.
       const covered = spells.get(app)?.covered || lastTriggered.get(app) === versionOf(target);
