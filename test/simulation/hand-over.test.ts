@@ -55,8 +55,7 @@ describe.each(["template", "move", "unpause"] as const)("with the %s stalled", (
 
   test.each([1, 9])("the target is scaled to %i meanwhile", async (replicas) => {
     const { script, land } = await stalledAt(write);
-    script.app.meddle("scale");
-    script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+    script.app.scale(replicas);
     land();
     expect((await script.finish())?.phase).toBe("Succeeded");
     expect(stateOf(script)).toEqual([`${replicas} of v2`, undefined]);
@@ -82,19 +81,15 @@ test("a canary that is larger than the target is not handed over", async () => {
 
 test("with no route, an abort from 100% shrinks the canary as a stable that was shrunk grows back", async () => {
   const script = new Script({ replicas: 8, autoscaler: "requests" });
-  const scale = (replicas: number) => {
-    script.app.meddle("scale");
-    script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
-  };
   script.start([{ setWeight: 100 }, { pause: {} }]);
   await script.until((status) => status?.phase === "Paused");
-  scale(2);
+  script.app.scale(2);
   await script.until((status) => status?.pods?.stable.ready === 2);
   expect(script.status?.pods?.canary.desired).toBe(8);
   script.send("ABORT");
   await script.until((status) => /keeps 68% while .* 2 of 8 pods are ready/.test(status?.message ?? ""));
   expect(script.app.canaries[0].spec.replicas).toBe(6);
-  scale(8);
+  script.app.scale(8);
   const began = script.sim.time.now;
   await script.until((status) => status?.stage === "drain");
   expect(script.sim.time.now - began).toBeLessThan(5000);
@@ -105,8 +100,7 @@ test("an abort ends even if the autoscaler never asks for more pods", async () =
   const script = new Script({ replicas: 8, autoscaler: "requests", router: "httpRoute" });
   script.start([{ setWeight: 50 }, { pause: {} }]);
   await script.until((status) => status?.phase === "Paused");
-  script.app.meddle("scale");
-  script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas: 4 } });
+  script.app.scale(4);
   await script.until((status) => status?.pods?.stable.ready === 4);
   script.send("ABORT");
   const began = script.sim.time.now;
@@ -118,8 +112,7 @@ test("a promotion beside a shrunken stable keeps the canary until the target has
   const script = new Script({ replicas: 8, autoscaler: "requests", router: "httpRoute" });
   script.start([{ setWeight: 50 }, { pause: {} }]);
   await script.until((status) => status?.phase === "Paused");
-  script.app.meddle("scale");
-  script.app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas: 4 } });
+  script.app.scale(4);
   await script.until((status) => status?.pods?.stable.ready === 4);
   script.send("PROMOTE");
   await script.until((status) => status?.withdrawal?.weight === 37);

@@ -50,6 +50,5 @@ function autoscale(app: App): void {
       : Math.ceil(app.shape.replicas * stableShare(app) - TOLERANCE);
   const replicas = Math.max(1, Math.min(10, wanted));
   if (replicas === target.spec.replicas) return;
-  app.meddle("scale");
-  app.patch(target, { spec: { replicas } });
+  app.scale(replicas);
 }

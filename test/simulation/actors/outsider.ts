@@ -67,12 +67,8 @@ function scaleTarget({ app, random }: Cast): void {
 }
 
 function scaleOvernight({ sim, app, random }: Cast): void {
-  const scale = (replicas: number): void => {
-    app.meddle("scale");
-    app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
-  };
-  scale(0);
-  sim.time.after(random.spread(100, MINUTE), () => scale(app.shape.replicas));
+  app.scale(0);
+  sim.time.after(random.spread(100, MINUTE), () => app.scale(app.shape.replicas));
 }
 
 /** As `kubectl rollout restart` and config reloaders do. */

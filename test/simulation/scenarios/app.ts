@@ -151,6 +151,12 @@ export class App {
     return this.#send({ method: "DELETE", path: this.#path(object), body: { propagationPolicy } });
   }
 
+  /** Resizes the target Deployment, as a person or an autoscaler does. */
+  scale(replicas: number): void {
+    this.meddle("scale");
+    this.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+  }
+
   /** Notes an outside act. Its effects count as under way until the controllers have caught up with it. */
   meddle(kind: Meddling): void {
     const entry = { kind, until: Number.POSITIVE_INFINITY };
