@@ -3,6 +3,7 @@ import { openSession } from "../../../cli/session.ts";
 import { checkRollbackBase } from "../../../shared/core/release/commands/rollback.ts";
 import { inspectHandler } from "../../../shared/engine/inspect/inspect.ts";
 import { handleRequest } from "../../../shared/engine/requests/requests.ts";
+import { eventually } from "../../e2e/harness/eventually.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { httpRoute } from "../../fixtures/routes.ts";
 import { canary, holdAt } from "../../fixtures/workloads.ts";
@@ -88,7 +89,10 @@ test("the inspect function previews a rollback that only an env value sets apart
   await ship(shop, 2);
   await edit(shop, { env: [{ name: "TOKEN", value: "second-secret" }] });
   const inspect = inspectHandler(await portsOf(shop));
-  const reply = await inspect({ ask: "standing", namespace: shop.namespace, target: { name: "web" } });
+  const reply = await eventually(
+    () => inspect({ ask: "standing", namespace: shop.namespace, target: { name: "web" } }),
+    ({ answer }) => answer.kind !== "awaiting",
+  );
   const plain = { result: "refused", detail: expect.stringContaining("env[TOKEN].value") };
   expect(reply).toMatchObject({
     answer: { release: { status: { replaced: {} } }, rollbacks: { ofTarget: { plain } } },
