@@ -127,7 +127,7 @@ functions:
     handler: functions/sweep.handler
     package: { artifact: "${self:custom.build}/sweep.zip" }
     role: !Sub "${SweepRole.Arn}"
-    timeout: 55
+    timeout: 60
     # The next minute's sweep is the retry.
     maximumRetryAttempts: 0
     maximumEventAge: 60

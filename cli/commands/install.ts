@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import { MUTATING_VERSIONS } from "../../infra/kubernetes/deployment/hold-edits.ts";
+import { MUTATING_VERSIONS } from "../../infra/kubernetes/admission.ts";
 import { type InstallOptions, install, installManifests } from "../../infra/kubernetes/install.ts";
 import { describeObject } from "../../infra/kubernetes/installed.ts";
 import { DEFAULT_GROUP } from "../../infra/kubernetes/rbac.ts";

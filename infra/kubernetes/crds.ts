@@ -1,6 +1,6 @@
 import { campaignSpec } from "../../shared/contract/campaign-spec.ts";
 import { campaignStatus } from "../../shared/contract/campaign-status.ts";
-import { policySpec, TRIGGER_NEEDS } from "../../shared/contract/policy.ts";
+import { policySpec, policyStatus, TRIGGER_NEEDS } from "../../shared/contract/policy.ts";
 import { releaseSpec } from "../../shared/contract/release-spec.ts";
 import { releaseStatus } from "../../shared/contract/release-status.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
@@ -84,10 +84,14 @@ export function crds(): Manifest[] {
           },
         ],
       },
+      // Helm and Flux take an object with no observedGeneration for ready.
+      status: { ...structural(policyStatus, true), default: { observedGeneration: 0 } },
       columns: [
         ["Target", "string", ".spec.target.name"],
         ["Trigger", "string", ".spec.trigger"],
         ["Enforce", "boolean", ".spec.enforce"],
+        ["Ready", "string", '.status.conditions[?(@.type=="Ready")].status'],
+        ["Message", "string", '.status.conditions[?(@.type=="Ready")].message', 1],
       ],
       selectable: [".spec.target.name", ".spec.trigger"],
     }),

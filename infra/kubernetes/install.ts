@@ -4,10 +4,12 @@ import { badField } from "../../shared/contract/problems.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject, ObjectCondition } from "../../shared/core/kubernetes/objects.ts";
 import { holdsClaim, type StoredRelease } from "../../shared/core/model/release.ts";
+import { type MutatingVersion, servedMutatingVersion } from "./admission.ts";
 import { crds } from "./crds.ts";
 import { guard } from "./deployment/guard.ts";
-import { finishRollout, holdEdits, type MutatingVersion, servedMutatingVersion } from "./deployment/hold-edits.ts";
+import { holdEdits } from "./deployment/hold-edits.ts";
 import { describeObject, findInstalled, listIfServed } from "./installed.ts";
+import { guardPins, keepChanges } from "./keep-changes.ts";
 import type { Manifest } from "./manifest.ts";
 import { DEFAULT_GROUP, rbac } from "./rbac.ts";
 
@@ -26,8 +28,8 @@ export function installManifests({ group = DEFAULT_GROUP, namespaces, mutatingAp
     ...crds(),
     ...rbac(group, namespaces),
     ...guard(),
-    ...finishRollout(),
-    ...(mutatingApi ? holdEdits(mutatingApi) : []),
+    ...guardPins(),
+    ...(mutatingApi ? [...holdEdits(mutatingApi), ...keepChanges(mutatingApi)] : []),
   ];
 }
 
@@ -38,9 +40,12 @@ export async function install(kube: KubeClient, options: InstallOptions = {}): P
     mutatingApi: options.mutatingApi ?? (await servedMutatingVersion(kube)),
   });
   if (options.namespaces) await checkNamespaces(kube, options.namespaces);
-  for (const each of manifests) await kube.patch(each, "apply", each);
+  for (const each of manifests) {
+    await kube.patch(each, "apply", each);
+    // An admission policy that reads a kind must not come before it.
+    if (each.kind === KINDS.CustomResourceDefinition.kind) await established(kube, each.metadata.name);
+  }
   await unbindOthers(kube, manifests);
-  for (const each of crds()) await established(kube, each.metadata.name);
   return manifests;
 }
 

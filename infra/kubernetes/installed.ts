@@ -4,7 +4,7 @@ import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import { selectorQuery } from "../../shared/core/kubernetes/selectors.ts";
 import { FIELD_MANAGER } from "../../shared/core/ownership/marks.ts";
-import { servedMutatingVersion } from "./deployment/hold-edits.ts";
+import { servedMutatingVersion } from "./admission.ts";
 import { INSTALLED_LABELS, type Manifest } from "./manifest.ts";
 
 const INSTALLED_KINDS: readonly Kind[] = Object.values(KINDS).filter(({ apiVersion }) =>

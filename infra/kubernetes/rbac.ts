@@ -8,16 +8,16 @@ export const DEFAULT_GROUP = "baton";
 
 /** Always bound cluster-wide, so that a Release can be finished after its namespace's RoleBindings are gone. */
 export const RELEASE_RULES: readonly Rule[] = [
-  rule("baton.dev", "releases", "get list create update delete"),
-  rule("baton.dev", "campaigns", "get list create update"),
-  rule("baton.dev", "releases/status campaigns/status", "update"),
-  rule("baton.dev", "releasepolicies", "list"),
+  rule("baton.dev", "releases", "get list watch create update delete"),
+  rule("baton.dev", "campaigns", "get list watch create update"),
+  rule("baton.dev", "releases/status campaigns/status releasepolicies/status", "update"),
+  rule("baton.dev", "releasepolicies", "list watch"),
   rule("", "namespaces", "get"),
   ...distinct(Object.values(ROUTERS).flatMap(({ clusterRights = [] }) => clusterRights)),
 ];
 
 export const WORKLOAD_RULES: readonly Rule[] = [
-  rule("", "services", "get list create update patch delete"),
+  rule("", "services", "get list watch create update patch delete"),
   rule("discovery.k8s.io", "endpointslices", "list watch"),
   rule("policy", "poddisruptionbudgets", "get list update"),
   rule("autoscaling", "horizontalpodautoscalers", "get list"),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { fields, flag, integer } from "./fields.ts";
 import { releaseSettings, target } from "./release-spec.ts";
+import { condition } from "./release-status.ts";
 
 /** The CRD refuses the same, so that `kubectl apply` says so at once. */
 export const TRIGGER_NEEDS = {
@@ -26,3 +27,10 @@ export const policySpec = fields({
   });
 
 export type PolicySpec = z.infer<typeof policySpec>;
+
+export const policyStatus = z.object({
+  observedGeneration: z.int(),
+  conditions: z.array(condition).optional().describe("Ready: the policy can work, and its trigger holds edits."),
+});
+
+export type PolicyStatus = z.infer<typeof policyStatus>;

@@ -88,7 +88,7 @@ const orders = z.object({
 
 const podCount = z.object({ desired: z.int(), ready: z.int() });
 
-const condition = z.object({
+export const condition = z.object({
   type: z.string(),
   status: z.enum(["True", "False"]),
   reason: z.string(),

@@ -1,51 +1,78 @@
-import { FIELD_MANAGER, HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { type Manifest, manifest } from "../manifest.ts";
-import { EDITED, WRITER } from "./hold-edits.ts";
+import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
+import { HOLD_LABEL, markLabel } from "../../../shared/core/ownership/marks.ts";
+import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
+import { DRY_RUN, GUARDED, label, labelled, OVERRIDE_MANAGER, validating } from "../admission.ts";
+import type { Manifest } from "../manifest.ts";
+import {
+  DEPLOYMENTS,
+  EDITED,
+  IS_PAUSED,
+  ROLLING_STATES,
+  WAS_HELD,
+  WAS_PAUSED,
+  WAS_UNSETTLED,
+  wasMarked,
+} from "./expressions.ts";
 
-const GUARD_NAME = "baton-keep-paused";
+const SUBJECT = "deploy/' + object.metadata.name + ' -n ' + request.namespace + '";
+const CONDITIONS = { "not-baton": GUARDED };
+
+/** The policies that refuse a write to a Deployment. They work on every supported version of Kubernetes. */
+export function guard(): Manifest[] {
+  return [...keepPaused(), ...keepHeld(), ...finishRollout()];
+}
+
+/** Rolling a target under a pinned Service would be a total outage. An edit during a hand-over would freeze two versions. */
+function keepPaused(): Manifest[] {
+  const selectors = [labelled(HOLD_LABEL, "paused", "adopting")];
+  return validating({ name: "baton-keep-paused", resourceRules: DEPLOYMENTS, selectors, conditions: CONDITIONS }, [
+    [
+      `${wasMarked("paused", "adopting")} && ${WAS_PAUSED} && !${IS_PAUSED}`,
+      `'A Baton Release holds this Deployment paused. End it first with: baton abort ${SUBJECT} (or baton promote --full)'`,
+    ],
+    [
+      `${wasMarked("adopting")} && ${EDITED}`,
+      `'A Baton Release is handing its canary to this Deployment, and an edit now would freeze two versions. Make it again after: baton wait ${SUBJECT}'`,
+    ],
+  ]);
+}
+
+/** Refuses to end the pause that holds an armed target's template, or to take off the labels that guard it. */
+function keepHeld(): Manifest[] {
+  const armed = (side: "object" | "oldObject"): string => `${label(side, TRIGGER_LABELS.mode)} != ''`;
+  const selectors = [labelled(TRIGGER_LABELS.mode)];
+  return validating({ name: "baton-keep-held", resourceRules: DEPLOYMENTS, selectors, conditions: CONDITIONS }, [
+    [
+      `${armed("oldObject")} && ${WAS_HELD} && !(${IS_PAUSED} && ${armed("object")})`,
+      `'Baton holds this Deployment paused, and this write would let a template ship with no Release. Leave spec.paused and the baton.dev labels as they are. To release what it holds: baton start ${SUBJECT} (with no engine, add --field-manager=${OVERRIDE_MANAGER} to this command)'`,
+    ],
+  ]);
+}
 
 /**
- * Refuses to unpause a target while a Release holds it: under a pinned Service that would be a total outage.
- * Baton's own unpausing changes the hold label in the same write. Also refuses an edit in the middle of a hand-over.
+ * Refuses an edit at the one time that it cannot be held: while a Release has an armed target unpaused. A pause would
+ * freeze two versions, and with none the edit would ship. The template that the Release replaces may always come back.
  */
-export function guard(): Manifest[] {
-  const hold = (object: string): string => `${object}.metadata.?labels[?'${HOLD_LABEL}'].orValue('paused')`;
-  const paused = (object: string): string => `${object}.spec.?paused.orValue(false)`;
-  const holds = ["paused", "adopting"];
-  const selector = { matchExpressions: [{ key: HOLD_LABEL, operator: "In", values: holds }] };
-  const held = (object: string): string => `${hold(object)} in ${JSON.stringify(holds)}`;
-  return [
-    manifest(
-      "ValidatingAdmissionPolicy",
-      { name: GUARD_NAME },
-      {
-        spec: {
-          failurePolicy: "Fail",
-          matchConstraints: {
-            objectSelector: selector,
-            resourceRules: [
-              { apiGroups: ["apps"], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["deployments"] },
-            ],
-          },
-          validations: [
-            {
-              expression: `!(${paused("oldObject")} && !${paused("object")} && ${held("oldObject")} && ${held("object")})`,
-              messageExpression: `'A Baton Release holds this Deployment paused. End it first with: baton abort deploy/' + object.metadata.name + ' (or baton promote --full)'`,
-              reason: "Forbidden",
-            },
-            {
-              expression: `!(${hold("oldObject")} == 'adopting' && ${EDITED} && ${WRITER} != '${FIELD_MANAGER}')`,
-              messageExpression: `'A Baton Release is handing its canary to this Deployment, and an edit now would freeze two versions. Make it again after: baton wait deploy/' + object.metadata.name`,
-              reason: "Forbidden",
-            },
-          ],
-        },
-      },
-    ),
-    manifest(
-      "ValidatingAdmissionPolicyBinding",
-      { name: GUARD_NAME },
-      { spec: { policyName: GUARD_NAME, validationActions: ["Deny"] } },
-    ),
-  ];
+function finishRollout(): Manifest[] {
+  const policy = {
+    name: "baton-finish-rollout",
+    resourceRules: DEPLOYMENTS,
+    selectors: [labelled(HOLD_LABEL, ...ROLLING_STATES)],
+    params: KINDS.Release,
+    conditions: {
+      ...CONDITIONS,
+      "real-edit": `${EDITED} && !${DRY_RUN}`,
+      "its-release": `('${markLabel("")}' + params.metadata.uid) in oldObject.metadata.?labels.orValue({})`,
+    },
+  };
+  const mode = label("oldObject", TRIGGER_LABELS.mode);
+  const reverts = ["spec", "metadata.?labels", "metadata.?annotations"]
+    .map((part) => `dyn(object.spec.template.${part}) == params.status.templates.stable.${part}`)
+    .join(" && ");
+  return validating(policy, [
+    [
+      `${mode} != '' && !${WAS_PAUSED} && (${mode} == 'pause' || ${WAS_UNSETTLED}) && !(${reverts})`,
+      `'A Baton Release is rolling this Deployment, so only a return to the earlier template can go through now. Make this edit again after: baton wait ${SUBJECT}'`,
+    ],
+  ]);
 }

@@ -13,6 +13,8 @@ export interface RouterDriver extends Router {
   /** The rights that it needs where Baton releases, and those that it needs in every namespace. */
   readonly rights: readonly Rule[];
   readonly clusterRights?: readonly Rule[];
+  /** Where in the user's route a split is written, for the admission policy that keeps it through an apply. */
+  readonly splitFields?: SplitFields;
   /** Why the cluster cannot carry this step, where the route alone does not tell. Asked before anything changes. */
   checkStep?(kube: KubeClient, route: KubeObject, step: CanaryStep): Promise<Problem | undefined>;
   /** Why the route, as it is written now, has not taken effect yet. Undefined once it has. */
@@ -24,4 +26,10 @@ export interface RouterDriver extends Router {
 /** A problem with a route, as the user reads it. */
 export function about(route: KubeObject, problem: string | undefined): string | undefined {
   return problem && `${nameOf(route)}: ${problem}`;
+}
+
+export interface SplitFields {
+  readonly spec?: readonly string[];
+  /** Prefixes of keys. */
+  readonly annotations?: readonly string[];
 }

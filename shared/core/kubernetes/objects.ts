@@ -55,6 +55,9 @@ export type Container = {
     readonly protocol?: string;
     readonly hostPort?: number;
   }[];
+  readonly readinessProbe?: Readonly<
+    Partial<Record<"httpGet" | "tcpSocket" | "grpc", { readonly port: number | string }>>
+  >;
   readonly resources?: { readonly requests?: Labels; readonly limits?: Labels };
 };
 

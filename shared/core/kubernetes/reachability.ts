@@ -28,6 +28,26 @@ export function serviceCutOff(
   return undefined;
 }
 
+/** The field by which a Service that reaches the new pods reaches stable's on no port at all. */
+export function stableCutOff(
+  service: Service,
+  stable: PodTemplate,
+  next: PodTemplate,
+): "selector" | "targetPort" | undefined {
+  const { ports = [] } = service.spec;
+  if (!selects(service, next.metadata?.labels)) return undefined;
+  if (!selects(service, stable.metadata?.labels)) return "selector";
+  // A declared number proves nothing, unless the readiness probe shows that stable listens on the one that has gone.
+  const probed = stable.spec.containers.flatMap(
+    ({ readinessProbe: probe }) => (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port ?? [],
+  );
+  const gone = portsOf(stable).filter((old) => !portsOf(next).some((each) => each.containerPort === old.containerPort));
+  const moved = gone.some(({ name = "", containerPort }) => probed.includes(name) || probed.includes(containerPort));
+  const lost = (port: ServicePort): boolean =>
+    isLost(port, portsOf(next), portsOf(stable)) && (typeof port.targetPort === "string" || moved);
+  return ports.length > 0 && ports.every(lost) ? "targetPort" : undefined;
+}
+
 function isLost(port: ServicePort, before: readonly ContainerPort[], after: readonly ContainerPort[]): boolean {
   const { targetPort = port.port, protocol = "TCP" } = port;
   const matches = (each: ContainerPort): boolean =>

@@ -12,8 +12,18 @@ const CLAIMING_KEY = new RegExp(
   ].join("|"),
 );
 
-export function unclaimed(entries: Labels | undefined): Labels | undefined {
+function unclaimed(entries: Labels | undefined): Labels | undefined {
   return pick(entries, (key) => !CLAIMING_KEY.test(key));
+}
+
+/** A copy's labels. Admission often demands the standard ones, so they stay, with values that no other tool takes for its own. */
+export function copiedLabels(labels: Labels = {}): Labels | undefined {
+  const standard = Object.entries(labels).flatMap(([key, value]) => {
+    if (key === "app.kubernetes.io/managed-by" || key === "heritage") return [[key, "baton"]];
+    if (key === "app.kubernetes.io/instance") return [[key, `baton.${value}`.slice(0, 63).replace(/[-_.]+$/, "")]];
+    return key === "helm.sh/chart" || key === "chart" ? [[key, value]] : [];
+  });
+  return pick({ ...unclaimed(labels), ...Object.fromEntries(standard) }, () => true);
 }
 
 /** What belongs to one Service alone, or makes sense only for one that faces outwards. */
@@ -39,6 +49,6 @@ export function respecified(copy: Service, spec: ServiceSpec): Service {
 
 export function serviceCopy(original: Service, name: string, spec: ServiceSpec): Service {
   const { namespace, labels, annotations } = original.metadata;
-  const metadata = { name, namespace, labels: unclaimed(labels), annotations: unclaimed(annotations) };
+  const metadata = { name, namespace, labels: copiedLabels(labels), annotations: unclaimed(annotations) };
   return { apiVersion: original.apiVersion, kind: original.kind, metadata, spec: portable(spec) };
 }

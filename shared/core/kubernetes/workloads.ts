@@ -1,14 +1,5 @@
-import {
-  type Deployment,
-  HASH_LABEL,
-  isDeleting,
-  isOwnedBy,
-  type KubeObject,
-  type PodTemplate,
-  type ReplicaSet,
-} from "./objects.ts";
+import { type Deployment, HASH_LABEL, isDeleting, isOwnedBy, type KubeObject, type ReplicaSet } from "./objects.ts";
 import { instant } from "./time.ts";
-import { pick } from "./values.ts";
 
 export function hashOf(replicaSet: ReplicaSet): string | undefined {
   return replicaSet.metadata.labels?.[HASH_LABEL];
@@ -38,11 +29,6 @@ export function isObserved({ metadata, status }: Deployment): boolean {
 export function isRolledOut(target: Deployment): boolean {
   const { replicas = 0, updatedReplicas = 0 } = target.status ?? {};
   return isObserved(target) && updatedReplicas === replicas;
-}
-
-export function templateOf({ spec: { template } }: ReplicaSet): PodTemplate {
-  const labels = pick(template.metadata?.labels, (key) => key !== HASH_LABEL);
-  return { ...template, metadata: { ...template.metadata, labels } };
 }
 
 /** Oldest first. Timestamps are in whole seconds, and Kubernetes breaks a tie by name. */

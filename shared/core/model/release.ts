@@ -116,7 +116,13 @@ export function targetKind({ target }: Pick<ReleaseSpec, "target">): TargetKind 
   return target.kind ?? "Deployment";
 }
 
-export function describeTarget({ spec, metadata }: Pick<StoredRelease, "spec" | "metadata">): string {
+export function describeTarget({
+  spec,
+  metadata,
+}: {
+  readonly spec: Pick<ReleaseSpec, "target">;
+  readonly metadata: Partial<Metadata>;
+}): string {
   return `${targetKind(spec)} ${metadata.namespace}/${spec.target.name}`;
 }
 

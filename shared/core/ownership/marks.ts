@@ -13,6 +13,9 @@ export const HOLD_LABEL = "baton.dev/hold";
 /** On a target that Baton paused: the digest of the one template that it may be unpaused on. */
 export const UNPAUSE_LABEL = "baton.dev/unpause-on";
 
+/** Written by admission on a marked route or budget: the owner's own version of the fields that a Release changes. */
+export const APPLIED_ANNOTATION = "baton.dev/applied";
+
 export const FIELD_MANAGER = "baton";
 
 /** One label for each owner, since Releases of different Services may share a route. */
@@ -84,9 +87,9 @@ export function marked<T extends KubeObject>(object: T, mark: Mark, more?: Label
  */
 export function unmarked<T extends KubeObject>(object: T, owner: string): T {
   const shared = markOwners(object).some((other) => other !== owner);
-  const gone = shared ? [markLabel(owner)] : [markLabel(owner), HOLD_LABEL, UNPAUSE_LABEL];
+  const gone = shared ? [markLabel(owner)] : [markLabel(owner), HOLD_LABEL, UNPAUSE_LABEL, APPLIED_ANNOTATION];
   const labels = pick(object.metadata.labels, (key) => !gone.includes(key));
-  const annotations = pick(object.metadata.annotations, (key) => key !== markLabel(owner));
+  const annotations = pick(object.metadata.annotations, (key) => !gone.includes(key));
   const clean = withMetadata(object, { labels, annotations });
   return shared ? clean : unmanaged(clean);
 }

@@ -1,4 +1,4 @@
-import type { PolicySpec } from "../../contract/policy.ts";
+import type { PolicySpec, PolicyStatus } from "../../contract/policy.ts";
 import { badField } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Resolution } from "../../contract/release-status.ts";
@@ -11,6 +11,7 @@ import { driverOf, shortRef } from "../targets/index.ts";
 
 export interface Policy extends KubeObject {
   readonly spec: PolicySpec;
+  readonly status?: PolicyStatus;
 }
 
 /** What even an enforced policy leaves to each Release, since none of it lets a change past a gate. */

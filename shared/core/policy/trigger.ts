@@ -1,5 +1,6 @@
+import type { TargetRef } from "../../contract/release-spec.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { isDeleting } from "../kubernetes/objects.ts";
+import { isDeleting, type Metadata, type Service } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import { type Effect, update } from "../model/decision.ts";
@@ -8,8 +9,10 @@ import { byAge, type NewRelease, newRelease, originOf } from "../model/origin.ts
 import { isFinal, type StoredRelease } from "../model/release.ts";
 import { markOwners } from "../ownership/marks.ts";
 import { type TriggerMode, type TriggerState, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
+import { frontedPods } from "../release/fronts.ts";
 import type { TargetRevisions, TriggerDriver } from "../targets/driver.ts";
-import { driverFor } from "../targets/index.ts";
+import { driverFor, driverOf } from "../targets/index.ts";
+import { disarmed, frontedBy, reaching } from "../traffic/stand-in.ts";
 import type { Policy } from "./policy.ts";
 
 export interface TriggeredTarget extends TargetRevisions {
@@ -31,9 +34,22 @@ export function triggerOf(target: Target): TriggerDriver {
 }
 
 /** True of nearly every target at nearly every sweep, and known without reading anything more. */
-export function isAtRest(target: Target, mode: TriggerMode): boolean {
+export function isAtRest(target: Target, mode: TriggerMode, services: readonly Service[]): boolean {
   const { rolledOut, pods } = triggerOf(target).progress(target);
-  return rolledOut && pods > 0 && same(target, triggerOf(target).atRest(target, mode));
+  if (!rolledOut || pods === 0 || !same(target, triggerOf(target).atRest(target, mode))) return false;
+  const fronted = frontedPods({ target, replicaSets: [] });
+  return services.every(
+    (service) => fronted && same(service, reaching(service, { ...fronted, running: [fronted.held] })),
+  );
+}
+
+export function hasTrigger(policy: Policy): boolean {
+  return policy.spec.trigger !== undefined && driverOf(policy).trigger !== undefined;
+}
+
+/** The target of an armed Service. */
+export function frontedTarget(service: Service): { metadata: Metadata; spec: { target: TargetRef } } {
+  return { metadata: service.metadata, spec: { target: { name: frontedBy(service) ?? "" } } };
 }
 
 /** Arms a target that has settled, releases the template that it holds, and clears a hold that has lost its cause. */
@@ -68,14 +84,28 @@ function policyRevision({ metadata }: Policy): string {
   return `${metadata.uid}.${metadata.generation}`;
 }
 
-function releaseOf({ metadata }: Target, policy: Policy, now: Instant): NewRelease {
+function releaseOf({ apiVersion, kind, metadata }: Target, policy: Policy, now: Instant): NewRelease {
   const id = policyRevision(policy);
   const name = derivedReleaseName(metadata.name, "edit", [metadata.uid, metadata.generation, id]);
   const reason = `The template was edited, and ReleasePolicy ${policy.metadata.name} releases every edit.`;
   return newRelease(
-    { namespace: metadata.namespace, name },
+    // It goes with its target, as a ReplicaSet does.
+    {
+      namespace: metadata.namespace,
+      name,
+      ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }],
+    },
     // A Release that someone started in the same moment goes first.
     { target: { name: metadata.name }, onConflict: "queue" },
     { id, action: "START", issuedAt: iso(now), actor: ACTOR, reason },
   );
+}
+
+/** Takes the trigger off a target and its Services. The Services come first, as only the armed target leads to them. */
+export function disarm(workload: TargetRevisions, services: readonly Service[]): Effect[] {
+  const own = services.filter((service) => frontedBy(service) === workload.target.metadata.name);
+  return [
+    ...own.flatMap((service) => update(service, disarmed(service, frontedPods(workload)))),
+    ...triggerOf(workload.target).disarm(workload),
+  ];
 }

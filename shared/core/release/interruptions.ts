@@ -8,6 +8,7 @@ import { claimOf, describeTarget, type Release } from "../model/release.ts";
 import { isBatonsOwn, isMarkedByOther } from "../ownership/marks.ts";
 import { driverOf } from "../targets/index.ts";
 import { routeLoss } from "../traffic/routes.ts";
+import { hurryIfStableCutOff } from "./fronts.ts";
 import { abort, beginAbort } from "./transitions.ts";
 
 type Cause = Omit<Ending, "at">;
@@ -45,5 +46,5 @@ export function abortIfDisturbed(release: Release, observed: Observed, now: Inst
   if (cause) return beginAbort(release, cause, now);
   const reason =
     driver.pods?.canaryDamage(release, observed) ?? missingPart(release, observed) ?? takenPart(release, observed);
-  return reason ? abort(release, reason, now) : undefined;
+  return reason ? abort(release, reason, now) : hurryIfStableCutOff(release, observed);
 }

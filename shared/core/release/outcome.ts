@@ -27,7 +27,11 @@ export function successorOf(release: Release, observed: Observed, ending: Ending
   const carried = spec.change && !whyDropped(release, observed);
   const dropped = carried ? {} : { change: undefined, holdBeforePromotion: undefined };
   return newRelease(
-    { namespace: metadata.namespace, name },
+    {
+      namespace: metadata.namespace,
+      name,
+      ownerReferences: metadata.ownerReferences?.filter(({ uid }) => uid === status.claim?.targetUid),
+    },
     { ...withoutPolicySettings(release).spec, ...dropped, onConflict },
     origin,
   );

@@ -110,7 +110,7 @@ export interface PodDriver {
   /** A rollout of the target's own that is under way. A Release may end one that is `stuck`. */
   ownRollout(target: Target, preflight: Preflight, overdue: boolean): OwnRollout | undefined;
   /** What `plan` and `init` need to know about the pods. */
-  describe(target: Target): { readonly replicas: number; readonly labels?: Labels; readonly hazards: string[] };
+  describe(target: Target): Pods;
   planWarnings(templates: Templates): string[];
   /** Why a canary of these sizes, step by step, may find no room. */
   roomWarnings(templates: Templates, claim: Claim, sizes: readonly number[], room: Room): string[];
@@ -122,6 +122,8 @@ export interface PodDriver {
   changesAddress(templates: Templates): boolean;
   /** An object to create in a dry run before the claim. `changed` is the target with the change. */
   trialRevision(proposal: Proposal, changed: Target, router?: Router): KubeObject | undefined;
+  /** Records on the target what admission rewrites at every write, as a dry run with this patch has shown. */
+  noteStamps(target: Target, tried: Target, patch?: object): Effect[];
   /** Whether the canary's pods have become the target's own. */
   isHandedOver(release: Release, observed: Observed): boolean;
   sides(release: Release, observed: Observed): Sides;
@@ -146,6 +148,15 @@ export interface PodDriver {
   canaryRemains(release: Release, observed: Observed, overdue: boolean, now: Instant): WaitReason | undefined;
   /** Whether the target rolls by itself, so that a revert has pods to wait for. */
   isRolling(target: Target): boolean;
+}
+
+export interface Pods {
+  readonly replicas: number;
+  /** Those of the template that the target holds. */
+  readonly labels?: Labels;
+  /** The labels that the pods of every version have. */
+  readonly matchLabels?: Labels;
+  readonly hazards: string[];
 }
 
 export interface OwnRollout {

@@ -1,6 +1,8 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
-import type { ReplicaSet } from "../../core/kubernetes/objects.ts";
+import { KINDS } from "../../core/kubernetes/kinds.ts";
+import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
+import type { ReplicaSet, Service } from "../../core/kubernetes/objects.ts";
 import type { LiveTarget, Target, Version } from "../../core/model/observed.ts";
 import { byAge, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
@@ -58,4 +60,9 @@ async function versionBehindRoute(
     kube.get<Target>(driver.kind, backends.namespace, backends.stable),
   ]);
   return driver.heldVersion(pointsAt(route, backends, backends.stable) && copy ? copy : target);
+}
+
+/** The namespace's Services, less Baton's canaries. */
+export function listServices(kube: KubeClient, namespace: string | undefined): Promise<Service[]> {
+  return kube.list(KINDS.Service, { namespace, labels: `!${OWNER_LABEL}` });
 }

@@ -26,7 +26,7 @@ import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { readRevisions, readTarget } from "./live-target.ts";
+import { listServices, readRevisions, readTarget } from "./live-target.ts";
 import { listMarked } from "./marked.ts";
 import { type DrivenRoute, readRoute } from "./routes.ts";
 
@@ -47,7 +47,7 @@ export async function readPreflight(
   checkNamespace(cluster, routeRef(proposal.spec, namespace)?.namespace ?? namespace, "spec.router");
   const [target, services, route, clusterWide] = await Promise.all([
     readTarget(kube, namespace, proposal.spec),
-    kube.list<Service>(KINDS.Service, { namespace, labels: `!${OWNER_LABEL}` }),
+    listServices(kube, namespace),
     readRoute(kube, proposal),
     hasClusterWideRights(cluster),
   ]);
@@ -123,9 +123,11 @@ async function dryRun(kube: KubeClient, { spec: { change } }: Proposal, target: 
   const patched = change?.patch
     ? await tried("spec.change.patch", kube.patch(target, "strategic", patchOnTarget(change.patch), { dryRun: true }))
     : target;
-  if (!change?.images || !pods) return patched;
-  const imaged = withMetadata(pods.withImages(patched, change.images), { resourceVersion: undefined });
-  return tried("spec.change.images", kube.update(imaged, { dryRun: true }));
+  if (!pods || (change && !change.images)) return patched;
+  const imaged = withMetadata(change?.images ? pods.withImages(patched, change.images) : patched, {
+    resourceVersion: undefined,
+  });
+  return tried(change ? "spec.change.images" : "spec.target.name", kube.update(imaged, { dryRun: true }));
 }
 
 async function tryCreate(kube: KubeClient, object: KubeObject | undefined): Promise<Preflight["trial"]> {

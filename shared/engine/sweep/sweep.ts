@@ -32,6 +32,8 @@ export interface SweepReport {
   readonly stalled: number;
   /** Chores that failed. The next sweep tries them again. */
   readonly failures: number;
+  /** Some target has a trigger, so the cluster is worth watching between sweeps. */
+  readonly triggered?: boolean;
 }
 
 const CONCURRENCY = 8;
@@ -64,10 +66,11 @@ export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport
   const active = releases.filter((release) => !isFinal(release)).map(withDefaultStatus);
   const unarchived = everywhere(cluster, (each) => listCampaigns(cluster.kube, each, "status.archived!=true"));
   const campaigns = ((await unarchived.catch(failed)) ?? []).filter(isReadable).map(withDefaultCampaignStatus);
+  const policies = await triggerChores(ports, cluster).catch(failed);
   const chores = [
     ...campaigns.map((each) => () => (isFinal(each) ? archive : resendLostBaton)(ports, cluster, each)),
     ...active.map((release) => () => resendLostBaton(ports, cluster, release)),
-    ...((await triggerChores(ports, cluster).catch(failed)) ?? []),
+    ...(policies?.chores ?? []),
     ...(marked ? deadOwners(objectsOf(marked), stored) : []).map(
       (owner) => () => removeLeftovers(ports, cluster, owner),
     ),
@@ -83,7 +86,14 @@ export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport
   const stalled =
     active.filter(({ status }) => status.stuck?.overdue).length +
     campaigns.filter(({ status }) => status.stalled).length;
-  return { cluster: cluster.name, reachable: true, active: active.length, stalled, failures };
+  return {
+    cluster: cluster.name,
+    reachable: true,
+    active: active.length,
+    stalled,
+    failures,
+    triggered: policies?.triggered,
+  };
 }
 
 function listReleases(cluster: Cluster, cached = false): Promise<StoredRelease[]> {

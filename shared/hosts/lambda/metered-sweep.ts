@@ -3,6 +3,7 @@ import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { SECOND } from "../../contract/duration.ts";
 import type { Ports } from "../../engine/ports.ts";
 import { type SweepReport, sweep } from "../../engine/sweep/sweep.ts";
+import { watchTriggers } from "../../engine/sweep/watch-triggers.ts";
 import type { Installation } from "./installation.ts";
 import { type Counts, metricLine } from "./metrics.ts";
 
@@ -19,6 +20,7 @@ export function meteredSweep(
       ports.clusters.names.map(async (cluster) => {
         const report = await sweepInTime(ports, cluster, context);
         write(metricLine({ Stage: stage, Cluster: cluster }, countsOf(report), ports.now()));
+        if (report.triggered) await watchForRest(ports, cluster, context);
         return report;
       }),
     );
@@ -36,6 +38,12 @@ async function sweepInTime(ports: Ports, cluster: string, context: Context): Pro
   if (report) return report;
   ports.log("error", "The sweep ran out of time; the next one starts over", { cluster });
   return { cluster, reachable: false, active: 0, stalled: 0, failures: 1 };
+}
+
+/** Spends the rest of the invocation on edits, so that one need not wait for the next minute. */
+async function watchForRest(ports: Ports, cluster: string, context: Context): Promise<void> {
+  const left = Math.max(0, context.getRemainingTimeInMillis() - RESERVE);
+  await orAfter(left + SECOND, watchTriggers(ports, ports.clusters.get(cluster), AbortSignal.timeout(left)), undefined);
 }
 
 /** Of a cluster that is out of reach nothing else is known, and a zero would clear its other alarms. */

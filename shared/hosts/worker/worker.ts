@@ -7,6 +7,7 @@ import { messageOf } from "../../contract/problems.ts";
 import { HANDLERS } from "../../engine/handlers.ts";
 import type { Ports, QueuedPorts } from "../../engine/ports.ts";
 import { sweepAll } from "../../engine/sweep/sweep.ts";
+import { watchTriggers } from "../../engine/sweep/watch-triggers.ts";
 import { settle } from "../settle.ts";
 import { consume } from "./consumer.ts";
 import { startEmbeddedSqs } from "./embedded-sqs.ts";
@@ -68,7 +69,11 @@ export async function startWorker(base: Ports, options: WorkerOptions): Promise<
     writeHeartbeat(client, `${prefix}requests`, { at: ports.now(), interval }).catch((error) =>
       ports.log("warn", "The sweep's heartbeat was not written", { reason: messageOf(error) }),
     );
-  if (sweep !== undefined) loops.push(sweepEvery(ports, sweep, signal, beat));
+  if (sweep !== undefined) {
+    loops.push(sweepEvery(ports, sweep, signal, beat));
+    if (!ports.carries)
+      loops.push(...ports.clusters.names.map((name) => watchTriggers(ports, ports.clusters.get(name), signal)));
+  }
   return {
     queueUrl: embedded?.plainUrl(`${prefix}requests`) ?? `${prefix}requests`,
     ports,

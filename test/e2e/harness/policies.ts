@@ -1,4 +1,4 @@
-import { HOLD_EDITS_NAME, servedMutatingVersion } from "../../../infra/kubernetes/deployment/hold-edits.ts";
+import { servedMutatingVersion } from "../../../infra/kubernetes/admission.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { byAge } from "../../../shared/core/model/origin.ts";
 import type { TriggerMode } from "../../../shared/core/ownership/trigger-labels.ts";

@@ -32,6 +32,7 @@ export const albIngress: RouterDriver = {
   rights: [rule("networking.k8s.io", "ingresses", "get list update")],
   variables: { common: ["loadBalancer"], perSide: ["targetGroup"] },
   readVariables: async (route, backends, aws) => dimensionsOf(await albArns(route, backends, aws)),
+  splitFields: { annotations: [ACTION_PREFIX] },
   set,
   check(route, backends, split) {
     const problem =

@@ -41,6 +41,7 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
     rights: [rbacRule("gateway.networking.k8s.io", kind.plural, "get list watch update")],
     // To learn whether a Gateway, which is usually in a namespace of its own, can mirror.
     clusterRights: [rbacRule("gateway.networking.k8s.io", "gateways gatewayclasses", "get")],
+    splitFields: { spec: ["rules"] },
     set,
     async checkStep(kube, route, { setMirrorRoute }) {
       const message = setMirrorRoute?.percent ? await mirrorProblem(kube, route, setMirrorRoute.percent) : undefined;

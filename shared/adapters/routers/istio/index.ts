@@ -37,6 +37,7 @@ export const istioVirtualService: RouterDriver = {
   kind: KINDS.VirtualService,
   handOverProblem: "Istio's metrics tell the canary from stable by the names of their pods",
   rights: [rbacRule("networking.istio.io", "virtualservices", "get list watch update")],
+  splitFields: { spec: SECTIONS },
   set,
   check(route, backends, split) {
     const list = ruleListOf(route, backends, "http");

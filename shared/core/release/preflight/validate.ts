@@ -11,6 +11,7 @@ import { isBatonsOwn } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
 import { checkRoute } from "../../traffic/preflight.ts";
 import { autoscalerOf } from "../autoscaling.ts";
+import { frontsOf } from "../fronts.ts";
 import { checkQueries } from "../variables.ts";
 
 /** Checks a Release against the cluster. Throws BadInput for one that must be refused. */
@@ -21,7 +22,13 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   if (isDeleting(target)) throw refusal("is being deleted");
   if (isBatonsOwn(target)) throw refusal("is the canary of another Release; name its original");
   const driver = driverOf(proposal);
-  const valid = withNeighbours(driver.validate(proposal, target, preflight, attempt), proposal, target, preflight);
+  const services = frontsOf({ ...preflight, target }, preflight.services);
+  const valid = withNeighbours(
+    driver.validate(proposal, target, { ...preflight, services }, attempt),
+    proposal,
+    target,
+    preflight,
+  );
   const { claim, identical, templates, backends } = valid;
   const { route, catalog } = preflight;
   if (backends) checkRoute(proposal, preflight, backends);

@@ -12,6 +12,7 @@ import { driverOf } from "../../targets/index.ts";
 import { checkRollbackBase } from "../commands/rollback.ts";
 import { endingOfCopy, originalOf } from "../copies.ts";
 import { isOverdue, waitOrAbort, waitOrStall } from "../deadline.ts";
+import { syncFronts } from "../fronts.ts";
 import { cleanUp, deadOwners } from "../leftovers.ts";
 import { pauseMessage, syncPauses } from "../pauses.ts";
 import { settleConflict } from "../preflight/conflicts.ts";
@@ -51,6 +52,7 @@ export function claimTarget(current: Release, input: Input, now: Instant): Decis
     return (
       settleConflict(release, preflight.releases, now) ??
       awaitOwners(release, preflight, valid, now) ??
+      prepareTarget(release, preflight) ??
       recordClaim(release, preflight, valid, now)
     );
   } catch (error) {
@@ -77,6 +79,16 @@ function awaitOwners(
   const { effects, again } = cleanUp(dead, preflight.leftovers, now);
   const waiting = wait(release, `Cleaning up what an earlier Release left on ${nameOf(taken)}.`);
   return after(effects, again ? act({ ...release, status: waiting.status }, []) : waiting);
+}
+
+/** The claim counts on the target's stamps being noted, and on its Services reaching both versions. */
+function prepareTarget(release: Release, { target, changed, replicaSets, services }: Preflight): Decision | undefined {
+  if (!target || !changed) return undefined;
+  const effects = [
+    ...(driverOf(release).pods?.noteStamps(target, changed, release.spec.change?.patch) ?? []),
+    ...syncFronts({ target, replicaSets }, services),
+  ];
+  return effects.length > 0 ? act(release, effects) : undefined;
 }
 
 function recordClaim(release: Release, preflight: Preflight, valid: ValidClaim, now: Instant): Decision {

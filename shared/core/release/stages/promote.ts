@@ -1,10 +1,11 @@
 import type { KubeObject } from "../../kubernetes/objects.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
+import { same } from "../../kubernetes/values.ts";
 import { act, after, type Decision, enter, type WaitReason, wait } from "../../model/decision.ts";
 import type { DesiredState } from "../../model/desired-state.ts";
-import type { Observed } from "../../model/observed.ts";
+import type { Observed, Target } from "../../model/observed.ts";
 import { originOf } from "../../model/origin.ts";
-import { describeTarget, exposureOf, type Release, withStatus } from "../../model/release.ts";
+import { describeTarget, exposureOf, type Release, templatesOf, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { splitOf } from "../../model/steps.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
@@ -17,7 +18,7 @@ import { desiredForStep, sizeAt } from "../desired-state.ts";
 import { targetLoss } from "../interruptions.ts";
 import { pauseMessage } from "../pauses.ts";
 import { canaryReplicas, canaryServes, isEmptying } from "../readiness.ts";
-import { beginAbort } from "../transitions.ts";
+import { abort, beginAbort } from "../transitions.ts";
 import { refreshPauses } from "./step.ts";
 
 /** A pause holds a promotion only until it has been written. */
@@ -35,6 +36,8 @@ export function checkPromotion(release: Release, observed: Observed, now: Instan
   if (!driver.isPromoted(release, observed)) return checkUnwritten(release, observed, now);
   if (driver.runsNext(release, observed)) return undefined;
   const writer = lastWriter(observed.target as KubeObject);
+  if (same(driver.heldVersion(observed.target as Target), templatesOf(release).stable))
+    return abort(release, `${describeTarget(release)} was reverted by ${writer} during the promotion.`, now);
   const reason = `${describeTarget(release)} was edited by ${writer} during the promotion, and keeps that edit.`;
   return beginAbort(release, { phase: "Superseded", reason }, now);
 }

@@ -12,7 +12,7 @@ import {
 } from "../../kubernetes/objects.ts";
 import { changesAddress } from "../../kubernetes/reachability.ts";
 import { selectorQuery } from "../../kubernetes/selectors.ts";
-import { unclaimed } from "../../kubernetes/services.ts";
+import { copiedLabels } from "../../kubernetes/services.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { escapeRegex, pick } from "../../kubernetes/values.ts";
 import { hashOf, isLive, replicaSetsOf } from "../../kubernetes/workloads.ts";
@@ -36,7 +36,7 @@ export function canaryDeployment(release: Release, target: Deployment, name: str
     metadata: {
       name,
       namespace: target.metadata.namespace,
-      labels: { ...unclaimed(target.metadata.labels), ...own.labels },
+      labels: { ...copiedLabels(target.metadata.labels), ...own.labels },
       annotations: own.annotations,
       finalizers: claimOf(release).guardCanary ? [CANARY_FINALIZER] : undefined,
     },
@@ -87,6 +87,7 @@ type CanaryDriver = Omit<
   | "keepPod"
   | "clearRevisions"
   | "trialRevision"
+  | "noteStamps"
 >;
 
 export const deploymentCanary: CanaryDriver = {

@@ -15,7 +15,7 @@ import {
   withMetadata,
 } from "../../kubernetes/objects.ts";
 import { pick, same } from "../../kubernetes/values.ts";
-import { isLive, maxSurge, REVISION, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
+import { isLive, maxSurge, REVISION, replicaSetsOf } from "../../kubernetes/workloads.ts";
 import { carriesAllTraffic } from "../../model/capacity.ts";
 import type { Effect, WaitReason } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
@@ -23,6 +23,7 @@ import { claimOf, type Release, templatesOf } from "../../model/release.ts";
 import { DRAIN_ANNOTATION } from "../../ownership/copies.ts";
 import { type Edit, edit, markOf } from "../../ownership/edits.ts";
 import { marked, unmarked } from "../../ownership/marks.ts";
+import { templateOf } from "./templates.ts";
 
 const DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas";
 const MAX_REPLICAS = "deployment.kubernetes.io/max-replicas";
@@ -84,7 +85,7 @@ export function adoptable(release: Release, observed: Observed): ReplicaSet | un
 /** The target's own ReplicaSets of the new template, from an earlier attempt or from before a rollback. */
 function twinsOf(release: Release, { target, replicaSets }: Observed): ReplicaSet[] {
   const { next } = templatesOf(release);
-  return replicaSets.filter((each) => target && isOwnedBy(each, target) && same(templateOf(each), next));
+  return replicaSets.filter((each) => target && isOwnedBy(each, target) && same(templateOf(each, target), next));
 }
 
 /** Kubernetes would prefer an older ReplicaSet of the same template to the canary's. */

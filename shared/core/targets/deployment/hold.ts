@@ -11,7 +11,7 @@ import {
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { pinned } from "../../kubernetes/selectors.ts";
 import { digest, pick, same } from "../../kubernetes/values.ts";
-import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
+import { hashOf, hasReadyPods, isLive, isObserved, replicaSetsOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, describeTarget, isAborting, isPromoting, type Release, templatesOf } from "../../model/release.ts";
@@ -30,6 +30,7 @@ import type { HoldDriver } from "../driver.ts";
 import { deploymentCanary } from "./canary.ts";
 import { adoptable, adoption, deleteTwins, endpointsWait, fenceCanarySet, isHandedOver } from "./hand-over.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
+import { heldTemplate, templateOf } from "./templates.ts";
 import { rearmed, withPause } from "./trigger.ts";
 
 function deployment(observed: Observed): Deployment {
@@ -37,7 +38,7 @@ function deployment(observed: Observed): Deployment {
 }
 
 function has(observed: Observed, template: unknown): boolean {
-  return same(deployment(observed).spec.template, template);
+  return same(heldTemplate(deployment(observed)), template);
 }
 
 function markState(release: Release, observed: Observed): MarkState | undefined {
@@ -55,7 +56,8 @@ function write(
   const unpauseOn = hold === "adopting" ? digest(templatesOf(release).next) : claimOf(release).unpauseOn;
   const others = pick(target.metadata.labels, (key) => key !== UNPAUSE_LABEL);
   const labels = { ...others, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
-  const changed = { ...target, spec: { ...target.spec, ...(spec as { template?: PodTemplate }) } } as Deployment;
+  const template = !spec.template || has(observed, spec.template) ? target.spec.template : spec.template;
+  const changed = { ...target, spec: { ...target.spec, ...spec, template } } as Deployment;
   const wanted = withMetadata(changed, { labels });
   const mark = markOf(release, hold);
   // An apply that only puts `revisionHistoryLimit: 0` back has undone nothing that a step depends on.
@@ -68,8 +70,8 @@ function runningTemplate(release: Release): unknown {
   return release.status.ending?.phase === "Succeeded" ? next : stable;
 }
 
-function holdsAnother(release: Release, { spec }: Deployment): boolean {
-  return spec.paused === true && !same(spec.template, runningTemplate(release));
+function holdsAnother(release: Release, target: Deployment): boolean {
+  return target.spec.paused === true && !same(heldTemplate(target), runningTemplate(release));
 }
 
 function keepingStable(release: Release, target: Deployment): Deployment {
@@ -91,7 +93,7 @@ function handBack(release: Release, observed: Observed, spec: { paused?: true })
   const handover = {
     pausedByRelease: isAborting(release) && claimOf(release).unpauseOn !== undefined,
     stable: runningTemplate(release),
-    taken: succeeds ? target.spec.template : rejected,
+    taken: succeeds ? heldTemplate(target) : rejected,
   };
   return write(release, observed, "returned", spec).map(({ before, after }) => ({
     before,
@@ -113,7 +115,7 @@ function revertTarget(release: Release, observed: Observed): Edit[] {
   const adopted = isHandedOver(release, observed);
   const unmarkedAdoption = hold === undefined && claimOf(release).handOver && !release.status.ending?.successor;
   const started = replicaSetsOf(observed, deployment(observed)).some(
-    (each) => isLive(each) && same(templateOf(each), next),
+    (each) => isLive(each) && same(templateOf(each, deployment(observed)), next),
   );
   // Where the mark does not say whether the promotion was written, the pods do.
   const neverWritten = paused && !adopted && (hold === "paused" || !started);
@@ -250,14 +252,14 @@ export const deploymentHold: HoldDriver = {
   },
 
   heldNote(release, target: Deployment) {
-    if (!target.spec.paused || same(target.spec.template, release.status.templates?.stable)) return undefined;
+    if (!target.spec.paused || same(heldTemplate(target), release.status.templates?.stable)) return undefined;
     return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template, which unpausing would ship. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`;
   },
 
   giveBackLeftover(target: Deployment) {
     const { labels = {} } = target.metadata;
     const held = labels[HOLD_LABEL] === "paused" || labels[HOLD_LABEL] === "adopting";
-    if (!held || labels[UNPAUSE_LABEL] !== digest(target.spec.template)) return target;
+    if (!held || labels[UNPAUSE_LABEL] !== digest(heldTemplate(target))) return target;
     const returned = withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
     return withStableKept(returned, triggerStateOf(target).mode === "pause");
   },

@@ -11,6 +11,7 @@ import { roomWarnings } from "./room.ts";
 import { chooseServices } from "./services.ts";
 import { sharedConfigWarnings } from "./shared-config.ts";
 import { ownRollout } from "./stable.ts";
+import { noteStamps } from "./templates.ts";
 import { deploymentTrigger, pausedAdvice } from "./trigger.ts";
 import { deploymentVersions, withImages } from "./versions.ts";
 
@@ -44,6 +45,7 @@ export const deploymentDriver: TargetDriver = {
     keepPod: keepOnePod,
     clearRevisions,
     trialRevision,
+    noteStamps,
   },
   trigger: deploymentTrigger,
   remains: { advice: pausedAdvice },

@@ -4,14 +4,15 @@ import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } f
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
-import { hashOf, isObserved, templateOf } from "../../kubernetes/workloads.ts";
+import { hashOf, isObserved } from "../../kubernetes/workloads.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
 import { needsPin, stepsOf } from "../../model/steps.ts";
-import type { PodDriver } from "../driver.ts";
+import type { Pods } from "../driver.ts";
 import { withPromotion } from "./promotion.ts";
 import { type Chosen, chooseServices, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
+import { heldTemplate, templateOf } from "./templates.ts";
 
 export function validateDeployment(
   proposal: Proposal,
@@ -24,9 +25,9 @@ export function validateDeployment(
   if (!replicaSet && target.spec.paused && isObserved(target)) {
     throw badField("spec.target.name", `${nameOf(target)} has never run, so there is no stable version; unpause it`);
   }
-  const stable = replicaSet ? templateOf(replicaSet) : target.spec.template;
-  const next = ((preflight.changed as Deployment | undefined) ?? target).spec.template;
-  const held = same(target.spec.template, stable) ? undefined : target.spec.template;
+  const stable = replicaSet ? templateOf(replicaSet, target) : heldTemplate(target);
+  const next = heldTemplate((preflight.changed as Deployment | undefined) ?? target);
+  const held = same(heldTemplate(target), stable) ? undefined : heldTemplate(target);
   const identical = same(next, stable);
   const cutOff = serviceCutOff(preflight.services, stable, next);
   if (cutOff) throw badField(spec.change ? "spec.change" : "spec.target.name", cutOff);
@@ -119,14 +120,17 @@ function pinnable(
   return { services, warnings };
 }
 
-export function describePods({
-  spec: { replicas = 0, strategy, template },
-}: Deployment): ReturnType<PodDriver["describe"]> {
+export function describePods({ spec: { replicas = 0, selector, strategy, template } }: Deployment): Pods {
   const hazards = [
     !template.spec.containers.some((each) => "readinessProbe" in each) &&
       "It has no readiness probe, so a canary pod gets traffic as soon as it starts. Add one.",
     strategy?.type === "Recreate" &&
       "It uses the Recreate strategy, so a canary is refused. If two versions may run at once, set spec.allowOverlap: true.",
   ];
-  return { replicas, labels: template.metadata?.labels, hazards: hazards.filter((each) => each !== false) };
+  return {
+    replicas,
+    labels: template.metadata?.labels,
+    matchLabels: selector.matchLabels,
+    hazards: hazards.filter((each) => each !== false),
+  };
 }

@@ -8,12 +8,12 @@ import {
   type ReplicaSet,
 } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
-import { templateOf } from "../../kubernetes/workloads.ts";
 import { analysesOf, queriesOf } from "../../model/analyses.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import type { Router } from "../../model/router.ts";
 import { stepsOf } from "../../model/steps.ts";
 import { replicaSetFor } from "./hand-over.ts";
+import { stampsOf, templateOf } from "./templates.ts";
 
 /** Linkerd writes the name of a pod's Deployment into it, for good. */
 const LINKERD_WORKLOAD = "linkerd.io/proxy-deployment";
@@ -22,6 +22,7 @@ const LINKERD_WORKLOAD = "linkerd.io/proxy-deployment";
 function obstacle({ spec }: Proposal, target: Deployment, router: Router | undefined): string | undefined {
   if (spec.canaryMetadata) return "canaryMetadata gives the canary another pod template than the target's";
   if (target.spec.strategy?.type === "Recreate") return `${nameOf(target)} uses the Recreate strategy`;
+  if (stampsOf(target).length > 0) return "admission stamps the pod template anew at every write";
   if (target.metadata.name.length > DEPLOYMENT_LENGTH)
     return `the target's name is over ${DEPLOYMENT_LENGTH} characters, so the canary's pod names would be stable's`;
   const queries = analysesOf(spec).flatMap(([, { metrics }]) => metrics.flatMap(queriesOf));
@@ -42,7 +43,7 @@ export function trialRevision(proposal: Proposal, changed: Deployment, router?: 
 function clusterObstacle(next: PodTemplate, { trial, servicePods }: Preflight): string | undefined {
   if (typeof trial !== "object")
     return `the cluster refuses a ReplicaSet from Baton (${trial}); if a right is missing, run baton install`;
-  if (!same(templateOf(trial as ReplicaSet), next)) return "admission changes the pod template of a ReplicaSet";
+  if (!same(templateOf(trial as ReplicaSet, trial), next)) return "admission changes the pod template of a ReplicaSet";
   const pods = Object.values(servicePods).flat();
   return pods.some(({ metadata }) => metadata.labels?.[LINKERD_WORKLOAD])
     ? "Linkerd would go on counting the pods as the canary's"

@@ -2,10 +2,11 @@
 // holds a template that has not passed, that must be stable's.
 
 import { type Deployment, type ReplicaSet, withMetadata } from "../../kubernetes/objects.ts";
-import { pick, same } from "../../kubernetes/values.ts";
-import { byCreation, isLive, replicaSetsOf, revisionOf, templateOf } from "../../kubernetes/workloads.ts";
+import { pick } from "../../kubernetes/values.ts";
+import { byCreation, isLive, replicaSetsOf, revisionOf } from "../../kubernetes/workloads.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
+import { runsHeldTemplate } from "./templates.ts";
 
 /** On a Deployment whose `revisionHistoryLimit` Baton has raised from 0 to 1. */
 export const HISTORY_LABEL = "baton.dev/history-raised";
@@ -35,9 +36,7 @@ export function discardRejected(
   const outranks = (set: ReplicaSet): boolean =>
     stable !== undefined &&
     set !== stable &&
-    (same(templateOf(set), target.spec.template) ||
-      byCreation(set, stable) > 0 ||
-      revisionOf(set) > revisionOf(stable));
+    (runsHeldTemplate(set, target) || byCreation(set, stable) > 0 || revisionOf(set) > revisionOf(stable));
   return replicaSetsOf(observed, target)
     .filter((set) => !isLive(set) && outranks(set))
     .map((object) => ({ verb: "discard", object }));

@@ -1,18 +1,10 @@
 import { startFailure } from "../../kubernetes/diagnosis.ts";
 import { type Deployment, isOwnedBy, nameOf, type ReplicaSet } from "../../kubernetes/objects.ts";
-import { same } from "../../kubernetes/values.ts";
-import {
-  byCreation,
-  hasReadyPods,
-  isLive,
-  isObserved,
-  replicaSetsOf,
-  revisionOf,
-  templateOf,
-} from "../../kubernetes/workloads.ts";
+import { byCreation, hasReadyPods, isLive, isObserved, replicaSetsOf, revisionOf } from "../../kubernetes/workloads.ts";
 import type { Preflight } from "../../model/preflight.ts";
 import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
 import type { OwnRollout } from "../driver.ts";
+import { runsHeldTemplate, templateOf } from "./templates.ts";
 
 /** The ReplicaSet that serves, or else that runs. At 0 replicas, the one that last ran, as far as that can be told. */
 export function stableReplicaSet(
@@ -24,8 +16,8 @@ export function stableReplicaSet(
   return (
     own.find((each) => isLive(each) && hasReadyPods(each)) ??
     own.find(isLive) ??
-    own.find((each) => noted && templateDigest(templateOf(each)) === noted) ??
-    own.find((each) => same(templateOf(each), target.spec.template)) ??
+    own.find((each) => noted && templateDigest(templateOf(each, target)) === noted) ??
+    own.find((each) => runsHeldTemplate(each, target)) ??
     own.sort((a, b) => revisionOf(a) - revisionOf(b)).at(-1)
   );
 }
@@ -41,7 +33,7 @@ export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Dep
   if (!isObserved(target)) return `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`;
   const live = replicaSetsOf(preflight, target).filter(isLive);
   const stable = stableReplicaSet(preflight, target);
-  const starting = !target.spec.paused && !(stable && same(templateOf(stable), target.spec.template));
+  const starting = !target.spec.paused && !(stable && runsHeldTemplate(stable, target));
   if (live.length <= 1 && !starting) return undefined;
   if (target.spec.paused) {
     const resume = `kubectl rollout resume deploy/${target.metadata.name}`;

@@ -1,13 +1,14 @@
 import { type Deployment, type ReplicaSet, withMetadata } from "../../kubernetes/objects.ts";
 import { instant } from "../../kubernetes/time.ts";
-import { digest, same } from "../../kubernetes/values.ts";
-import { isLive, isObserved, isRolledOut, REVISION, replicaSetsOf, templateOf } from "../../kubernetes/workloads.ts";
+import { digest } from "../../kubernetes/values.ts";
+import { isLive, isObserved, REVISION, replicaSetsOf } from "../../kubernetes/workloads.ts";
 import { update } from "../../model/decision.ts";
 import { isBatonsOwn, UNPAUSE_LABEL, unmanaged } from "../../ownership/marks.ts";
 import { type TriggerMode, templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import type { TargetRevisions, TriggerDriver } from "../driver.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
 import { stableReplicaSet, unsettled } from "./stable.ts";
+import { heldTemplate, runsHeldTemplate, runsWhatItHolds, templateOf } from "./templates.ts";
 
 export function withPause(target: Deployment, paused: boolean): Deployment {
   return { ...target, spec: { ...target.spec, paused: paused || undefined } };
@@ -30,20 +31,20 @@ export function rearmed(target: Deployment, { pausedByRelease, stable, taken }: 
   if (target.spec.paused)
     return withTriggerState(target, { ...kept, pausedBy: pausedByRelease ? "trigger" : pausedBy });
   // Pausing in the middle of a rollout would freeze two versions.
-  const pauses = mode === "pause" && isRolledOut(target);
+  const pauses = mode === "pause" && runsWhatItHolds(target);
   return withTriggerState(withPause(target, pauses), { ...kept, pausedBy: pauses ? "trigger" : undefined });
 }
 
 function holdsStable(workload: Held): boolean {
   const stable = stableReplicaSet(workload, workload.target);
   const alone = replicaSetsOf(workload, workload.target).filter(isLive).length <= 1;
-  return stable !== undefined && alone && same(templateOf(stable), workload.target.spec.template);
+  return stable !== undefined && alone && runsHeldTemplate(stable, workload.target);
 }
 
 /** A target with nothing to release. A pause that its owner set stays. */
 function resting(target: Deployment, mode: TriggerMode): Deployment {
   const byPause = mode === "pause";
-  const triggerState = { mode, stable: templateDigest(target.spec.template) };
+  const triggerState = { mode, stable: templateDigest(heldTemplate(target)) };
   // Without admission, an edit at 0 replicas would cost stable its ReplicaSet before any sweep could act.
   const kept = withStableKept(target, byPause);
   if (target.spec.paused && !triggerStateOf(target).pausedBy) return withTriggerState(kept, triggerState);
@@ -67,7 +68,7 @@ export const deploymentTrigger: TriggerDriver = {
 
   progress: (target: Deployment) => ({
     observed: isObserved(target),
-    rolledOut: isRolledOut(target),
+    rolledOut: runsWhatItHolds(target),
     pods: target.status?.replicas ?? 0,
     serves: target.spec.replicas === 0 || (target.status?.availableReplicas ?? 0) > 0,
   }),
@@ -84,7 +85,7 @@ export const deploymentTrigger: TriggerDriver = {
   keepHeld(workload: Held, labels) {
     const { target } = workload;
     const running = stableReplicaSet(workload, target);
-    const stable = running && templateDigest(templateOf(running));
+    const stable = running && templateDigest(templateOf(running, target));
     const held = withStableKept(withTriggerState(target, { ...labels, stable }), true);
     return [...update(target, held), ...discardRejected(workload, target, running)];
   },
@@ -110,10 +111,10 @@ export const deploymentTrigger: TriggerDriver = {
 
 /** For a Deployment that an uninstall leaves paused. In a dry run Baton's labels are still on, and tell whether it would. */
 export function pausedAdvice(target: Deployment, touched: boolean): string | undefined {
-  const byRelease = target.metadata.labels?.[UNPAUSE_LABEL] === digest(target.spec.template);
-  const byTrigger = triggerStateOf(target).pausedBy !== undefined && isRolledOut(target);
+  const byRelease = target.metadata.labels?.[UNPAUSE_LABEL] === digest(heldTemplate(target));
+  const byTrigger = triggerStateOf(target).pausedBy !== undefined && runsWhatItHolds(target);
   if (!touched || isBatonsOwn(target) || !target.spec.paused || byRelease || byTrigger) return undefined;
-  return isRolledOut(target)
+  return runsWhatItHolds(target)
     ? "paused, so its next template will not roll out until: kubectl rollout resume"
     : "paused on a template that has not passed; apply the one that you want, then: kubectl rollout resume";
 }

@@ -1,10 +1,10 @@
 import { badField } from "../../../contract/problems.ts";
 import { type Container, type Deployment, nameOf, type PodTemplate } from "../../kubernetes/objects.ts";
 import { pick } from "../../kubernetes/values.ts";
-import { isRolledOut, templateOf } from "../../kubernetes/workloads.ts";
 import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
 import type { VersionDriver } from "../driver.ts";
 import { stableReplicaSet } from "./stable.ts";
+import { heldTemplate, runsWhatItHolds, templateOf } from "./templates.ts";
 
 /** The Deployment with new images. Init containers are named like any other. */
 export function withImages(target: Deployment, images: Readonly<Record<string, string>>): Deployment {
@@ -33,18 +33,18 @@ function withoutRestart(template: PodTemplate): PodTemplate {
 }
 
 export const deploymentVersions: VersionDriver = {
-  heldVersion: (target: Deployment) => target.spec.template,
+  heldVersion: heldTemplate,
 
   holdsEdit(target: Deployment) {
     const { stable } = triggerStateOf(target);
     const editedAtZero =
-      !target.status?.replicas && stable !== undefined && stable !== templateDigest(target.spec.template);
-    return target.spec.paused === true && (!isRolledOut(target) || editedAtZero);
+      !target.status?.replicas && stable !== undefined && stable !== templateDigest(heldTemplate(target));
+    return target.spec.paused === true && (!runsWhatItHolds(target) || editedAtZero);
   },
 
   runningVersion(target: Deployment, found) {
     const stable = stableReplicaSet(found, target);
-    return stable && templateOf(stable);
+    return stable && templateOf(stable, target);
   },
 
   patchable: (template) => template,

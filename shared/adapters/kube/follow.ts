@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../../contract/duration.ts";
+import type { Kind } from "../../core/kubernetes/kinds.ts";
+import { type KubeObject, nameOf } from "../../core/kubernetes/objects.ts";
+import { digest } from "../../core/kubernetes/values.ts";
+import type { KubeClient, ListQuery } from "./client.ts";
+import { hasStatus } from "./errors.ts";
+
+export interface Following<T extends KubeObject> extends Pick<ListQuery, "namespace" | "labels" | "fields"> {
+  readonly kind: Kind;
+  readonly signal: AbortSignal;
+  /** What matters of an object. Only a change of it is reported. */
+  readonly essence: (object: T) => unknown;
+  /** A deletion between two watches goes unreported. */
+  readonly onChange: (object: T, type: "listed" | "changed" | "deleted") => void;
+  readonly onError: (error: unknown) => void;
+}
+
+/** A connection that has died in silence is noticed by then. */
+const WATCH_SECONDS = 120;
+
+/** Reports what the first list finds and every change after it, until the signal. Lists again whenever a watch fails. */
+export async function follow<T extends KubeObject>(kube: KubeClient, following: Following<T>): Promise<void> {
+  const { kind, signal, essence, onChange, onError, ...scope } = following;
+  const known = new Map<string, string>();
+  const see = (object: T, type: "listed" | "changed"): void => {
+    const seen = digest([object.metadata.uid, essence(object)], 16);
+    if (known.get(nameOf(object)) !== seen) onChange(object, type);
+    known.set(nameOf(object), seen);
+  };
+  for (let type: "listed" | "changed" = "listed"; !signal.aborted; type = "changed") {
+    try {
+      const { items, version = "" } = await kube.listing<T>(kind, { ...scope, cached: true });
+      for (const object of items.splice(0)) see(object, type);
+      for (let after = version; !signal.aborted; ) {
+        for await (const event of kube.watch(kind, { ...scope, after, seconds: WATCH_SECONDS, signal })) {
+          const object = event.object as T;
+          after = object.metadata.resourceVersion ?? after;
+          if (event.type !== "DELETED") see(object, "changed");
+          else if (known.delete(nameOf(object))) onChange(object, "deleted");
+        }
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!hasStatus(error, 410)) onError(error);
+      await sleep(hasStatus(error, 403, 404) ? MINUTE : SECOND, undefined, { signal }).catch(() => {});
+    }
+  }
+}
