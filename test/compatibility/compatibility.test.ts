@@ -42,7 +42,7 @@ async function upgraded({ trigger }: Run, { time, clusters, messages }: Snapshot
   await sim.runUntil(() => arrived);
   for (const { name, cluster } of sites) {
     cluster.load(clusters[name]);
-    if (trigger) cluster.admit(finishRollout);
+    if (trigger) cluster.admit(finishRollout(cluster));
     if (trigger === "admission") cluster.mutate(holdEdits);
   }
   for (const { queue, body, dueAt } of messages) sim.platform.queues.send(queue, body, Math.max(0, dueAt - time));

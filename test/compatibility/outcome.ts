@@ -21,7 +21,7 @@ const QUIET = 2.5 * MINUTE;
 const PATIENCE = 60 * MINUTE;
 
 /** A trigger's labels and a Service target's primary stay for good, and are no marks. */
-const LASTING = /^baton\.dev\/(trigger|paused-by|stable|taken|rejected|primary-of)$/;
+const LASTING = /^baton\.dev\/(trigger|paused-by|stable|taken|rejected|fronts|pod-selector|primary-of)$/;
 
 /** The names of a Campaign's Releases depend on its uid, which a Campaign that is still queued has yet to get. */
 const UID_DIGEST = /(?<=-campaign)-[0-9a-f]{8}$/;

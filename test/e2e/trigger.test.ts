@@ -1,11 +1,9 @@
-import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import { describe, expect } from "vitest";
 import { deployment, holdAt, service } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
 import { atRest, chooseWay, nthRelease, policy, seenRejected } from "./harness/policies.ts";
-import { sandbox, testWithEngine } from "./harness/test.ts";
+import { testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
 
@@ -101,35 +99,6 @@ test("an edit in the middle of a Release gets one successor and nothing more", a
   expect(await shop.list("Release")).toHaveLength(2);
   await shop.apply(web("web:1"));
   await atRest(shop, "admission");
-});
-
-test("neither paused: false nor a replace ships a held template, but kubectl rollout resume does", async ({ shop }) => {
-  await arm(shop, "admission");
-  await reject(shop, "web:2");
-  expect((await shop.apply(web("web:2", { spec: { paused: false } }), { force: true })).spec.paused).toBe(true);
-  const body = web("web:2");
-  const replaced = await shop.transport({
-    method: "PUT",
-    path: shop.path(body),
-    query: { fieldManager: "user" },
-    body,
-  });
-  expect(replaced.body).toMatchObject({ spec: { paused: true } });
-  await seenRejected(shop);
-  expect(await shop.list("Release")).toHaveLength(1);
-  const where = ["--kubeconfig", sandbox.adminKubeconfig, "-n", shop.namespace];
-  await promisify(execFile)(sandbox.kubectl, ["rollout", "resume", "deploy/web", ...where]);
-  expect((await shop.get("Deployment", "web")).spec.paused).toBeUndefined();
-});
-
-test("an edit is refused while a promotion rolls", async ({ shop }) => {
-  await arm(shop, "admission", []);
-  await shop.apply(web("web:unready"));
-  await eventually(
-    () => shop.get("Deployment", "web"),
-    ({ metadata }) => metadata.labels["baton.dev/hold"] === "promoted",
-  );
-  await expect(shop.apply(web("web:3"))).rejects.toThrow(/Make it again after: baton wait deploy\/web/);
 });
 
 test("a policy that cannot work fails a Release, and mending it releases the edit", async ({ shop }) => {

@@ -1,5 +1,7 @@
 // A hand-over that is interrupted before each of its writes.
+
 import { describe, expect, test } from "vitest";
+import { TARGETS } from "../../shared/core/targets/index.ts";
 import { NAME, versionOf } from "./scenarios/manifests.ts";
 import { Script } from "./script.ts";
 
@@ -118,4 +120,16 @@ test("a promotion beside a shrunken stable keeps the canary until the target has
   await script.until((status) => status?.withdrawal?.weight === 37);
   expect(script.status?.pods).toMatchObject({ stable: { ready: 4 }, canary: { ready: 4 } });
   expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test("an abort keeps the pin until the target has stopped the pods that it was handed", async () => {
+  const { script, land } = await stalledAt("unpause");
+  land();
+  await script.until(() => stateOf(script).at(-1) === undefined);
+  const { status, app } = script;
+  const set = app.get("ReplicaSet", status.claim.canaryReplicaSet);
+  const release = { ...app.releases[0], status: { ...status, ending: { phase: "Aborted" } } };
+  const observed = { target: app.target, replicaSets: [{ ...set, spec: { ...set.spec, replicas: 0 } }] };
+  const remains = (canaryPods) => TARGETS.Deployment.pods.canaryRemains(release, { ...observed, canaryPods }, false, 0);
+  expect([remains(app.list("Pod"))?.on, remains([])]).toEqual(["pods", undefined]);
 });

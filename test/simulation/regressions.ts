@@ -28,4 +28,6 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   211527: "the sweep finished a hand-over and left revisionHistoryLimit raised",
   303738: "a Service target that was rolled back to the spec of an aborted Release was taken to hold an edit",
   306244: "an abort that came as the marks came off a deleted Service target left its primary on the new version",
+  516127: "a full PROMOTE of a restored copy outlived that copy's end, and skipped the steps of its retry",
+  528751: "an abort unpinned the Service while the target had yet to stop a pod that it had been handed",
 };

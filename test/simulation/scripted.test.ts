@@ -3,6 +3,8 @@
 import { describe, expect, test } from "vitest";
 import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
+import { withStatus } from "../../shared/core/model/release.ts";
+import { retry } from "../../shared/core/release/transitions.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
 import { putVersion } from "./actors/developer.ts";
 import { reapply } from "./actors/outsider.ts";
@@ -341,4 +343,13 @@ test("a Service target that is back on the spec of an aborted Release's stable h
   script.send("ABORT");
   await script.finish();
   expect(TARGETS.Service.holdsEdit(script.app.target as never, script.app.releases)).toBe(false);
+});
+
+test("a full PROMOTE does not outlive a Release that ends before its claim", async () => {
+  const script = new Script();
+  script.start([{ pause: {} }], { paused: true });
+  await script.until((status) => status?.phase === "Paused");
+  const [release] = script.app.releases;
+  const { orders } = retry(withStatus(release, { orders: { full: true } }), script.sim.time.now).status;
+  expect(orders.full).toBeUndefined();
 });

@@ -89,7 +89,7 @@ export function retry(release: Release, now: Instant): Decision {
   const { attempt, orders, ending } = release.status;
   const fresh = withStatus(release, {
     attempt: attempt + 1,
-    orders: ordersForRetry(orders, ending),
+    orders: { ...ordersForRetry(orders, ending), pass: undefined, full: undefined },
     abortedAt: undefined,
     archived: undefined,
     claim: undefined,

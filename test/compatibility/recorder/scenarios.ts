@@ -164,7 +164,7 @@ function appliedWithKubectl({ app }: Script): void {
 function triggered(trigger: "admission" | "pause", temper: Temper): Scenario {
   const edit = async (script: Script): Promise<void> => {
     const { app } = script;
-    app.site.cluster.admit(finishRollout);
+    app.site.cluster.admit(finishRollout(app.site.cluster));
     if (trigger === "admission") app.site.cluster.mutate(holdEdits);
     const strategy = { canary: { steps: [{ setWeight: 50 }, { analysis: threshold(temper) }] } };
     const spec = { ...addressOf(app.shape), strategy, trigger: "onTemplateChange" };

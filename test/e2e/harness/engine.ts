@@ -10,13 +10,18 @@ export interface DeadLetter {
 }
 
 /** The whole engine in this process, as `baton dev` starts it, with a sweep every second. */
-export async function startTestEngine(kubeconfig: string, config: object = {}, env: NodeJS.ProcessEnv = {}) {
+export async function startTestEngine(
+  kubeconfig: string,
+  config: object = {},
+  env: NodeJS.ProcessEnv = {},
+  sweep = 1000,
+) {
   const terminal = { env, stdout: process.stdout, stderr: process.stderr, signal: new AbortController().signal };
   const { ports } = await openSession(terminal, { kubeconfig, config: scratchFile("baton.config.yaml", config) });
   if (ports.clusters.names.length === 0) ports.clusters.get();
   const logs: Record<string, unknown>[] = [];
   const log = (level, message, fields) => logs.push({ level, message, ...fields });
-  const engine = await startWorker({ ...ports, log }, { env: {}, sweep: 1000 });
+  const engine = await startWorker({ ...ports, log }, { env: {}, sweep });
   const client = sqsClientFor(engine.queueUrl, {});
   return {
     ...engine,

@@ -1,4 +1,5 @@
 import { servedMutatingVersion } from "../../../infra/kubernetes/admission.ts";
+import { installManifests } from "../../../infra/kubernetes/install.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { byAge } from "../../../shared/core/model/origin.ts";
 import type { TriggerMode } from "../../../shared/core/ownership/trigger-labels.ts";
@@ -12,15 +13,35 @@ export function policy(steps: object[], more: object = {}) {
   return { apiVersion: "baton.dev/v1", kind: "ReleasePolicy", metadata: { name: "web" }, spec };
 }
 
-/** For `pause`, takes the namespace out of the admission policy's reach, as if the cluster had none. */
-export async function chooseWay({ kube, namespace }: Shop, way: TriggerMode): Promise<void> {
+/** For `pause`, takes the namespace out of the mutating admission policies' reach, as if the cluster had none. */
+export async function chooseWay(shop: Shop, way: TriggerMode): Promise<void> {
+  const { kube, namespace, transport } = shop;
   if (way === "admission") return;
   const apiVersion = `admissionregistration.k8s.io/${await servedMutatingVersion(kube)}`;
-  const binding = { apiVersion, kind: "MutatingAdmissionPolicyBinding", metadata: { name: HOLD_EDITS_NAME } };
   const namespaceSelector = { matchExpressions: [{ key: WITHOUT_ADMISSION, operator: "DoesNotExist" }] };
-  await kube.patch(binding, "merge", { spec: { matchResources: { namespaceSelector } } });
+  for (const { kind, metadata } of installManifests({ mutatingApi: "v1" })) {
+    if (kind === "MutatingAdmissionPolicyBinding")
+      await kube.patch({ apiVersion, kind, metadata }, "merge", { spec: { matchResources: { namespaceSelector } } });
+  }
   const labels = { [WITHOUT_ADMISSION]: "true" };
   await kube.patch({ ...KINDS.Namespace, metadata: { name: namespace } }, "merge", { metadata: { labels } });
+  // The API server takes up a changed binding within a second or so. Until then it would put this label back.
+  const metadata = { name: "admission-probe", namespace, labels: { "baton.dev/hold": "route" } };
+  const probe = await kube.create({ apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec: {} });
+  const stripped = { metadata: { labels: null } };
+  const query = { dryRun: "All", fieldManager: "user" };
+  await eventually(
+    () =>
+      transport({
+        method: "PATCH",
+        path: shop.path(probe),
+        query,
+        body: stripped,
+        contentType: "application/merge-patch+json",
+      }),
+    ({ body }) => body.metadata && !body.metadata.labels,
+  );
+  await shop.delete("PodDisruptionBudget", metadata.name);
 }
 
 /** Waits until `web` is armed in this way with nothing to release. */

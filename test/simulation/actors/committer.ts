@@ -10,7 +10,7 @@ export const committer: Actor = ({ sim, app, random, sometime }) => {
   if (!random.chance(0.1) || app.shape.kind !== "Deployment" || app.get("ReleasePolicy", NAME)) return;
   const admitted = random.chance(0.5);
   sim.count(`scenarios/with a trigger, held by ${admitted ? "admission" : "pause"}`);
-  app.site.cluster.admit(finishRollout);
+  app.site.cluster.admit(finishRollout(app.site.cluster));
   if (admitted) app.site.cluster.mutate(holdEdits);
   const spec = { ...drawSettings(random, app.shape, sim.time.now), paused: undefined, trigger: "onTemplateChange" };
   const policy = { apiVersion: KINDS.ReleasePolicy.apiVersion, kind: "ReleasePolicy", metadata: { name: NAME }, spec };

@@ -2,6 +2,7 @@ import { pick, same } from "../../../shared/core/kubernetes/values.ts";
 import { FIELD_MANAGER, HOLD_LABEL, isBatonsOwn, markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
 import { triggerStateOf } from "../../../shared/core/ownership/trigger-labels.ts";
 import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-history.ts";
+import { frontedBy } from "../../../shared/core/traffic/stand-in.ts";
 import type { Deployment, Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, hasFinalizer, isLate, isOver, newVersionOf } from "../ledger.ts";
@@ -97,8 +98,9 @@ function traceOn(app: App, object: KubeObject): string | undefined {
   const { kind, metadata } = object;
   const name = `${kind} ${metadata.name}`;
   if (isBatonsOwn(object)) return `${name} is left`;
-  // Exception: a trigger keeps its target armed.
+  // Exception: a trigger keeps its target and its Services armed.
   if (isTriggered(app) && app.isTarget(object) && !isMarked(object)) return undefined;
+  if (isTriggered(app) && frontedBy(object) && !isMarked(object)) return undefined;
   // Exception: a Service target's primary stays, as does the route to it.
   const keys = Object.keys({ ...metadata.labels, ...metadata.annotations });
   // Exception: a target that stays paused on a template that has not passed keeps stable's ReplicaSet.

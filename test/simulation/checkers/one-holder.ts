@@ -1,6 +1,8 @@
 import { OWNER_LABEL } from "../../../shared/core/kubernetes/names.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
+import type { Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, isOver } from "../ledger.ts";
 import type { Checker, Simulation } from "../simulation.ts";
@@ -28,6 +30,13 @@ export function oneHolder(sim: Simulation): Checker {
     if (object.kind === app.route?.kind || object.kind === "PodDisruptionBudget") return undefined;
     if (markOwners(object).length > 1) return `${object.kind} ${object.metadata.name} bears two Releases' marks`;
     const [owner] = before ? markOwners(before) : [];
+    // Exception: a trigger sees to its Services at any time, and leaves the pin and the mark as they are.
+    const held = (each?: KubeObject) => [
+      each && markOn(each, owner ?? ""),
+      (each as Service)?.spec.selector?.["pod-template-hash"],
+    ];
+    if (by?.trigger === "sweep" && object.kind === "Service" && same(held(before), held(change.after)))
+      return undefined;
     const foreign = before && owner && owner !== by?.message.uid && holds(change, before, owner);
     return foreign ? `${object.kind} ${object.metadata.name} was written while another Release held it` : undefined;
   }

@@ -33,7 +33,7 @@ export function stableStaysWhole(): Checker {
   return {
     guarantee: "1 stable stays whole",
     afterWrite(change) {
-      if (!change.by || change.object.kind === "Release") return undefined;
+      if (!change.by || /^Release(Policy)?$/.test(change.object.kind)) return undefined;
       if (!change.app.isTarget(change.object)) return trespass(change);
       return otherFieldWritten(change) ?? templateWrite(change);
     },

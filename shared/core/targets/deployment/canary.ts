@@ -24,6 +24,7 @@ import { edit, markOf } from "../../ownership/edits.ts";
 import { lastWriter, marked, markOn, markValue } from "../../ownership/marks.ts";
 import type { PodDriver } from "../driver.ts";
 import { canarySetOf, isHandedOver, replicaSetFor } from "./hand-over.ts";
+import { stampsOf } from "./templates.ts";
 
 /** At 0 replicas, and with no owner reference: a foreground delete would collect its pods under traffic. */
 export function canaryDeployment(release: Release, target: Deployment, name: string): Deployment {
@@ -163,7 +164,12 @@ export const deploymentCanary: CanaryDriver = {
     const replicas = keeps ? (canary.spec.replicas ?? 0) : wanted;
     const mark = markOf(release, "copy", String(replicas));
     if (replicas === canary.spec.replicas && markOn(canary, mark.owner) === markValue(mark)) return [];
-    return edit(canary, marked({ ...canary, spec: { ...canary.spec, replicas } }, mark));
+    // This write's new stamp would roll the canary.
+    const stamped = observed.target && stampsOf(observed.target).length > 0 && claimOf(release).canaryHash;
+    return edit(
+      canary,
+      marked({ ...canary, spec: { ...canary.spec, replicas, ...(stamped && { paused: true }) } }, mark),
+    );
   },
 
   diagnoseCanary: (observed) => diagnose(replicaSetsOf(observed, observed.canary), observed.canaryPods ?? []),
@@ -191,11 +197,13 @@ export const deploymentCanary: CanaryDriver = {
   },
 
   canaryRemains(release, observed, overdue, now) {
-    if (isHandedOver(release, observed)) return undefined;
+    const adopted = canarySetOf(release, observed, observed.target);
     const { canaryPods: pods = [], replicaSets } = observed;
     const { canaryReplicaSet } = claimOf(release);
     const live = pods.some((pod) => !isDeleting(pod));
     const why = "Waiting for the canary's pods to stop.";
+    // Pods that the target was handed are its own to stop, and are waited for only once it has decided to.
+    if (adopted) return live && isAborting(release) && !isLive(adopted) && !overdue ? { why, on: "pods" } : undefined;
     if (overdue) {
       // No deadline lets a rejected version back in.
       const wayOut = `If nothing is going to stop them: kubectl delete replicaset/${canaryReplicaSet} -n ${release.metadata.namespace}`;

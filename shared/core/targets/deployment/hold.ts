@@ -253,7 +253,7 @@ export const deploymentHold: HoldDriver = {
 
   heldNote(release, target: Deployment) {
     if (!target.spec.paused || same(heldTemplate(target), release.status.templates?.stable)) return undefined;
-    return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template, which unpausing would ship. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`;
+    return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`;
   },
 
   giveBackLeftover(target: Deployment) {

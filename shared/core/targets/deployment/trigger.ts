@@ -8,7 +8,7 @@ import { type TriggerMode, templateDigest, triggerStateOf, withTriggerState } fr
 import type { TargetRevisions, TriggerDriver } from "../driver.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
 import { stableReplicaSet, unsettled } from "./stable.ts";
-import { heldTemplate, runsHeldTemplate, runsWhatItHolds, templateOf } from "./templates.ts";
+import { heldTemplate, runsHeldTemplate, runsWhatItHolds, stampsOf, templateOf } from "./templates.ts";
 
 export function withPause(target: Deployment, paused: boolean): Deployment {
   return { ...target, spec: { ...target.spec, paused: paused || undefined } };
@@ -41,8 +41,14 @@ function holdsStable(workload: Held): boolean {
   return stable !== undefined && alone && runsHeldTemplate(stable, workload.target);
 }
 
+/** A target whose template is stamped anew at every write stays paused, or each of Baton's writes would roll it. */
+function modeFor(target: Deployment, offered: TriggerMode | undefined): TriggerMode | undefined {
+  return stampsOf(target).length > 0 ? "pause" : offered;
+}
+
 /** A target with nothing to release. A pause that its owner set stays. */
-function resting(target: Deployment, mode: TriggerMode): Deployment {
+function resting(target: Deployment, offered: TriggerMode): Deployment {
+  const mode = modeFor(target, offered);
   const byPause = mode === "pause";
   const triggerState = { mode, stable: templateDigest(heldTemplate(target)) };
   // Without admission, an edit at 0 replicas would cost stable its ReplicaSet before any sweep could act.
@@ -86,7 +92,10 @@ export const deploymentTrigger: TriggerDriver = {
     const { target } = workload;
     const running = stableReplicaSet(workload, target);
     const stable = running && templateDigest(templateOf(running, target));
-    const held = withStableKept(withTriggerState(target, { ...labels, stable }), true);
+    const held = withStableKept(
+      withTriggerState(target, { ...labels, mode: modeFor(target, labels.mode), stable }),
+      true,
+    );
     return [...update(target, held), ...discardRejected(workload, target, running)];
   },
 
