@@ -13,6 +13,7 @@ import { registerRead } from "./commands/read.ts";
 import { registerStart } from "./commands/start.ts";
 import { registerUninstall } from "./commands/uninstall/index.ts";
 import { EXIT, type ExitCode, explain } from "./exit.ts";
+import { withPasteableOutput } from "./output/suggestions.ts";
 import { say, type Terminal } from "./output/terminal.ts";
 import { type GlobalOptions, openSession } from "./session.ts";
 
@@ -38,6 +39,7 @@ const EXIT_CODES = "\nExit codes: 0 done, 1 could not reach or act, 2 bad input,
 /** Runs one command line, and gives its exit code. */
 export async function baton(args: readonly string[], terminal: Terminal): Promise<ExitCode> {
   let code: ExitCode = EXIT.done;
+  let { stderr } = terminal;
   const program = new Command("baton")
     .description(manifest.description)
     .version(manifest.version)
@@ -58,7 +60,13 @@ export async function baton(args: readonly string[], terminal: Terminal): Promis
     (body) =>
     async (...given) => {
       const lenient = LENIENT.includes(program.args[0] ?? "");
-      code = await body(await openSession(terminal, program.opts<GlobalOptions>(), lenient), ...given);
+      const hasQueue = Boolean(terminal.env.BATON_QUEUE_URL) || args.some((arg) => arg.startsWith("--queue-url"));
+      const session = withPasteableOutput(
+        await openSession(terminal, program.opts<GlobalOptions>(), lenient),
+        hasQueue,
+      );
+      stderr = session.terminal.stderr;
+      code = await body(session, ...given);
     };
   for (const register of COMMANDS) register(program, act);
   try {
@@ -67,7 +75,7 @@ export async function baton(args: readonly string[], terminal: Terminal): Promis
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     const stop = explain(error);
-    say(terminal.stderr, ...stop.message.split("\n"));
+    say(stderr, ...stop.message.split("\n"));
     return stop.code;
   }
 }

@@ -3,7 +3,7 @@ import { BadInput } from "../../shared/contract/problems.ts";
 import type { ReleaseCommand, Request } from "../../shared/contract/requests.ts";
 import { parseInteger, type Register, timeoutOption } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { parseSubject, type Subject } from "../input/subject.ts";
+import { argumentOf, parseSubject, type Subject } from "../input/subject.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
 import { applyCommand, applyRolloutCommand, type DirectOptions } from "./send/direct-command.ts";
@@ -45,14 +45,20 @@ export const registerControl: Register = (program, act) => {
     if (action !== "PROMOTE") continue;
     command
       .option("--full", "skip all that is left")
-      .option("--step <n>", "only if status.step is n", parseInteger(MAX_STEPS));
+      .option(
+        "--step <n>",
+        "only if status.step is n, which counts from 0: for step 1, give 0",
+        parseInteger(MAX_STEPS),
+      );
   }
 };
 
 export async function control(session: Session, action: Action, subject: Subject, options: Options): Promise<ExitCode> {
   const { namespace, cluster } = session;
   if (!options.direct && options.wait) {
-    throw new BadInput(`--wait goes with --direct; to follow an engine's work, use: baton wait`);
+    throw new BadInput(
+      `--wait goes with --direct; to follow an engine's work, use: baton wait ${argumentOf(subject)} -n ${namespace}`,
+    );
   }
   const { full, step, force, timeout } = options;
   const terms = { ...(full && { full }), ...(step !== undefined && { step }), ...(force && { force }) };

@@ -1,14 +1,15 @@
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
+import { waveCount } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
 import { byAge } from "../../shared/core/model/origin.ts";
+import { stepCount } from "../../shared/core/model/release.ts";
 import { shortRef } from "../../shared/core/targets/index.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
-import { waveCount } from "../output/campaign.ts";
 import { type Format, printData } from "../output/data.ts";
-import { paintPhase, stepCount } from "../output/release.ts";
+import { paintPhase } from "../output/release.ts";
 import { table } from "../output/table.ts";
 import { type Paint, painter, say, show } from "../output/terminal.ts";
 import { viewOr } from "../output/unreadable.ts";

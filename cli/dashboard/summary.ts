@@ -1,8 +1,9 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
+import { waveCount } from "../../shared/core/campaign/campaign.ts";
 import { instant } from "../../shared/core/kubernetes/time.ts";
 import { issuedAt } from "../../shared/core/model/origin.ts";
-import { waveCount } from "../output/campaign.ts";
-import { shownPhase, stepCount } from "../output/release.ts";
+import { stepCount } from "../../shared/core/model/release.ts";
+import { shownPhase } from "../output/release.ts";
 import { isCampaign, type Resource, type StoredResource } from "../resource.ts";
 import type { Address, Summary } from "./api.ts";
 

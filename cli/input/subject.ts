@@ -7,7 +7,7 @@ import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import { byAge } from "../../shared/core/model/origin.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
-import { TARGETS } from "../../shared/core/targets/index.ts";
+import { shortRef, TARGETS } from "../../shared/core/targets/index.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "../exit.ts";
 import { type Resource, type ResourceRef, type StoredResource, withDefaults } from "../resource.ts";
@@ -42,6 +42,12 @@ export function parseSubject(text: string): Subject {
     : { kind: "Target", name, target: { kind, name } };
 }
 
+/** The NAME that stands for the subject. */
+export function argumentOf(subject: Subject): string {
+  if (subject.kind === "Target") return shortRef({ spec: subject });
+  return subject.kind === "Release" ? subject.name : `${subject.kind.toLowerCase()}/${subject.name}`;
+}
+
 /** The resource that is named, or the target's current Release. Throws BadInput if there is none. */
 export async function findResource(inspector: Inspector, namespace: string, subject: Subject): Promise<Resource> {
   if (subject.kind === "Rollout") throw notForRollouts();
@@ -66,7 +72,7 @@ export function getResource(inspector: Inspector, ref: ResourceRef): Promise<Sto
 }
 
 export function notForRollouts(): BadInput {
-  return new BadInput("Baton only pauses, resumes and aborts Rollouts; see one with: kubectl get rollout");
+  return new BadInput("Baton only pauses, resumes and aborts Rollouts; see one with: kubectl get rollout -A");
 }
 
 function readable<T extends KubeObject>(object: T): T {

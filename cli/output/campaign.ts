@@ -1,7 +1,7 @@
 import type { Wave } from "../../shared/contract/campaign-spec.ts";
 import type { Cell, CellState, ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
-import type { Campaign } from "../../shared/core/campaign/campaign.ts";
+import { type Campaign, waveCount } from "../../shared/core/campaign/campaign.ts";
 import type { Draft } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
 import type { CampaignPlan } from "../../shared/engine/campaign/plan.ts";
@@ -26,11 +26,6 @@ const CELLS: Readonly<Record<CellState, readonly [text: string, style: Style]>> 
   undone: ["rolled back", "yellow"],
   left: ["left alone", "red"],
 };
-
-/** "2/3". */
-export function waveCount({ spec, status }: Campaign): string {
-  return `${(status.step ?? -1) + 1}/${spec.waves.length}`;
-}
 
 export function campaignLine(campaign: Campaign): string {
   const { metadata, status } = campaign;

@@ -2,8 +2,7 @@ import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
 import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import { describeTarget, isFinal, type Release } from "../../shared/core/model/release.ts";
-import { stepsOf } from "../../shared/core/model/steps.ts";
+import { describeTarget, isFinal, type Release, stepCount } from "../../shared/core/model/release.ts";
 import type { Resource } from "../resource.ts";
 import { metricLine } from "./metrics.ts";
 import { type StepProgress, stepProgress } from "./steps.ts";
@@ -44,12 +43,6 @@ const STEP_MARKS = {
 } as const;
 
 const BAR_WIDTH = 20;
-
-/** "2/4". The status counts steps from 0, and people from 1. */
-export function stepCount({ spec, status }: Release): string {
-  const total = stepsOf(spec).length;
-  return `${Math.min(total, (status.step ?? -1) + 1)}/${total}`;
-}
 
 export function releaseLine(release: Release): string {
   const { weight, pods, message } = release.status;

@@ -1,6 +1,11 @@
 import { styleText } from "node:util";
 
-export type Stream = NodeJS.WritableStream & { readonly isTTY?: boolean; readonly columns?: number };
+export type Stream = NodeJS.WritableStream & {
+  readonly isTTY?: boolean;
+  readonly columns?: number;
+  /** Adds to each command that a text suggests the flags that it needs when it is pasted into this terminal. */
+  readonly complete?: (text: string) => string;
+};
 
 /** The process around a command. */
 export interface Terminal {
@@ -25,12 +30,14 @@ export function printable(text: string): string {
 
 export function painter(stream: Stream, env: NodeJS.ProcessEnv): Paint {
   const colours = stream.isTTY && !env.NO_COLOR && env.TERM !== "dumb";
-  return (text, style) =>
-    colours && style ? styleText(style, printable(text), { validateStream: false }) : printable(text);
+  return (text, style) => {
+    const shown = printable(stream.complete?.(text) ?? text);
+    return colours && style ? styleText(style, shown, { validateStream: false }) : shown;
+  };
 }
 
 export function say(stream: Stream, ...lines: readonly string[]): void {
-  stream.write(lines.map((line) => `${printable(line)}\n`).join(""));
+  stream.write(lines.map((line) => `${printable(stream.complete?.(line) ?? line)}\n`).join(""));
 }
 
 /** For lines that a Paint has made safe already. */

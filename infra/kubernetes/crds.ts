@@ -55,7 +55,7 @@ export function crds(): Manifest[] {
       columns: [
         ["Target", "string", ".spec.target.name"],
         ["Phase", "string", ".status.phase"],
-        ["Step", "integer", ".status.step"],
+        ["Step", "string", ".status.progress"],
         ["Weight", "number", ".status.weight.actual"],
         ["Message", "string", ".status.message", 1],
       ],
@@ -67,7 +67,7 @@ export function crds(): Manifest[] {
       status: structural(campaignStatus, true),
       columns: [
         ["Phase", "string", ".status.phase"],
-        ["Step", "integer", ".status.step"],
+        ["Wave", "string", ".status.progress"],
         ["Message", "string", ".status.message", 1],
       ],
       selectable: [".status.phase", ".status.archived"],

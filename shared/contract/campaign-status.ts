@@ -53,7 +53,8 @@ const { shape } = releaseStatus;
 export const campaignStatus = z.object({
   phase: shape.phase,
   message: z.string().describe("Why the Campaign is where it is, and what to do next."),
-  step: z.int().optional().describe("An index into the waves."),
+  step: z.int().optional().describe("An index into the waves, from 0."),
+  progress: z.string().optional().describe("The wave as people count it, from 1, and how many there are: 2/3."),
   clusters: z.array(clusterStatus),
   pauseConditions: shape.pauseConditions,
   abortedAt: time.optional(),

@@ -99,7 +99,8 @@ export const condition = z.object({
 export const releaseStatus = z.object({
   phase,
   message: z.string().describe("Why the Release is where it is, and what to do next."),
-  step: z.int().optional().describe("An index into the steps."),
+  step: z.int().optional().describe("An index into the steps, from 0."),
+  progress: z.string().optional().describe("The step as people count it, from 1, and how many there are: 2/4."),
   weight,
   pods: z.object({ stable: podCount, canary: podCount }).optional(),
   pauseConditions: z.array(pauseCondition),

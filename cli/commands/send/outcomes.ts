@@ -90,8 +90,10 @@ export async function checkInEffect(
   const { namespace, name } = object.metadata;
   const fail = (subject: Resource): never => {
     const { phase, message } = subject.status;
+    const counting =
+      command.step === undefined ? "" : "\n--step counts from 0, as status.step does: for step 1, give 0.";
     const state = `${subject.kind} ${subject.metadata.name} is ${phase}: ${message}`;
-    throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}`);
+    throw new Stop(EXIT.couldNotAct, `the ${command.action} had no effect, or has none any more. ${state}${counting}`);
   };
   const goesOn = command.action === "PROMOTE" || command.action === "RESUME";
   // A finished rollback is the target's latest Release, and the very opposite of going on with the one that it undid.

@@ -28,7 +28,7 @@ function keepPaused(): Manifest[] {
   return validating({ name: "baton-keep-paused", resourceRules: DEPLOYMENTS, selectors, conditions: CONDITIONS }, [
     [
       `${wasMarked("paused", "adopting")} && ${WAS_PAUSED} && !${IS_PAUSED}`,
-      `'A Baton Release holds this Deployment paused. End it first with: baton abort ${SUBJECT} (or baton promote --full)'`,
+      `'A Baton Release holds this Deployment paused. End it first with: baton abort ${SUBJECT} (or baton promote ${SUBJECT} --full)'`,
     ],
     [
       `${wasMarked("adopting")} && ${EDITED}`,

@@ -4,6 +4,7 @@ import { isDeleting } from "../kubernetes/objects.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import type { Catalog } from "../model/preflight.ts";
 import { withStatus } from "../model/release.ts";
+import { clipMessage } from "../model/suggestions.ts";
 import { endingOfCopy, originalOf } from "../release/copies.ts";
 import { advanceBake, startBake } from "./bake.ts";
 import { type Campaign, currentClusters, currentWave, has, IN_FLIGHT, isShipped, mapClusters } from "./campaign.ts";
@@ -65,7 +66,7 @@ export function advanceCampaign(current: Campaign, observed: ObservedClusters, n
 }
 
 function failIn(campaign: Campaign, cluster: string, failure: string | undefined, now: Instant): Campaign {
-  return fail(campaign, clip(`In cluster ${cluster}, ${failure}`, MAX_REASON), now);
+  return fail(campaign, clipMessage(`In cluster ${cluster}, ${failure}`, MAX_REASON), now);
 }
 
 function reconcileCluster(
@@ -130,13 +131,15 @@ export function withActionErrors(
   actionErrors: readonly ActionError[],
   now: Instant,
 ): Campaign {
-  return actionErrors.reduce((campaign, { action: { verb, cluster, member }, why, refused }) => {
+  return actionErrors.reduce((campaign, { action: { verb, cluster, member, release }, why, refused }) => {
     const change = (changed: (row: ClusterStatus) => ClusterStatus): Campaign =>
       mapClusters(campaign, (row) => (row.cluster === cluster ? changed(row) : row));
     // What refuses the fence would refuse a late START as well.
     if (refused && verb === "fence") return change((row) => withCells(row, [member], () => ({ state: "aborted" })));
     if (refused && verb === "start")
-      return campaign.status.ending ? campaign : failIn(campaign, cluster, `${member.name}: ${why}`, now);
+      return campaign.status.ending
+        ? campaign
+        : failIn(campaign, cluster, `${member.name}: Release ${member.namespace}/${release} was refused: ${why}`, now);
     const known = before.status.clusters.find((each) => each.cluster === cluster);
     return change((row) => withTrouble(row, why, now, known));
   }, decided);

@@ -67,6 +67,11 @@ export function mapClusters(campaign: Campaign, change: (row: ClusterStatus) => 
   return withStatus(campaign, { clusters: campaign.status.clusters.map(change) });
 }
 
+/** "2/3", counted from 1. */
+export function waveCount({ spec, status }: Campaign): string {
+  return `${(status.step ?? -1) + 1}/${spec.waves.length}`;
+}
+
 /** "2 of 3 (europe)". The status counts waves from 0, and people from 1. */
 export function describeWave({ waves }: CampaignSpec, index: number): string {
   const name = waves[index]?.name;

@@ -1,6 +1,7 @@
 import type { Cell, ClusterStatus } from "../../contract/campaign-status.ts";
 import type { CampaignCommand, Received } from "../../contract/requests.ts";
 import type { Instant } from "../kubernetes/time.ts";
+import { suggested } from "../model/suggestions.ts";
 import {
   commandedBy,
   endWait,
@@ -54,7 +55,7 @@ function abort(campaign: Campaign, command: Command, now: Instant): Result {
   const { phase, orders, ending } = campaign.status;
   const name = `campaign/${campaign.metadata.name}`;
   if (phase === "Succeeded")
-    return refused(campaign, `${name} has succeeded; to go back, send ROLLBACK (baton rollback ${name})`);
+    return refused(campaign, `${name} has succeeded; to go back, send ROLLBACK (${suggested("rollback", campaign)})`);
   if (outranked(campaign, command)) return ignored(campaign, "a newer RESUME outranks it");
   const noted = recordAbort(campaign, command);
   if (orders.retry) return applied(withOrders(noted, { retry: undefined }), "it will not be retried");

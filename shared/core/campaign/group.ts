@@ -2,11 +2,14 @@
 // promoted together.
 
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
+import { MAX_REASON } from "../model/origin.ts";
 import { isAborting, isFinal, type Release } from "../model/release.ts";
+import { clipMessage, inCluster, suggested } from "../model/suggestions.ts";
 import { pauseMessage } from "../release/pauses.ts";
 import { type Campaign, IN_FLIGHT, SHIPPED } from "./campaign.ts";
 import { childName, isAtBarrier, isPastBarrier, stateOf, withCampaignPause } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
+import { sentences } from "./messages.ts";
 import {
   type Action,
   actionFor,
@@ -19,6 +22,9 @@ import {
 } from "./visits.ts";
 
 export type Children = ReadonlyMap<number, Release | undefined>;
+
+/** Leaves room in the Campaign's reason for the name of the Release that failed. */
+const MAX_CAUSE = MAX_REASON / 2;
 
 /** The first group that has not shipped. */
 function currentGroup(campaign: Campaign, row: ClusterStatus): Member[] {
@@ -77,8 +83,14 @@ export function advanceGroup(
 
 function failureOf(row: ClusterStatus, member: Member, child: Release | undefined): string | undefined {
   const { state, release } = cellOf(row, member);
-  if (!child) return state === "failed" ? `${member.name}: Release ${release} was deleted.` : undefined;
-  return isAborting(child) ? `${member.name}: ${child.status.ending?.reason}` : undefined;
+  const subject = `Release ${member.namespace}/${release}`;
+  if (!child) return state === "failed" ? `${member.name}: ${subject} was deleted.` : undefined;
+  if (!isAborting(child)) return undefined;
+  const details = `${subject} has the details: ${suggested("status", child)}`;
+  return inCluster(
+    sentences(`${member.name}: ${clipMessage(child.status.ending?.reason ?? "", MAX_CAUSE)}`, details),
+    row.cluster,
+  );
 }
 
 function actionsForChild(

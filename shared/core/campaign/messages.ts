@@ -1,6 +1,7 @@
 import type { Cell, CellState } from "../../contract/campaign-status.ts";
 import { listed } from "../../contract/problems.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
+import { suggested } from "../model/suggestions.ts";
 import { bakeEnd } from "./bake.ts";
 import { type Campaign, currentClusters, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
 import { clustersOf } from "./members.ts";
@@ -53,7 +54,7 @@ function activity(campaign: Campaign, now: Instant): string {
 
 /** The final message: what happened, and what is on which version. */
 export function outcomeOf(campaign: Campaign): string {
-  const { metadata, spec, status } = campaign;
+  const { spec, status } = campaign;
   if (status.ending?.phase !== "Aborted") return status.ending?.reason ?? "";
   const left = status.clusters.flatMap(({ cluster, cells }) =>
     cells.flatMap(({ why }, index) => (why ? `${spec.releases[index]?.name} in ${cluster} (${WHY_LEFT[why]})` : [])),
@@ -65,7 +66,7 @@ export function outcomeOf(campaign: Campaign): string {
     undone && `Rolled back in ${undone}.`,
     left.length > 0 && `Left alone: ${listed(left)}.`,
     status.clusters.some(({ cells }) => cells.some(({ why }) => why === "releasedAgain")) &&
-      `To discard what has changed since, run: baton rollback campaign/${metadata.name} --force`,
-    kept && `The new versions stay in ${kept}; return them with: baton rollback campaign/${metadata.name}`,
+      `To discard what has changed since, run: ${suggested("rollback", campaign)} --force`,
+    kept && `The new versions stay in ${kept}; return them with: ${suggested("rollback", campaign)}`,
   );
 }

@@ -3,6 +3,7 @@ import type { PauseReason } from "../../contract/release-status.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import { addPause, isPausedByUser, pauseAfterGap, pauseCondition, removePause } from "../model/pauses.ts";
 import { maxGap } from "../model/settings.ts";
+import { suggested } from "../model/suggestions.ts";
 import { type Closure, closure } from "../model/windows.ts";
 import { inconclusiveMetric } from "./bake.ts";
 import { type Campaign, currentClusters, currentWave, describeWave, isShipped } from "./campaign.ts";
@@ -40,14 +41,14 @@ export function isPaused({ status }: Campaign): boolean {
 }
 
 export function campaignPauseMessage(campaign: Campaign, now: Instant): string | undefined {
-  const name = `campaign/${campaign.metadata.name}`;
+  const [resume, promote] = [suggested("resume", campaign), suggested("promote", campaign)];
   const pausedBy = (reason: PauseReason): boolean => pauseCondition(campaign, reason) !== undefined;
   if (pausedBy("ControlGap"))
-    return `Paused: nothing watched this Campaign for over ${formatDuration(maxGap({}))}, so an abort may have been lost. Go on with: baton resume ${name}`;
-  if (pausedBy("UserPause")) return `Paused by request. Go on with: baton resume ${name}`;
+    return `Paused: nothing watched this Campaign for over ${formatDuration(maxGap({}))}, so an abort may have been lost. Go on with: ${resume}`;
+  if (pausedBy("UserPause")) return `Paused by request. Go on with: ${resume}`;
   if (pausedBy("InconclusiveAnalysis"))
-    return `Paused: metric ${inconclusiveMetric(campaign)}. Measure again with: baton resume ${name}. Or go on without it: baton promote ${name}`;
+    return `Paused: metric ${inconclusiveMetric(campaign)}. Measure again with: ${resume}. Or go on without it: ${promote}`;
   if (pausedBy("WaveApproval"))
-    return `Wave ${describeWave(campaign.spec, campaign.status.step ?? 0)} waits for approval: baton promote ${name}`;
+    return `Wave ${describeWave(campaign.spec, campaign.status.step ?? 0)} waits for approval: ${promote}`;
   return pausedBy("OutsideWindow") ? closureOf(campaign, now)?.why : undefined;
 }

@@ -1,14 +1,14 @@
 import { MINUTE } from "../../contract/duration.ts";
-import { clip } from "../../contract/problems.ts";
 import type { Phase } from "../../contract/release-status.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import { isFinal, withStatus } from "../model/release.ts";
+import { clipMessage } from "../model/suggestions.ts";
 import { passBaton } from "../release/status/baton.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
 import { type Transition, withEvents } from "../release/status/events.ts";
 import { bakeEnd, openMetrics } from "./bake.ts";
-import { type Campaign, currentClusters, mapClusters } from "./campaign.ts";
+import { type Campaign, currentClusters, mapClusters, waveCount } from "./campaign.ts";
 import { progressOf } from "./messages.ts";
 import { syncCampaignPauses } from "./pauses.ts";
 import { needsReconcile } from "./visits.ts";
@@ -28,7 +28,7 @@ export function computeCampaignStatus(before: Campaign, changed: Campaign, eager
   const moved = !same(position(before), position(campaign));
   const movedAt = moved ? iso(now) : status.movedAt;
   const phase = phaseOf(campaign);
-  const message = clip(isFinal(campaign) ? status.message : progressOf(campaign, now), MAX_MESSAGE);
+  const message = clipMessage(isFinal(campaign) ? status.message : progressOf(campaign, now), MAX_MESSAGE);
   const stalled = status.clusters.some(({ trouble }) => trouble && now - instant(trouble.since) >= STALLED_AFTER);
   const pace = {
     next: moved || eager || status.round ? ("now" as const) : { by: nextDeadline(campaign, now) },
@@ -38,6 +38,7 @@ export function computeCampaignStatus(before: Campaign, changed: Campaign, eager
   const computed = withStatus(campaign, {
     phase,
     message,
+    progress: waveCount(campaign),
     movedAt,
     stalled: stalled || undefined,
     conditions: conditionsOf({ ...status, phase, message }, stalled, now),

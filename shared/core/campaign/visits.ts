@@ -3,11 +3,11 @@
 
 import type { Cell, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
 import { SECOND } from "../../contract/duration.ts";
-import { clip } from "../../contract/problems.ts";
 import type { Sample, Window } from "../analysis/metric.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import type { LiveTarget } from "../model/observed.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
+import { clipMessage, inCluster } from "../model/suggestions.ts";
 import { type Campaign, has, IN_FLIGHT } from "./campaign.ts";
 import type { Member } from "./members.ts";
 import { membersIn } from "./members.ts";
@@ -90,7 +90,10 @@ export function nextBatch(campaign: Campaign): { readonly rows: ClusterStatus[];
 }
 
 export function withTrouble(row: ClusterStatus, why: string, now: Instant, before: ClusterStatus = row): ClusterStatus {
-  return { ...row, trouble: { since: before.trouble?.since ?? iso(now), why: clip(why, MAX_NOTE) } };
+  return {
+    ...row,
+    trouble: { since: before.trouble?.since ?? iso(now), why: clipMessage(inCluster(why, row.cluster), MAX_NOTE) },
+  };
 }
 
 export function isUnreachable({ trouble }: ClusterStatus, now: Instant): boolean {
@@ -98,7 +101,7 @@ export function isUnreachable({ trouble }: ClusterStatus, now: Instant): boolean
 }
 
 export function withNote(row: ClusterStatus, note: string | undefined): ClusterStatus {
-  return { ...row, note: note && clip(note, MAX_NOTE) };
+  return { ...row, note: note && clipMessage(inCluster(note, row.cluster), MAX_NOTE) };
 }
 
 export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {

@@ -27,6 +27,7 @@ type SharedStatus = Pick<
   | "baton"
   | "orders"
   | "pauseConditions"
+  | "conditions"
   | "lastObservedAt"
   | "minEngine"
   | "outbox"
@@ -80,6 +81,12 @@ export function isPromoting({ status }: { readonly status: Pick<ReleaseStatus, "
 /** The step that a stepping Release is at. */
 export function currentStep(release: Release): Step | undefined {
   return isStepping(release) ? stepsOf(release.spec)[release.status.step ?? -1] : undefined;
+}
+
+/** "2/4". The status counts steps from 0, and people from 1. */
+export function stepCount({ spec, status }: Release): string {
+  const total = stepsOf(spec).length;
+  return `${Math.min(total, (status.step ?? -1) + 1)}/${total}`;
 }
 
 /** Whether a PROMOTE has ended the current step. */

@@ -22,6 +22,7 @@ export function resolve(
   spec: ReleaseSpec,
   policies: readonly Policy[],
   releases: readonly StoredRelease[],
+  namespace: string,
 ): Resolution {
   // Known by what it does and not by who made it, so that nobody can pass another change off as one.
   if (isRollback(spec, releases)) return { settings: {} };
@@ -35,7 +36,9 @@ export function resolve(
   const resolution = policy ? apply(spec, policy) : { settings: {} };
   if (spec.strategy ?? policy?.spec.strategy) return resolution;
   const { name } = spec.target;
-  const init = driverOf({ spec }).pods ? `, or write a policy with: baton init ${shortRef({ spec })}` : "";
+  const init = driverOf({ spec }).pods
+    ? `, or write a policy with: baton init ${shortRef({ spec })} -n ${namespace}`
+    : "";
   throw badField("spec.strategy", `is required, as no ReleasePolicy gives ${name} one; add it${init}`);
 }
 

@@ -8,6 +8,7 @@ import { pick } from "../kubernetes/values.ts";
 import { ISSUED_AT, issuedAt } from "../model/origin.ts";
 import { fingerprint, type OwnRecord, recordOn, withRecord } from "../model/record.ts";
 import { isFinal, type Reconciled, type Release, withoutPolicySettings } from "../model/release.ts";
+import { suggested } from "../model/suggestions.ts";
 import { versionDigest } from "./versions.ts";
 
 /** A START expires after an hour, so an object that was created later than this after its request is a copy. */
@@ -60,17 +61,16 @@ function withIssuedAt<T extends KubeObject>(object: T, of: string): T {
 
 /** How a copy ends, having changed nothing. `runs` says whether the version that its original shipped still does. */
 export function endingOfCopy(copy: KubeObject, original: OwnRecord, runs: boolean): Omit<Ending, "at"> {
-  const { kind, metadata } = copy;
+  const { kind } = copy;
   const { phase = "Aborted", repeat } = original;
   const past = original.phase
     ? `ended as ${original.phase}`
     : "was in flight when it was saved, and may have been aborted since";
-  const subject = kind === "Campaign" ? `campaign/${metadata.name}` : metadata.name;
   const cause = `This ${kind} was restored or applied again. It ${past}, so it releases nothing now.`;
   if (phase === "Succeeded" && runs) return { phase, repeat, reason: `${cause} The target still runs its version.` };
   const fix =
     phase === "Aborted" && !repeat
-      ? `To try it, use: baton resume ${subject} -n ${metadata.namespace}`
+      ? `To try it, use: ${suggested("resume", copy)}`
       : "To release this change again, give it a new name.";
   return { phase: phase === "Succeeded" ? "Superseded" : phase, repeat, reason: `${cause} ${fix}` };
 }

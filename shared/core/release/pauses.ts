@@ -4,6 +4,7 @@ import { type Instant, instant } from "../kubernetes/time.ts";
 import { addPause, isPausedByUser, pauseCondition, removePause } from "../model/pauses.ts";
 import { type Release, withStatus } from "../model/release.ts";
 import { maxGap } from "../model/settings.ts";
+import { suggested } from "../model/suggestions.ts";
 import { closure } from "../model/windows.ts";
 
 /** Ends the pause that belongs to the current step, and none that holds the whole Release. */
@@ -23,7 +24,7 @@ export function syncPauses(current: Release, now: Instant): Release {
 
 /** Why the Release may not go further than it is, whatever its step says. */
 export function pauseMessage(release: Release): string | undefined {
-  const resume = `Go on with: baton resume ${release.metadata.name}`;
+  const resume = `Go on with: ${suggested("resume", release)}`;
   if (pauseCondition(release, "ControlGap")) {
     const gap = formatDuration(maxGap(release.spec));
     return `Paused: nothing watched this Release for over ${gap}, so an abort may have been lost. ${resume}`;
@@ -32,10 +33,11 @@ export function pauseMessage(release: Release): string | undefined {
   return pauseCondition(release, "UserPause") ? `Paused by request. ${resume}` : release.status.closure?.why;
 }
 
-function inconclusiveReason({ metadata: { name }, status }: Release): string {
+function inconclusiveReason(release: Release): string {
+  const { status } = release;
   const metrics = [status.analysis, status.background].flatMap((analysis) => analysis?.metrics ?? []);
   const metric = metrics.find(isBlocking);
-  const waiver = status.resolution?.enforced ? "" : `. Or go on without it: baton promote ${name}`;
-  const ways = `Measure again with: baton resume ${name}${waiver}`;
+  const waiver = status.resolution?.enforced ? "" : `. Or go on without it: ${suggested("promote", release)}`;
+  const ways = `Measure again with: ${suggested("resume", release)}${waiver}`;
   return `Paused: metric ${metric?.name} is inconclusive (${metric?.detail}). ${ways}`;
 }

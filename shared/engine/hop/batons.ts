@@ -2,6 +2,7 @@ import type { StepMessage } from "../../contract/step-message.ts";
 import { type Reconciled, withStatus } from "../../core/model/release.ts";
 import { delaySeconds } from "../../core/release/status/baton.ts";
 import type { Cluster, Ports } from "../ports.ts";
+import { namingCluster } from "./naming-cluster.ts";
 import { flushOutbox, withoutUnwanted } from "./outbox.ts";
 
 export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled): StepMessage {
@@ -26,7 +27,8 @@ export async function sendBaton(
  * Writes the status, conditional on the object's resourceVersion, and publishes its events. Gives the object as it is
  * stored, unless someone has taken the baton since.
  */
-export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
+export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: Cluster, decided: T): Promise<T> {
+  const object = namingCluster(ports, cluster, decided);
   const passed = ports.queues
     ? withoutUnwanted(ports, object)
     : withStatus(object, { baton: { ...object.status.baton, unsent: true } });

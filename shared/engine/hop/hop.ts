@@ -10,6 +10,7 @@ import { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { sendBaton, stepMessage, writeStatus } from "./batons.ts";
+import { namingCluster } from "./naming-cluster.ts";
 import { publish } from "./outbox.ts";
 
 /** What the turns of one hop share. */
@@ -100,10 +101,11 @@ async function takeTurn<T extends Reconciled>(
   const written = await writeNextStatus(ports, cluster, next);
   cache.confirm();
   const { phase, stage, step } = next.status;
-  const changed = next.status.message !== object.status.message || phase !== object.status.phase;
+  const { message: said } = namingCluster(ports, cluster, next).status;
+  const changed = said !== object.status.message || phase !== object.status.phase;
   const { namespace, name, seq } = message;
   const fields = { cluster: cluster.name, namespace, [next.kind.toLowerCase()]: name, seq, phase, stage, step };
-  ports.log(changed ? "info" : "debug", next.status.message, fields);
+  ports.log(changed ? "info" : "debug", said, fields);
   return written;
 }
 

@@ -19,7 +19,7 @@ export async function readResolution(
   const policies = await policiesOf(kube, namespace, spec.target);
   // Earlier Releases are needed only to recognize a rollback, to which no policy applies.
   const releases = policies.length > 0 ? await releasesOf(kube, namespace, spec.target) : [];
-  const resolution = resolve(spec, policies, releases);
+  const resolution = resolve(spec, policies, releases, namespace);
   for (const policy of resolution.policy ? policies : [])
     parse(policySpec, policy.spec, [`ReleasePolicy ${policy.metadata.name}: spec`]);
   return resolution;

@@ -11,7 +11,8 @@ test.for([[[]], [["--direct"]]])("a command exits 0 only if what it asked for ho
   const code = async (...args: string[]) => (await shop.baton(...args, ...way)).code;
   expect(await shop.baton("promote", "v2", "--step", "3", ...way)).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining("it is for step 3"),
+    stdout: expect.stringContaining("it is for step 4, and the Release is at step 2"),
+    stderr: expect.stringContaining("--step counts from 0"),
   });
   expect(await code("resume", "v2")).toBe(1);
   expect(await code("rollback", "v2")).toBe(2);

@@ -14,18 +14,23 @@ function policy(spec: Partial<PolicySpec>, name = "web") {
 
 test("a Release's own fields win, and a policy's own stay out of it", () => {
   const standing = policy({ drain: 5, maxGap: 60, trigger: "onTemplateChange", historyLimit: 3 });
-  expect(resolve({ target, drain: 0 }, [standing], [])).toEqual({ policy: "web", settings: { strategy, maxGap: 60 } });
+  expect(resolve({ target, drain: 0 }, [standing], [], "shop")).toEqual({
+    policy: "web",
+    settings: { strategy, maxGap: 60 },
+  });
 });
 
 test.for([
   [{ change: { patch: { spec: {} } } }, /spec.change.patch: .* images only/],
   [{ readinessTolerance: 100 }, /spec.readinessTolerance: .* enforced/],
 ] as const)("enforce refuses %j", ([more, message]) => {
-  expect(() => resolve({ target, ...more }, [policy({ enforce: true })], [])).toThrow(message);
+  expect(() => resolve({ target, ...more }, [policy({ enforce: true })], [], "shop")).toThrow(message);
 });
 
 test("two policies for one target are refused", () => {
-  expect(() => resolve({ target }, [policy({}, "a"), policy({}, "b")], [])).toThrow(/two ReleasePolicies, a and b/);
+  expect(() => resolve({ target }, [policy({}, "a"), policy({}, "b")], [], "shop")).toThrow(
+    /two ReleasePolicies, a and b/,
+  );
 });
 
 test("a trigger needs a Deployment and a strategy", () => {

@@ -14,6 +14,7 @@ import {
   type StoredRelease,
   withStatus,
 } from "../../model/release.ts";
+import { suggested } from "../../model/suggestions.ts";
 import { withHistoryEntry } from "../status/history.ts";
 import { beginAbort, retry } from "../transitions.ts";
 import { whyCampaignDecides } from "./membership.ts";
@@ -102,7 +103,10 @@ function abort(release: Release, command: Command, now: Instant): Result {
   const { phase, orders, ending } = release.status;
   const { name } = release.metadata;
   if (phase === "Succeeded")
-    return refused(release, `Release ${name} has succeeded; to go back, send ROLLBACK (baton rollback ${name})`);
+    return refused(
+      release,
+      `Release ${name} has succeeded; to go back, send ROLLBACK (${suggested("rollback", release)})`,
+    );
   if (outranked(release, command) && !isAborting(release)) return ignored(release, "a newer RESUME outranks it");
   const noted = recordAbort(release, command);
   if (ending && isAborting(release)) {

@@ -124,7 +124,10 @@ export function misplacedPromote<T extends Reconciled>(object: T, command: Comma
   if (ending || isPromoting(object)) return ignored(object, `${subject} is ${phase} already`);
   if (!issuedAfter(command, orders.abortIssuedAt)) return ignored(object, "it was meant for an earlier attempt");
   if (command.step === undefined || command.step === step) return undefined;
-  return ignored(object, `it is for step ${command.step}, and ${subject} is at ${step ?? "none yet"}`);
+  // A request and the status count from 0, and people from 1.
+  const unit = object.kind === "Campaign" ? "wave" : "step";
+  const place = step === undefined ? `has begun no ${unit} yet` : `is at ${unit} ${step + 1}`;
+  return ignored(object, `it is for ${unit} ${command.step + 1}, and ${subject} ${place}`);
 }
 
 /** Has a PROMOTE end the wait that began at `since`, if it was meant for that one. */

@@ -2,6 +2,7 @@ import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { type Decision, wait } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { currentStep, isPassed, type Release } from "../../model/release.ts";
+import { suggested } from "../../model/suggestions.ts";
 import { pauseMessage } from "../pauses.ts";
 import { awaitCanary } from "../readiness.ts";
 import { nextStep } from "../transitions.ts";
@@ -13,7 +14,7 @@ export function awaitPauseEnd(release: Release, observed: Observed, now: Instant
   if (isPassed(release) || (end !== undefined && now >= end)) return nextStep(release, now);
   const waiting =
     end === undefined
-      ? `Paused until promoted. Go on with: baton promote ${release.metadata.name}`
+      ? `Paused until promoted. Go on with: ${suggested("promote", release)}`
       : `Waiting until ${iso(end)}.`;
   return wait(release, pauseMessage(release) ?? waiting, end);
 }

@@ -6,6 +6,7 @@ import {
   isAborting,
   isFinal,
   type Release,
+  stepCount,
   withoutPolicySettings,
   withPolicySettings,
   withStatus,
@@ -31,6 +32,7 @@ export function computeStatus(before: Release, decision: Decision, now: Instant,
   const phase = phaseOf(release);
   const computed = withStatus(release, {
     phase,
+    progress: stepCount(release),
     conditions: conditionsOf({ ...status, phase }, status.stuck?.overdue === true, now),
     baton: nextBaton(before, release, decision.next, now),
     lastObservedAt: observed ? iso(now) : status.lastObservedAt,

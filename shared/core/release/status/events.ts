@@ -1,17 +1,17 @@
 import type { BatonEvent, EventType } from "../../../contract/events.ts";
 import type { HistoryEntry } from "../../../contract/history.ts";
-import { clip } from "../../../contract/problems.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { originOf } from "../../model/origin.ts";
 import { pauseCondition } from "../../model/pauses.ts";
 import { isStepping, type Reconciled, type Release, targetKind, withStatus } from "../../model/release.ts";
+import { clipMessage } from "../../model/suggestions.ts";
 
 /** If events pile up beyond this, the oldest go: the outcome, which is the last, matters most. */
 const MAX_OUTBOX = 30;
 const MAX_MESSAGE = 700;
 
 export function appendToOutbox(outbox: readonly BatonEvent[] | undefined, events: readonly BatonEvent[]): BatonEvent[] {
-  const clipped = events.map((each) => ({ ...each, message: clip(each.message, MAX_MESSAGE) }));
+  const clipped = events.map((each) => ({ ...each, message: clipMessage(each.message, MAX_MESSAGE) }));
   return [...(outbox ?? []), ...clipped].slice(-MAX_OUTBOX);
 }
 

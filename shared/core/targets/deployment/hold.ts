@@ -16,6 +16,7 @@ import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, describeTarget, isAborting, isPromoting, type Release, templatesOf } from "../../model/release.ts";
 import { podsNeeded } from "../../model/settings.ts";
+import { suggested } from "../../model/suggestions.ts";
 import { type Edit, markedEdit, markOf } from "../../ownership/edits.ts";
 import {
   HOLD_LABEL,
@@ -253,7 +254,7 @@ export const deploymentHold: HoldDriver = {
 
   heldNote(release, target: Deployment) {
     if (!target.spec.paused || same(heldTemplate(target), release.status.templates?.stable)) return undefined;
-    return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template. Put the old or a better template in it and start a new Release, or try again with: baton resume ${release.metadata.name}`;
+    return `${describeTarget(release)} stays paused on its old pods and still holds the rejected template. Put the old or a better template in it and start a new Release, or try again with: ${suggested("resume", release)}`;
   },
 
   giveBackLeftover(target: Deployment) {

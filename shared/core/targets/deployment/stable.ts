@@ -36,10 +36,10 @@ export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Dep
   const starting = !target.spec.paused && !(stable && runsHeldTemplate(stable, target));
   if (live.length <= 1 && !starting) return undefined;
   if (target.spec.paused) {
-    const resume = `kubectl rollout resume deploy/${target.metadata.name}`;
+    const resume = `kubectl rollout resume deploy/${target.metadata.name} -n ${target.metadata.namespace}`;
     return `${nameOf(target)} is paused in the middle of a rollout, so no version is stable. Give it a template that you trust, and roll to that with: ${resume}`;
   }
-  const undo = `kubectl rollout undo deploy/${target.metadata.name}`;
+  const undo = `kubectl rollout undo deploy/${target.metadata.name} -n ${target.metadata.namespace}`;
   return `Waiting for ${nameOf(target)} to finish a rollout of its own. If that is stuck, end it with: ${undo}`;
 }
 

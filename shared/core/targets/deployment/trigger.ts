@@ -123,7 +123,8 @@ export function pausedAdvice(target: Deployment, touched: boolean): string | und
   const byRelease = target.metadata.labels?.[UNPAUSE_LABEL] === digest(heldTemplate(target));
   const byTrigger = triggerStateOf(target).pausedBy !== undefined && runsWhatItHolds(target);
   if (!touched || isBatonsOwn(target) || !target.spec.paused || byRelease || byTrigger) return undefined;
+  const resume = `kubectl rollout resume deploy/${target.metadata.name} -n ${target.metadata.namespace}`;
   return runsWhatItHolds(target)
-    ? "paused, so its next template will not roll out until: kubectl rollout resume"
-    : "paused on a template that has not passed; apply the one that you want, then: kubectl rollout resume";
+    ? `paused, so its next template will not roll out until: ${resume}`
+    : `paused on a template that has not passed; apply the one that you want, then: ${resume}`;
 }

@@ -1,0 +1,39 @@
+import { namesCluster, type Suggestion, withFlags } from "../../shared/core/model/suggestions.ts";
+import type { Session } from "../session.ts";
+import type { Stream, Terminal } from "./terminal.ts";
+
+/** These go to the queue unless they are given `--direct`. */
+const SENT = ["pause", "resume", "promote", "abort", "rollback"];
+
+/** The session, with a terminal on which each suggested command reaches the cluster that this command line did. */
+export function withPasteableOutput(session: Session, hasQueue: boolean): Session {
+  const complete = (text: string): string => withFlags(text, (each) => missingFlags(session, hasQueue, each));
+  const completing = (stream: Stream): Stream =>
+    new Proxy(stream, {
+      get(target, key) {
+        const value = key === "complete" ? complete : Reflect.get(target, key);
+        return typeof value === "function" ? value.bind(target) : value;
+      },
+    });
+  const { stdout, stderr } = session.terminal;
+  const terminal: Terminal = { ...session.terminal, stdout: completing(stdout), stderr: completing(stderr) };
+  return { ...session, terminal };
+}
+
+function missingFlags({ options, config }: Session, hasQueue: boolean, suggestion: Suggestion): string[] {
+  const { text, program, verb } = suggestion;
+  const flag = (name: string, value: string | undefined): string[] =>
+    value === undefined || text.includes(` --${name} `) ? [] : [`--${name}`, value];
+  if (program === "kubectl") {
+    const configured = config.clusters?.[options.cluster ?? ""];
+    const context = options.context ?? (configured ? configured.context : options.cluster);
+    return [...flag("context", options.remote ? undefined : context), ...flag("kubeconfig", options.kubeconfig)];
+  }
+  const direct = !hasQueue && SENT.includes(verb) && !/ --(direct|dry-run)\b/.test(text);
+  return [
+    ...(namesCluster(suggestion) ? [] : [...flag("cluster", options.cluster), ...flag("context", options.context)]),
+    ...flag("kubeconfig", options.kubeconfig),
+    ...flag("config", options.config),
+    ...(direct ? ["--direct"] : []),
+  ];
+}
