@@ -19,8 +19,9 @@ export const RELEASE_RULES: readonly Rule[] = [
 export const WORKLOAD_RULES: readonly Rule[] = [
   rule("", "services", "get list watch create update patch delete"),
   rule("discovery.k8s.io", "endpointslices", "list watch"),
-  rule("policy", "poddisruptionbudgets", "get list update"),
+  rule("policy", "poddisruptionbudgets", "get list watch update"),
   rule("autoscaling", "horizontalpodautoscalers", "get list"),
+  rule("", "events", "create"),
   rule("", "resourcequotas persistentvolumeclaims", "list"),
   ...distinct([...Object.values(TARGETS), ...Object.values(ROUTERS)].flatMap(({ rights }) => rights)),
   rule("argoproj.io", "rollouts", "get patch"),

@@ -1,4 +1,3 @@
-import { KubeError } from "../adapters/kube/errors.ts";
 import { deadLetterQueue, type QueueName } from "../contract/functions.ts";
 import { clip, messageOf } from "../contract/problems.ts";
 import { type Delivery, isLastTry, type MessageHandler } from "../engine/delivery.ts";
@@ -6,6 +5,8 @@ import { withFields } from "../engine/log.ts";
 import type { QueuedPorts } from "../engine/ports.ts";
 
 const LONGEST_BACKOFF_SECONDS = 60;
+/** A server that asks for a longer wait than this is tried again sooner. */
+const LONGEST_RETRY_AFTER_SECONDS = 900;
 
 /** From the parts that an SQS message has in every host. */
 export function deliveryOf(
@@ -41,8 +42,8 @@ export async function settle(
       await ports.queues.send(deadLetterQueue(queue), delivery.body, { attributes });
       return "acknowledge";
     }
-    const asked = error instanceof KubeError ? (error.retryAfterSeconds ?? 0) : 0;
-    const seconds = Math.min(LONGEST_BACKOFF_SECONDS, Math.max(asked, 2 ** (receives - 1)));
+    const asked = Math.min(LONGEST_RETRY_AFTER_SECONDS, Math.ceil(Object(error).retryAfterSeconds ?? 0));
+    const seconds = Math.max(asked, Math.min(LONGEST_BACKOFF_SECONDS, 2 ** (receives - 1)));
     ports.log("warn", "Will retry", { reason, receives, seconds });
     await ports.queues.retryIn(queue, delivery.receipt, seconds);
     return "retry";
