@@ -18,14 +18,12 @@ export interface Installation {
   readonly stack?: Stack;
 }
 
-const SQS_TIMEOUTS = { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true };
-
 export async function withInstallation<T>(
   queueUrl: string,
   env: NodeJS.ProcessEnv,
   use: (installation: Installation) => Promise<T>,
 ): Promise<T> {
-  const sqs = sqsClientFor(queueUrl, env, { requestHandler: SQS_TIMEOUTS });
+  const sqs = sqsClientFor(queueUrl, env);
   try {
     return await use({ sqs, queueUrlPrefix: prefixOf(queueUrl), stack: stackOf(queueUrl) });
   } finally {

@@ -7,7 +7,7 @@ import { BadInput, badField } from "../shared/contract/problems.ts";
 import { suggest } from "../shared/contract/suggest.ts";
 import type { Cluster, Clusters } from "../shared/engine/ports.ts";
 import { EXIT, Stop } from "./exit.ts";
-import { inContext, type SalvagedKubeconfig } from "./input/kubeconfig.ts";
+import { inClusterConfig, inContext, type SalvagedKubeconfig } from "./input/kubeconfig.ts";
 import type { SalvagedConfig } from "./input/salvaged-config.ts";
 
 export interface LocalClusters extends Clusters {
@@ -37,7 +37,8 @@ export function localClusters(
   const configured = configuredClusters(config, {
     readSecret,
     now: Date.now,
-    openContext: async (context) => contextTransport(context),
+    openContext: async (context) =>
+      context === undefined ? kubeconfigTransport(await inClusterConfig(process.env)) : contextTransport(context),
   });
   const all = [...new Set([...configured.names, ...contexts])];
   const used = new Map<string, Cluster>();

@@ -1,7 +1,10 @@
 #!/usr/bin/env node
 import { baton } from "./program.ts";
+import { useProxies } from "./proxy.ts";
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+await useProxies(process.env);
 
 const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());

@@ -10,6 +10,7 @@ import { registerImport } from "./commands/import.ts";
 import { registerInit } from "./commands/init.ts";
 import { registerInstall } from "./commands/install.ts";
 import { registerRead } from "./commands/read.ts";
+import { registerServe } from "./commands/serve.ts";
 import { registerStart } from "./commands/start.ts";
 import { registerUninstall } from "./commands/uninstall/index.ts";
 import { EXIT, type ExitCode, explain } from "./exit.ts";
@@ -23,6 +24,7 @@ const COMMANDS: readonly Register[] = [
   registerStart,
   registerControl,
   registerRead,
+  registerServe,
   registerDev,
   registerDashboard,
   registerImport,
@@ -60,11 +62,7 @@ export async function baton(args: readonly string[], terminal: Terminal): Promis
     (body) =>
     async (...given) => {
       const lenient = LENIENT.includes(program.args[0] ?? "");
-      const hasQueue = Boolean(terminal.env.BATON_QUEUE_URL) || args.some((arg) => arg.startsWith("--queue-url"));
-      const session = withPasteableOutput(
-        await openSession(terminal, program.opts<GlobalOptions>(), lenient),
-        hasQueue,
-      );
+      const session = withPasteableOutput(await openSession(terminal, program.opts<GlobalOptions>(), lenient));
       stderr = session.terminal.stderr;
       code = await body(session, ...given);
     };

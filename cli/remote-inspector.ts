@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sdkSettings } from "../shared/adapters/aws/access.ts";
 import type { Question, Reply } from "../shared/contract/inspect.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
 import type { Inspector } from "../shared/engine/inspect/inspector.ts";
@@ -53,7 +54,7 @@ function asker(queueUrl: string | undefined, cluster: string | undefined): <T>(q
 
 function invoker(region: string, FunctionName: string): (question: Question) => Promise<Reply> {
   const loading = import("@aws-sdk/client-lambda").then(({ LambdaClient, InvokeCommand }) => ({
-    client: new LambdaClient({ region }),
+    client: new LambdaClient({ ...sdkSettings(70_000), region }),
     InvokeCommand,
   }));
   return async (question) => {

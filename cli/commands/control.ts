@@ -10,7 +10,7 @@ import { applyCommand, applyRolloutCommand, type DirectOptions } from "./send/di
 import type { Command } from "./send/outcomes.ts";
 import { sendCommand, sendRolloutCommand } from "./send/queued-command.ts";
 import { previewRollback } from "./send/rollback-preview.ts";
-import { issue, queueUrlOf, type SendOptions, withSendOptions } from "./send/sending.ts";
+import { issue, queueUrlOf, type SendOptions, sayNoQueue, withSendOptions } from "./send/sending.ts";
 
 type Action = ReleaseCommand["action"];
 
@@ -36,7 +36,7 @@ export const registerControl: Register = (program, act) => {
       .argument("<name>", "a Release, campaign/NAME, or deploy/NAME for that target's current one")
       .addOption(timeoutOption())
       .action(act((session, name: string, options: Options) => control(session, action, parseSubject(name), options)));
-    if (action !== "PAUSE") command.option("--wait", "with --direct: carry the Release to its end");
+    if (action !== "PAUSE") command.option("--wait", "with no queue, or --direct: carry the Release to its end");
     if (action === "ROLLBACK") {
       command
         .option("--dry-run", "show what would come back, and change nothing")
@@ -55,7 +55,8 @@ export const registerControl: Register = (program, act) => {
 
 export async function control(session: Session, action: Action, subject: Subject, options: Options): Promise<ExitCode> {
   const { namespace, cluster } = session;
-  if (!options.direct && options.wait) {
+  const queueUrl = queueUrlOf(session, options);
+  if (queueUrl && options.wait) {
     throw new BadInput(
       `--wait goes with --direct; to follow an engine's work, use: baton wait ${argumentOf(subject)} -n ${namespace}`,
     );
@@ -64,13 +65,13 @@ export async function control(session: Session, action: Action, subject: Subject
   const terms = { ...(full && { full }), ...(step !== undefined && { step }), ...(force && { force }) };
   const wanted = { action, cluster, namespace, ...address(subject), ...terms } as Exclude<Request, { action: "START" }>;
   const request = issue(session, wanted, options);
-  if (request.kind === "Rollout") {
-    if (options.direct) return applyRolloutCommand(session, request);
-    return sendRolloutCommand(session, queueUrlOf(session, options), request, timeout);
-  }
-  if (options.dryRun) return dryRun(session, request, options);
-  if (!options.direct) return sendCommand(session, queueUrlOf(session, options), request, timeout);
-  return applyCommand(session, request, subject, options);
+  if (options.dryRun && request.kind !== "Rollout") return dryRun(session, request, options);
+  if (queueUrl && request.kind === "Rollout") return sendRolloutCommand(session, queueUrl, request, timeout);
+  if (queueUrl) return sendCommand(session, queueUrl, request as Command, timeout);
+  if (!options.direct) sayNoQueue(session);
+  return request.kind === "Rollout"
+    ? applyRolloutCommand(session, request)
+    : applyCommand(session, request, subject, options);
 }
 
 async function dryRun(session: Session, command: Command, { queueUrl }: Options): Promise<ExitCode> {

@@ -1,9 +1,10 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { formatDuration, MINUTE } from "../../shared/contract/duration.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
 import type { CampaignStart, StartRequest } from "../../shared/contract/requests.ts";
 import { releaseName } from "../../shared/core/release/commands/start.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
+import { leaveForEngine } from "../../shared/hosts/direct/leave-for-engine.ts";
 import {
   collect,
   fileOption,
@@ -26,13 +27,22 @@ import { reportWithGrid, waitFor } from "./follow/progress.ts";
 import { plan, type Start } from "./plan.ts";
 import { runCampaign } from "./run/campaign.ts";
 import { runRelease } from "./run/release.ts";
-import { issue, queueUrlOf, type SendOptions, send, withRequestOptions, withSendOptions } from "./send/sending.ts";
+import {
+  issue,
+  queueUrlOf,
+  type SendOptions,
+  sayNoQueue,
+  send,
+  withRequestOptions,
+  withSendOptions,
+} from "./send/sending.ts";
 
 interface Options extends SendOptions, FileOptions, ResultOptions {
   readonly image?: readonly string[];
   readonly name?: string;
   readonly wait?: boolean;
   readonly abortOnTimeout?: boolean;
+  readonly onSignal?: "abort" | "leave";
 }
 
 type Body = (session: Session, request: Start, options: Options) => Promise<ExitCode>;
@@ -54,14 +64,23 @@ export const registerStart: Register = (program, act) => {
   const waiting = (each: Command): Command =>
     each
       .addOption(timeoutOption().implies({ wait: true }))
-      .option("--abort-on-timeout", "abort it when the time-out passes");
+      .option("--abort-on-timeout", "abort it when the time-out passes")
+      .addOption(
+        new Option("--on-signal <action>", "what becomes of it on SIGINT or SIGTERM (default: leave)")
+          .choices(["abort", "leave"])
+          .implies({ wait: true }),
+      );
   const planHelp = "check a Release or Campaign against the cluster and show what each step will do; changes nothing";
   command("plan", planHelp).action(act(withRequest(plan)));
   const runHelp = "carry out a Release or Campaign from here; run it again to pick up where it was";
   waiting(withRequestOptions(command("run", runHelp)))
     .setOptionValue("direct", true)
     .action(act(withRequest(start)));
-  waiting(withSendOptions(command("start", "send a START request to the engine")))
+  waiting(
+    withSendOptions(
+      command("start", "hand a Release or Campaign to the engine, by its queue or through the kubeconfig"),
+    ),
+  )
     .option("--wait", "follow it to its end")
     .action(act(withRequest(start)));
 };
@@ -97,7 +116,7 @@ async function fromFiles(session: Session, body: Body, options: Options): Promis
     return within(only.input, () => body(session, issueStart(session, only.request, options), options));
   const inspector =
     body === start && (options.direct || options.wait)
-      ? session.inspector(session.cluster, options.direct ? undefined : queueUrlOf(session, options))
+      ? session.inspector(session.cluster, queueUrlOf(session, options))
       : undefined;
   for (const { input, request } of items) {
     await within(input, async () => {
@@ -113,7 +132,7 @@ async function fromFiles(session: Session, body: Body, options: Options): Promis
 }
 
 const start: Body = async (session, request, options) => {
-  const { direct, queueUrl, actor, timeout, output } = options;
+  const { direct, timeout, output } = options;
   try {
     if (!direct) return await sendStart(session, request, options);
     // A Campaign is checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
@@ -122,32 +141,46 @@ const start: Body = async (session, request, options) => {
       request.kind === "Campaign" ? runCampaign(session, request, { timeout }) : runRelease(session, request, timeout);
     return reportWithGrid(session.terminal, await running, output);
   } catch (error) {
-    if (!(options.abortOnTimeout && error instanceof Stop && error.code === EXIT.timedOut)) throw error;
-    const { namespace, name, kind = "Release" } = request;
+    const code = error instanceof Stop ? error.code : undefined;
+    const subject = `${request.kind ?? "Release"} ${request.name}`;
+    if (options.onSignal === "abort" && code === EXIT.interrupted) {
+      await abort(session, request, options, "the command that carried it was interrupted");
+      throw new Stop(code, `interrupted, so ${subject} is aborted`);
+    }
+    if (!(options.abortOnTimeout && code === EXIT.timedOut)) throw error;
     const reason = `no verdict within ${formatDuration(timeout ?? 0)}`;
-    // Whatever the abort prints is no result of this command's.
-    const aside = { ...session, namespace, terminal: { ...session.terminal, stdout: session.terminal.stderr } };
-    const flags = { queueUrl, actor, reason, direct, wait: direct, timeout: direct ? ABORT_TIMEOUT : undefined };
-    await control(aside, "ABORT", { kind, name }, flags);
-    throw new Stop(EXIT.timedOut, `timed out with ${reason}, so ${kind} ${name} is aborted`);
+    await abort(session, request, options, reason);
+    throw new Stop(code, `timed out with ${reason}, so ${subject} is aborted`);
   }
 };
+
+/** Traffic goes back first. With no queue, the clean-up follows for as long as this process is left to run. */
+async function abort(session: Session, request: Start, options: Options, reason: string): Promise<void> {
+  const { namespace, name, kind = "Release" } = request;
+  const { terminal } = session;
+  const queueUrl = queueUrlOf(session, options);
+  const signal = options.onSignal === "abort" ? new AbortController().signal : terminal.signal;
+  // Whatever the abort prints is no result of this command's.
+  const aside = { ...session, namespace, terminal: { ...terminal, signal, stdout: terminal.stderr } };
+  const how = queueUrl ? { queueUrl } : { direct: true, wait: true, timeout: ABORT_TIMEOUT };
+  await control(aside, "ABORT", { kind, name }, { ...how, actor: options.actor, reason });
+}
 
 const sendStart: Body = async (session, request, options) => {
   const { terminal } = session;
   const { kind = "Release", namespace, name, id } = request;
   const queueUrl = queueUrlOf(session, options);
-  if (!options.wait) {
-    await send(session, queueUrl, request);
-    if (options.output) printData(terminal.stdout, options.output, request);
-    else say(terminal.stdout, `START sent for ${namespace}/${name} (id ${id})`);
-    return EXIT.done;
-  }
-  const inspector = session.inspector(session.cluster, queueUrl);
-  // A refused START leaves nothing to wait for, so the refusal is found here first.
-  await check(session, inspector, request, options);
-  await send(session, queueUrl, request);
-  return waitFor(terminal, inspector, { kind, namespace, name }, options, kind === "Release" ? "goes on" : undefined);
+  if (!queueUrl) sayNoQueue(session);
+  // A refused START leaves nothing to wait for, and without a queue no dead letter. So the refusal is found here first.
+  const inspector = options.wait || !queueUrl ? session.inspector(session.cluster, queueUrl) : undefined;
+  if (inspector) await check(session, inspector, request, options);
+  await (queueUrl ? send(session, queueUrl, request) : leaveForEngine(session.ports, request));
+  if (inspector && options.wait)
+    return waitFor(terminal, inspector, { kind, namespace, name }, options, kind === "Release" ? "goes on" : undefined);
+  if (options.output) printData(terminal.stdout, options.output, request);
+  else if (queueUrl) say(terminal.stdout, `START sent for ${namespace}/${name} (id ${id})`);
+  else say(terminal.stdout, `${kind} ${namespace}/${name} is in the cluster, for baton serve or the stack to carry.`);
+  return EXIT.done;
 };
 
 /** Throws BadInput for a request that the engine would refuse. */

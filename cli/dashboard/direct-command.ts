@@ -11,6 +11,7 @@ import { handleRequest } from "../../shared/engine/requests/requests.ts";
 import { hopDirectly } from "../../shared/hosts/direct/direct.ts";
 import { pollUntil } from "../commands/follow/poll.ts";
 import { runCampaign } from "../commands/run/campaign.ts";
+import { directNotifier } from "../commands/run/events.ts";
 import { isIdleSince, isUndo } from "../commands/send/direct-command.ts";
 import { explain } from "../exit.ts";
 import { say } from "../output/terminal.ts";
@@ -38,18 +39,23 @@ export function applyDirectly(session: Session, command: Issued): Promise<Outcom
   });
 }
 
-const driveRelease: Drive = async ({ terminal, ports }, command, onReceipt) => {
+const driveRelease: Drive = async (session, command, onReceipt) => {
+  const { terminal, ports } = session;
   onReceipt(await handleRequest(ports, command));
   const { action, namespace, id } = command;
   const cluster = ports.clusters.get(command.cluster);
   const commanded = await hopDirectly(ports, cluster, namespace, command.name, (why) => say(terminal.stderr, why));
-  if (!commanded || !isUndo(command)) return;
+  if (!commanded) return;
+  const sendEvents = (): Promise<void> =>
+    directNotifier(session, cluster).finishTarget(namespace, commanded.spec.target);
+  if (!isUndo(command)) return sendEvents();
   const name = action === "ROLLBACK" ? rollbackName(commanded, id) : command.name;
   const polling = { timeout: CLEAN_UP_TIMEOUT, hint: "It is recorded, and an engine will go on from here." };
   await pollUntil(terminal, polling, async () => {
     const release = await hopDirectly(ports, cluster, namespace, name);
     return !release || isFinal(release) || (action === "ABORT" && !isAborting(withDefaultStatus(release))) || undefined;
   });
+  await sendEvents();
 };
 
 const driveCampaign: Drive = (session, command, onReceipt) => {

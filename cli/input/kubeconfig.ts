@@ -34,11 +34,8 @@ export async function salvageKubeconfig(
     }
     parts.push(part);
   }
+  if (parts.length === 0 && !problem && isInPod(env)) return { kubeconfig: await inClusterConfig(env) };
   const merged = await emptyKubeConfig();
-  if (parts.length === 0 && !problem && env.KUBERNETES_SERVICE_HOST && existsSync(SERVICE_ACCOUNT_TOKEN)) {
-    merged.loadFromCluster();
-    return { kubeconfig: merged };
-  }
   const clusters = parts.flatMap((part) => part.clusters);
   const users = parts.flatMap((part) => part.users);
   const contexts = parts.flatMap((part) => part.contexts);
@@ -53,6 +50,22 @@ export async function salvageKubeconfig(
     currentContext: parts.find(({ currentContext }) => currentContext)?.currentContext,
   });
   return { kubeconfig: merged, problem };
+}
+
+function isInPod(env: NodeJS.ProcessEnv): boolean {
+  return Boolean(env.KUBERNETES_SERVICE_HOST) && existsSync(SERVICE_ACCOUNT_TOKEN);
+}
+
+/** The pod's own cluster and ServiceAccount. The token is read again as it rotates. */
+export async function inClusterConfig(env: NodeJS.ProcessEnv): Promise<KubeConfig> {
+  if (!isInPod(env))
+    throw new Stop(
+      EXIT.badInput,
+      "inCluster needs a pod with a ServiceAccount token; elsewhere, give the cluster a context",
+    );
+  const config = await emptyKubeConfig();
+  config.loadFromCluster();
+  return config;
 }
 
 async function loadFile(file: string): Promise<KubeConfig | Stop> {

@@ -53,7 +53,10 @@ function mayMisplaceClusters(sections: Record<string, unknown>): boolean {
   return Object.entries(sections).some(([key, content]) => {
     if (key === "clusters") return false;
     if (NOT_ABOUT_CLUSTERS.some((known) => isTypoOf(key, known))) return /"clusters":/.test(JSON.stringify(content));
-    return isTypoOf(key, "clusters") || /"(context|eks|kubeconfigSecret)":/.test(JSON.stringify({ [key]: content }));
+    return (
+      isTypoOf(key, "clusters") ||
+      /"(context|eks|kubeconfigSecret|inCluster)":/.test(JSON.stringify({ [key]: content }))
+    );
   });
 }
 

@@ -2,12 +2,9 @@ import { namesCluster, type Suggestion, withFlags } from "../../shared/core/mode
 import type { Session } from "../session.ts";
 import type { Stream, Terminal } from "./terminal.ts";
 
-/** These go to the queue unless they are given `--direct`. */
-const SENT = ["pause", "resume", "promote", "abort", "rollback"];
-
 /** The session, with a terminal on which each suggested command reaches the cluster that this command line did. */
-export function withPasteableOutput(session: Session, hasQueue: boolean): Session {
-  const complete = (text: string): string => withFlags(text, (each) => missingFlags(session, hasQueue, each));
+export function withPasteableOutput(session: Session): Session {
+  const complete = (text: string): string => withFlags(text, (each) => missingFlags(session, each));
   const completing = (stream: Stream): Stream =>
     new Proxy(stream, {
       get(target, key) {
@@ -20,8 +17,8 @@ export function withPasteableOutput(session: Session, hasQueue: boolean): Sessio
   return { ...session, terminal };
 }
 
-function missingFlags({ options, config }: Session, hasQueue: boolean, suggestion: Suggestion): string[] {
-  const { text, program, verb } = suggestion;
+function missingFlags({ options, config }: Session, suggestion: Suggestion): string[] {
+  const { text, program } = suggestion;
   const flag = (name: string, value: string | undefined): string[] =>
     value === undefined || text.includes(` --${name} `) ? [] : [`--${name}`, value];
   if (program === "kubectl") {
@@ -29,11 +26,9 @@ function missingFlags({ options, config }: Session, hasQueue: boolean, suggestio
     const context = options.context ?? (configured ? configured.context : options.cluster);
     return [...flag("context", options.remote ? undefined : context), ...flag("kubeconfig", options.kubeconfig)];
   }
-  const direct = !hasQueue && SENT.includes(verb) && !/ --(direct|dry-run)\b/.test(text);
   return [
     ...(namesCluster(suggestion) ? [] : [...flag("cluster", options.cluster), ...flag("context", options.context)]),
     ...flag("kubeconfig", options.kubeconfig),
     ...flag("config", options.config),
-    ...(direct ? ["--direct"] : []),
   ];
 }

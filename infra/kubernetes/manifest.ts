@@ -8,5 +8,5 @@ export const INSTALLED_LABELS = { "app.kubernetes.io/part-of": "baton" } as cons
 
 export function manifest(name: KindName, metadata: Metadata, body: object): Manifest {
   const { apiVersion, kind } = KINDS[name];
-  return { apiVersion, kind, metadata: { ...metadata, labels: INSTALLED_LABELS }, ...body };
+  return { apiVersion, kind, metadata: { ...metadata, labels: { ...metadata.labels, ...INSTALLED_LABELS } }, ...body };
 }

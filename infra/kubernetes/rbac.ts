@@ -9,7 +9,7 @@ export const DEFAULT_GROUP = "baton";
 /** Always bound cluster-wide, so that a Release can be finished after its namespace's RoleBindings are gone. */
 export const RELEASE_RULES: readonly Rule[] = [
   rule("baton.dev", "releases", "get list watch create update delete"),
-  rule("baton.dev", "campaigns", "get list watch create update"),
+  rule("baton.dev", "campaigns", "get list watch create update delete"),
   rule("baton.dev", "releases/status campaigns/status releasepolicies/status", "update"),
   rule("baton.dev", "releasepolicies", "list watch"),
   rule("", "namespaces", "get"),
@@ -32,6 +32,33 @@ function distinct(rules: readonly Rule[]): Rule[] {
   return rules.filter((each, index) => rules.findIndex((other) => same(each, other)) === index);
 }
 
+const READING = ["get", "list", "watch"];
+
+/** The groups of which Kubernetes' own `view` role can read all that Baton does. Routes and Rollouts are not among them. */
+const VIEWABLE_GROUPS = ["", "apps", "batch", "policy", "autoscaling", "discovery.k8s.io"];
+
+/** For `list`, `status`, `history`, `wait` and the dashboard. A Release shows no more than its target's template does. */
+const VIEWER_RULES: readonly Rule[] = [...RELEASE_RULES, ...WORKLOAD_RULES].flatMap(
+  ({ apiGroups, resources, verbs }) => {
+    const plain = resources.filter((resource) => !resource.includes("/"));
+    const viewable = apiGroups.every((group) => group === "baton.dev" || VIEWABLE_GROUPS.includes(group));
+    return viewable && plain.length > 0 && verbs.includes("list")
+      ? { apiGroups, resources: plain, verbs: READING }
+      : [];
+  },
+);
+
+/**
+ * With no queue, a command takes the engine's hops itself, and so needs the engine's rights. That is more than `edit`
+ * has, as a Release can move a route's traffic and a status can skip a gate. So this role is never aggregated.
+ */
+const RELEASER_RULES: readonly Rule[] = distinct([...VIEWER_RULES, ...RELEASE_RULES, ...WORKLOAD_RULES]).filter(
+  ({ apiGroups }) => !apiGroups.includes("argoproj.io"),
+);
+
+/** Kubernetes aggregates `view` into `edit`, and that into `admin`. */
+const IN_VIEW = { "rbac.authorization.k8s.io/aggregate-to-view": "true" };
+
 const WORKLOAD_ROLE = "baton-workloads";
 
 export function rbac(group: string, namespaces: readonly string[] | undefined): Manifest[] {
@@ -48,6 +75,8 @@ export function rbac(group: string, namespaces: readonly string[] | undefined): 
   return [
     manifest("ClusterRole", { name: "baton-releases" }, { rules: RELEASE_RULES }),
     manifest("ClusterRole", { name: WORKLOAD_ROLE }, { rules: WORKLOAD_RULES }),
+    manifest("ClusterRole", { name: "baton-viewer", labels: IN_VIEW }, { rules: VIEWER_RULES }),
+    manifest("ClusterRole", { name: "baton-releaser" }, { rules: RELEASER_RULES }),
     bind("baton-releases"),
     ...(namespaces?.map((namespace) => bind(WORKLOAD_ROLE, namespace)) ?? [bind(WORKLOAD_ROLE)]),
   ];

@@ -26,12 +26,12 @@ import {
   onlyStops,
   usesProviders,
 } from "../../../shared/hosts/direct/missing-config.ts";
-import { startWorker } from "../../../shared/hosts/worker/worker.ts";
+import { startEngine } from "../../../shared/hosts/worker/engine.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { follow } from "../follow/progress.ts";
 import { directNotifier } from "./events.ts";
-import { batonResender, blocks, warningsOnly } from "./release.ts";
+import { batonResender, blocks, stopEngine, warningsOnly } from "./release.ts";
 
 const SWEEP_INTERVAL = 3 * SECOND;
 
@@ -72,7 +72,7 @@ export async function runCampaign(
   const lacked = await lackedFor(session, home, request);
   hasConfig = lacked?.length === 0;
   if (lacked?.length) say(terminal.stderr, leftToEngine(`the way forward of Campaign ${name}`, lacked));
-  const engine = await startWorker(ports, { env: terminal.env });
+  const engine = startEngine(ports);
   const resendBaton = batonResender(engine);
   const notifier = directNotifier(session, home);
   const children = childSweeper(session, home, resendBaton);
@@ -86,13 +86,13 @@ export async function runCampaign(
     return known;
   };
   try {
-    const hint = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace} --direct`;
+    const hint = `Campaign ${name} stays as it is. To go on, run its file again; or: baton abort campaign/${name} -n ${namespace}`;
     const until = (seen: Campaign): boolean => options.until?.(seen) || (needsEngine(seen) && !waits);
     const campaign = await follow(terminal, { kind: "Campaign", name, read, timeout, until, hint, interval: 250 });
     await Promise.all([notifier.finish(campaign), children.finish(campaign)]);
     return await checkedCampaign(ports, home, campaign);
   } finally {
-    await engine.stop();
+    await stopEngine(session, engine);
   }
 }
 

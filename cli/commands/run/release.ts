@@ -17,7 +17,7 @@ import type { Log } from "../../../shared/engine/log.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
 import { handleRequest } from "../../../shared/engine/requests/requests.ts";
 import { cannotRun, lackedByRelease } from "../../../shared/hosts/direct/missing-config.ts";
-import { startWorker, type Worker } from "../../../shared/hosts/worker/worker.ts";
+import { type Engine, startEngine } from "../../../shared/hosts/worker/engine.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { follow } from "../follow/progress.ts";
@@ -41,13 +41,9 @@ export async function runRelease(
   const lacked =
     existing && !isFinal(existing) ? await lackedByRelease(session.ports, cluster, withDefaultStatus(existing)) : [];
   if (lacked.length > 0) throw cannotRun(`Release ${name}`, lacked);
-  const engine = await startWorker(
-    { ...session.ports, log: warningsOnly(session), carries, sinks: undefined },
-    { env: terminal.env },
-  );
+  const engine = startEngine({ ...session.ports, log: warningsOnly(session), carries, sinks: undefined });
   const notifier = directNotifier(session, cluster);
   const resendBaton = batonResender(engine);
-  let last: StoredRelease | undefined;
   const read = async (): Promise<StoredRelease | undefined> => {
     const stored = await getRelease(cluster.kube, namespace, name);
     const waiting = stored && !isFinal(stored) && !stored.status?.claim;
@@ -55,18 +51,22 @@ export async function runRelease(
     const carried = all.map(withDefaultStatus).filter(carries);
     await Promise.all(carried.map((release) => resendBaton(cluster, release)));
     if (stored) notifier.flush(stored);
-    last = stored;
     return stored && checkedRelease(cluster.kube, stored, Date.now());
   };
   try {
     await handleRequest(engine.ports, request);
-    const hint = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace} --direct`;
+    const hint = `Release ${name} stays as it is. Run this again to go on, or: baton abort ${name} -n ${namespace}`;
     const release = await follow(terminal, { kind: "Release", name, read, timeout, hint, interval: 250 });
-    if (last) await notifier.finish(last);
+    await notifier.finishTarget(namespace, spec.target);
     return release;
   } finally {
-    await engine.stop();
+    await stopEngine(session, engine);
   }
+}
+
+/** After a signal there may be only seconds left, which a provider that hangs must not use up. */
+export function stopEngine({ terminal }: Session, engine: Engine): Promise<void> {
+  return engine.stop(terminal.signal.aborted ? 500 : undefined);
 }
 
 /** Whether `release` is aborting, and still has something that the wanted Release needs. */
@@ -77,7 +77,7 @@ export function blocks(release: Release, wanted: { namespace: string; name: stri
 }
 
 /** Resends a resource's lost baton, at most every 10 s. The sweep would do that too, but would touch other Releases. */
-export function batonResender({ ports }: Worker): (cluster: Cluster, object: Reconciled) => Promise<void> {
+export function batonResender({ ports }: Engine): (cluster: Cluster, object: Reconciled) => Promise<void> {
   const sent = new Map<string, number>();
   return async (cluster, release) => {
     const { baton } = release.status;

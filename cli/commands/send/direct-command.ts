@@ -1,4 +1,4 @@
-// Commands given with --direct. No engine may be running, so this process takes the hops that give them effect.
+// Commands given with no queue, or with --direct. No engine may be running, so this process takes the hops that give them effect.
 
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { CampaignCommand, Received, RolloutCommand } from "../../../shared/contract/requests.ts";
@@ -20,6 +20,7 @@ import { isCampaign, type Resource } from "../../resource.ts";
 import type { Session } from "../../session.ts";
 import { follow, report } from "../follow/progress.ts";
 import { runCampaign } from "../run/campaign.ts";
+import { directNotifier } from "../run/events.ts";
 import { type Command, checkReceipt, sayResult } from "./outcomes.ts";
 import { readRollout } from "./queued-command.ts";
 
@@ -98,11 +99,13 @@ async function applyToRelease(
     needsEngine = true;
   };
   const cluster = ports.clusters.get();
+  const notifier = directNotifier(session, cluster);
   const release = await follow(terminal, {
     kind: "Release",
     name,
     async read() {
       const stored = await hopDirectly(ports, cluster, namespace, name, onNeedsEngine);
+      if (stored) notifier.flush(stored);
       return stored && checkedRelease(cluster.kube, stored, ports.now());
     },
     until: (seen) => !toTheEnd && (action === "ABORT" ? trafficIsBack(seen) : needsEngine || isIdle(seen)),
@@ -112,6 +115,7 @@ async function applyToRelease(
   });
   if (action === "ABORT" && !isFinal(release))
     say(terminal.stdout, "Traffic is back on stable. An engine will clean up; to do that from here, add --wait.");
+  await notifier.finishTarget(namespace, release.spec.target);
   return release;
 }
 

@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import { type Command, Option } from "commander";
 import { shownUrl } from "../../../shared/adapters/queue/shown-url.ts";
+import { messageGroup } from "../../../shared/adapters/queue/sqs.ts";
 import { sqsClientFor } from "../../../shared/adapters/queue/sqs-client.ts";
 import { messageOf } from "../../../shared/contract/problems.ts";
 import { parseRequest, type Received, type Request } from "../../../shared/contract/requests.ts";
 import { queueOption } from "../../command.ts";
 import { EXIT, Stop } from "../../exit.ts";
+import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 
 export interface RequestOptions {
@@ -30,7 +32,11 @@ export function withRequestOptions(command: Command): Command {
 export function withSendOptions(command: Command): Command {
   return withRequestOptions(command)
     .addOption(queueOption())
-    .addOption(new Option("--direct", "carry it out from here, with only a kubeconfig").conflicts("queueUrl"));
+    .addOption(
+      new Option("--direct", "carry it out from here with the kubeconfig, even if a queue is set").conflicts(
+        "queueUrl",
+      ),
+    );
 }
 
 /** Gives the request its id and time here, so that the engine recognizes a repeated delivery. */
@@ -50,19 +56,26 @@ export function issue<R extends Request>(
   return parseRequest(issued) as Received<R>;
 }
 
-export function queueUrlOf({ terminal }: Session, { queueUrl }: Pick<SendOptions, "queueUrl">): string {
-  const url = queueUrl ?? terminal.env.BATON_QUEUE_URL;
-  if (url) return url;
-  throw new Stop(
-    EXIT.badInput,
-    "there is no queue to send to; set BATON_QUEUE_URL (baton dev prints one), pass --queue-url, or use --direct",
-  );
+/** The queue that a request goes to. With none, it is carried out through the kubeconfig. */
+export function queueUrlOf({ terminal, options }: Session, { queueUrl, direct }: SendOptions): string | undefined {
+  const url = direct ? undefined : (queueUrl ?? terminal.env.BATON_QUEUE_URL) || undefined;
+  if (url || direct || !options.remote) return url;
+  throw new Stop(EXIT.badInput, "--remote needs a queue to send to; set BATON_QUEUE_URL, or pass --queue-url");
+}
+
+export function sayNoQueue({ terminal, ports }: Session): void {
+  say(terminal.stderr, `No queue is set, so this acts on cluster ${ports.clusters.get().name} through the kubeconfig.`);
 }
 
 export async function send({ terminal }: Session, queueUrl: string, request: Request): Promise<void> {
   const client = sqsClientFor(queueUrl, terminal.env);
   try {
-    const message = new SendMessageCommand({ QueueUrl: queueUrl, MessageBody: JSON.stringify(request) });
+    const MessageGroupId = messageGroup(tenantOf(request));
+    const message = new SendMessageCommand({
+      QueueUrl: queueUrl,
+      MessageBody: JSON.stringify(request),
+      MessageGroupId,
+    });
     await client.send(message, { abortSignal: AbortSignal.timeout(20_000) });
   } catch (error) {
     throw new Stop(
@@ -72,4 +85,11 @@ export async function send({ terminal }: Session, queueUrl: string, request: Req
   } finally {
     client.destroy();
   }
+}
+
+/** A flood of STARTs counts against its namespace, and a flood of commands only against what they address. */
+function tenantOf(request: Request): string {
+  const { cluster = "", namespace, action, name } = request;
+  const subject = action === "START" ? "" : (name ?? ("target" in request ? request.target?.name : undefined));
+  return `${cluster}/${namespace}/${subject ?? action}`;
 }

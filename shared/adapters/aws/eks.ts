@@ -2,10 +2,10 @@
 import { DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { messageOf } from "../../contract/problems.ts";
 import type { AwsAccess } from "./access.ts";
-import { SDK_TIMEOUTS } from "./access.ts";
+import { sdkSettings } from "./access.ts";
 
 export async function describeCluster(name: string, aws: AwsAccess): Promise<{ server: string; ca: Buffer }> {
-  const client = new EKSClient({ ...SDK_TIMEOUTS, ...aws });
+  const client = new EKSClient({ ...sdkSettings(), ...aws });
   try {
     const { cluster } = await client.send(new DescribeClusterCommand({ name }));
     const ca = cluster?.certificateAuthority?.data;

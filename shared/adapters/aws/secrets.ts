@@ -1,6 +1,7 @@
 import type { SecretRef } from "../../contract/config/secret.ts";
 import { MINUTE } from "../../contract/duration.ts";
 import { tryParseJson } from "../../contract/json.ts";
+import { sdkSettings } from "./access.ts";
 
 /** Rejects with a message that names the secret and never quotes it. */
 export type ReadSecret = (ref: SecretRef) => Promise<string>;
@@ -26,7 +27,10 @@ export function secretReader(env: NodeJS.ProcessEnv, now: () => number): ReadSec
 
 async function fetchSecret(id: string): Promise<string> {
   const { SecretsManagerClient, GetSecretValueCommand } = await import("@aws-sdk/client-secrets-manager");
-  const client = new SecretsManagerClient({ region: id.startsWith("arn:") ? id.split(":")[3] : undefined });
+  const client = new SecretsManagerClient({
+    ...sdkSettings(),
+    region: id.startsWith("arn:") ? id.split(":")[3] : undefined,
+  });
   try {
     const reply = await client.send(new GetSecretValueCommand({ SecretId: id }), {
       abortSignal: AbortSignal.timeout(TIMEOUT_MS),

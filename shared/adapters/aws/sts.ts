@@ -4,14 +4,14 @@ import { SignatureV4 } from "@smithy/signature-v4";
 import { MINUTE } from "../../contract/duration.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 import type { AwsAccess } from "./access.ts";
-import { SDK_TIMEOUTS } from "./access.ts";
+import { sdkSettings } from "./access.ts";
 import type { Lease } from "./renewable.ts";
 
 /** EKS accepts a token for 15 minutes, whatever its X-Amz-Expires says. */
 const TOKEN_USE = 10 * MINUTE;
 
 export async function assumeRole({ arn, region, sessionName }: Role): Promise<Credentials> {
-  const client = new STSClient({ ...SDK_TIMEOUTS, region });
+  const client = new STSClient({ ...sdkSettings(), region });
   const command = new AssumeRoleCommand({ RoleArn: arn, RoleSessionName: sessionName });
   const { Credentials: granted } = await client.send(command).finally(() => client.destroy());
   if (!granted?.AccessKeyId || !granted.SecretAccessKey) throw new Error("STS answered without credentials");
@@ -25,7 +25,7 @@ export async function assumeRole({ arn, region, sessionName }: Role): Promise<Cr
 
 /** An EKS bearer token: a presigned GetCallerIdentity call, bound to one cluster, that EKS makes to learn who asks. */
 export async function eksToken(cluster: string, aws: AwsAccess, now: Instant): Promise<Lease<string>> {
-  const { config } = new STSClient(aws);
+  const { config } = new STSClient({ ...sdkSettings(), ...aws });
   const [region, credentials] = await Promise.all([config.region(), config.credentials()]);
   const { hostname } = config.endpointProvider({ Region: region }).url;
   const { query } = await new SignatureV4({ service: "sts", region, credentials, sha256: config.sha256 }).presign(

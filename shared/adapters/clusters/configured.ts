@@ -17,8 +17,8 @@ import { secretTransport } from "./secret.ts";
 export interface ClusterOptions {
   readonly readSecret: ReadSecret;
   readonly now: () => Instant;
-  /** Opens a context of the local kubeconfig, on first use. Only the command line has one. */
-  readonly openContext?: (context: string) => Promise<Transport>;
+  /** Opens a context of the local kubeconfig or, without one, the pod's own cluster. Only the command line can. */
+  readonly openContext?: (context?: string) => Promise<Transport>;
   /** The role for clusters that name none. The caller's own credentials without it. */
   readonly roleArn?: string;
   readonly sessionName?: string;
@@ -56,7 +56,7 @@ function accessOf({ eks }: ClusterConfig, { roleArn, sessionName = "baton", now 
 }
 
 function transportOf(settings: ClusterConfig, aws: AwsAccess, options: ClusterOptions): Transport {
-  const { eks, kubeconfigSecret, context = "" } = settings;
+  const { eks, kubeconfigSecret, context } = settings;
   const { readSecret, openContext, now } = options;
   if (eks) return eksTransport(eks.name, aws, now);
   if (kubeconfigSecret) return secretTransport(kubeconfigSecret, readSecret, now);

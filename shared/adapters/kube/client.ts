@@ -24,6 +24,8 @@ export interface Listing<T> {
 export interface WatchQuery extends Pick<ListQuery, "namespace" | "labels" | "fields"> {
   readonly after: string;
   readonly seconds: number;
+  /** Hears of versions that a later watch can go on from, though nothing that is watched has changed. */
+  readonly onBookmark?: (version: string) => void;
   readonly signal?: AbortSignal;
 }
 
@@ -64,24 +66,33 @@ export class KubeClient {
   }
 
   listing<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<Listing<T>> {
-    return this.#pages<T>(kind, query).catch((error) => {
+    return this.#allPages<T>(kind, query).catch((error) => {
       // An API server fills a kind's cache on first use, and until then refuses to list from it.
       const cold = query.cached && hasStatus(error, 429) && /initializing/.test(error.message);
-      return cold ? this.#pages<T>(kind, { ...query, cached: false }) : Promise.reject(error);
+      return cold ? this.#allPages<T>(kind, { ...query, cached: false }) : Promise.reject(error);
     });
   }
 
   /** Every change since the version `after`, as it happens, until the time is up. */
-  async *watch(kind: Kind, { after, seconds, signal, ...scope }: WatchQuery): AsyncIterable<WatchEvent> {
-    const events = await this.#call<AsyncIterable<WatchEvent | { type: "ERROR"; object: { code: number } }>>({
-      method: "GET",
-      path: pathOf(kind, scope.namespace),
-      query: { watch: "true", resourceVersion: after, timeoutSeconds: String(seconds), ...selectors(scope) },
-      stream: { milliseconds: (seconds + WATCH_GRACE_SECONDS) * 1000, signal },
-    });
+  async *watch(kind: Kind, { after, seconds, signal, onBookmark, ...scope }: WatchQuery): AsyncIterable<WatchEvent> {
+    const events = await this.#call<AsyncIterable<WatchEvent | Bookmark | { type: "ERROR"; object: { code: number } }>>(
+      {
+        method: "GET",
+        path: pathOf(kind, scope.namespace),
+        query: {
+          watch: "true",
+          resourceVersion: after,
+          timeoutSeconds: String(seconds),
+          ...selectors(scope),
+          ...(onBookmark && { allowWatchBookmarks: "true" }),
+        },
+        stream: { milliseconds: (seconds + WATCH_GRACE_SECONDS) * 1000, signal },
+      },
+    );
     for await (const event of events) {
       if (event.type === "ERROR") throw new KubeError({ status: event.object.code, body: event.object });
-      yield event;
+      if (event.type === "BOOKMARK") onBookmark?.(event.object.metadata.resourceVersion);
+      else yield event;
     }
   }
 
@@ -119,22 +130,29 @@ export class KubeClient {
     await this.#call({ method: "DELETE", path: objectPath(object, {}), body }).catch(ifStatus(404, undefined));
   }
 
-  async #pages<T extends KubeObject>(kind: Kind, { most, cached, ...scope }: ListQuery): Promise<Listing<T>> {
-    const items: T[] = [];
-    let page: Page<T> | undefined;
+  /** A list a page at a time, so that a long one need not be in memory at once. */
+  async *pages<T extends KubeObject>(kind: Kind, { most, cached, ...scope }: ListQuery): AsyncIterable<Listing<T>> {
+    let token: string | undefined;
     do {
-      const token = page?.metadata?.continue;
       const query = {
         limit: String(most ?? PAGE_SIZE),
         ...selectors(scope),
         ...(token ? { continue: token } : cached && { resourceVersion: "0" }),
       };
-      page = await this.#call<Page<T>>({ method: "GET", path: pathOf(kind, scope.namespace), query });
+      const page = await this.#call<Page<T>>({ method: "GET", path: pathOf(kind, scope.namespace), query });
+      token = page.metadata?.continue;
       // The items of a built-in kind come without their own apiVersion and kind.
-      for (const item of page.items)
-        items.push(item.kind ? item : { ...item, apiVersion: kind.apiVersion, kind: kind.kind });
-    } while (page.metadata?.continue && most === undefined);
-    return { items, version: page.metadata?.resourceVersion };
+      const items = page.items.map((item) =>
+        item.kind ? item : { ...item, apiVersion: kind.apiVersion, kind: kind.kind },
+      );
+      yield { items, version: page.metadata?.resourceVersion };
+    } while (token && most === undefined);
+  }
+
+  async #allPages<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<Listing<T>> {
+    const pages: Listing<T>[] = [];
+    for await (const page of this.pages<T>(kind, query)) pages.push(page);
+    return { items: pages.flatMap(({ items }) => items), version: pages.at(-1)?.version };
   }
 
   async #call<T>(request: KubeRequest): Promise<T> {
@@ -142,6 +160,11 @@ export class KubeClient {
     if (response.status >= 200 && response.status < 300) return response.body as T;
     throw new KubeError(response);
   }
+}
+
+interface Bookmark {
+  readonly type: "BOOKMARK";
+  readonly object: { readonly metadata: { readonly resourceVersion: string } };
 }
 
 interface Page<T> {

@@ -1,5 +1,6 @@
-import { Agent as HttpAgent } from "node:http";
-import { type AgentOptions, Agent as HttpsAgent } from "node:https";
+import type { Agent as HttpAgent } from "node:http";
+import type { AgentOptions } from "node:https";
+import { httpAgent, httpsAgent } from "../http/agents.ts";
 
 /** Lambda allows 1,024 open files, and one instance may serve hundreds of clusters. */
 const MAX_IDLE = 400;
@@ -9,8 +10,8 @@ const pools = new Set<HttpAgent>();
 
 /** A keep-alive agent: a TLS handshake costs ten times the request that follows it. */
 export function agentFor(server: string, tls: AgentOptions): HttpAgent {
-  const options = { keepAlive: true, maxSockets: 32 };
-  return server.startsWith("http:") ? new HttpAgent(options) : new HttpsAgent({ ...tls, ...options });
+  const maxSockets = 32;
+  return server.startsWith("http:") ? httpAgent({ maxSockets }) : httpsAgent({ ...tls, maxSockets });
 }
 
 /** Notes that the agent is in use, and closes the idle connections of those that have gone unused for longest. */

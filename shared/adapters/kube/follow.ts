@@ -11,8 +11,11 @@ export interface Following<T extends KubeObject> extends Pick<ListQuery, "namesp
   readonly signal: AbortSignal;
   /** What matters of an object. Only a change of it is reported. */
   readonly essence: (object: T) => unknown;
-  /** A deletion between two watches goes unreported. */
   readonly onChange: (object: T, type: "listed" | "changed" | "deleted") => void;
+  /** After each list, with the `nameOf` of the objects that went between two watches. Those have no `onChange`. */
+  readonly onListed?: (gone: readonly string[]) => void;
+  /** Lists in pages, for kinds with very many objects. The API server's cache would give them all at once. */
+  readonly paged?: boolean;
   readonly onError: (error: unknown) => void;
 }
 
@@ -21,19 +24,35 @@ const WATCH_SECONDS = 120;
 
 /** Reports what the first list finds and every change after it, until the signal. Lists again whenever a watch fails. */
 export async function follow<T extends KubeObject>(kube: KubeClient, following: Following<T>): Promise<void> {
-  const { kind, signal, essence, onChange, onError, ...scope } = following;
+  const { kind, signal, essence, onChange, onListed, onError, paged, ...scope } = following;
   const known = new Map<string, string>();
   const see = (object: T, type: "listed" | "changed"): void => {
     const seen = digest([object.metadata.uid, essence(object)], 16);
     if (known.get(nameOf(object)) !== seen) onChange(object, type);
     known.set(nameOf(object), seen);
   };
+  const list = async (type: "listed" | "changed"): Promise<string> => {
+    const gone = new Set(known.keys());
+    let version = "";
+    for await (const page of paged ? kube.pages<T>(kind, scope) : [kube.listing<T>(kind, { ...scope, cached: true })]) {
+      version = page.version ?? "";
+      for (const object of page.items) {
+        gone.delete(nameOf(object));
+        see(object, type);
+      }
+    }
+    for (const name of gone) known.delete(name);
+    onListed?.([...gone]);
+    return version;
+  };
   for (let type: "listed" | "changed" = "listed"; !signal.aborted; type = "changed") {
     try {
-      const { items, version = "" } = await kube.listing<T>(kind, { ...scope, cached: true });
-      for (const object of items.splice(0)) see(object, type);
-      for (let after = version; !signal.aborted; ) {
-        for await (const event of kube.watch(kind, { ...scope, after, seconds: WATCH_SECONDS, signal })) {
+      let after = await list(type);
+      const onBookmark = (version: string): void => {
+        after = version;
+      };
+      while (!signal.aborted) {
+        for await (const event of kube.watch(kind, { ...scope, after, seconds: WATCH_SECONDS, signal, onBookmark })) {
           const object = event.object as T;
           after = object.metadata.resourceVersion ?? after;
           if (event.type !== "DELETED") see(object, "changed");

@@ -2,6 +2,8 @@ import type { DeadLetterQueueName, QueueName } from "../../contract/functions.ts
 
 export interface SendOptions {
   readonly delaySeconds?: number;
+  /** Whose work this is. SQS serves the others first while one tenant floods a queue. */
+  readonly tenant?: string;
   readonly attributes?: Readonly<Record<string, string>>;
 }
 

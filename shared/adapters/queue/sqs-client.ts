@@ -1,5 +1,6 @@
 import { SQSClient, type SQSClientConfig } from "@aws-sdk/client-sqs";
 import { BadInput } from "../../contract/problems.ts";
+import { sdkSettings } from "../aws/access.ts";
 
 const LOOPBACK = /^(127\.\d+\.\d+\.\d+|\[::1\]|(.+\.)?localhost)$/;
 
@@ -12,7 +13,8 @@ export function sqsClientFor(address: string, env: NodeJS.ProcessEnv, more: SQSC
   const common = {
     region,
     useQueueUrlAsEndpoint: false,
-    requestHandler: { connectionTimeout: 5000, httpAgent: { maxSockets: 200 } },
+    // Longer than a long poll.
+    requestHandler: sdkSettings(30_000).requestHandler,
     ...more,
   };
   if (!LOOPBACK.test(url.hostname)) {

@@ -2,18 +2,20 @@ import { ChangeMessageVisibilityCommand, SendMessageCommand, type SQSClient } fr
 import type { Queues } from "./queues.ts";
 
 /** An installation's queues differ only in the end of their URL: `<prefix>requests`, `<prefix>requests-dlq`. */
-export function sqsQueues(client: SQSClient, urlPrefix: string): Queues {
+export function sqsQueues(client: SQSClient, urls: string | ((queue: string) => string)): Queues {
+  const urlOf = typeof urls === "string" ? (queue: string) => urls + queue : urls;
   return {
-    async send(queue, body, { delaySeconds, attributes = {} } = {}) {
+    async send(queue, body, { delaySeconds, tenant, attributes = {} } = {}) {
       const entries = Object.entries(attributes).map(([name, value]) => [
         name,
         { DataType: "String", StringValue: sendable(value) },
       ]);
       await client.send(
         new SendMessageCommand({
-          QueueUrl: urlPrefix + queue,
+          QueueUrl: urlOf(queue),
           MessageBody: body,
           DelaySeconds: delaySeconds || undefined,
+          MessageGroupId: tenant && messageGroup(tenant),
           MessageAttributes: entries.length > 0 ? Object.fromEntries(entries) : undefined,
         }),
       );
@@ -21,13 +23,18 @@ export function sqsQueues(client: SQSClient, urlPrefix: string): Queues {
     async retryIn(queue, receiptHandle, seconds) {
       await client.send(
         new ChangeMessageVisibilityCommand({
-          QueueUrl: urlPrefix + queue,
+          QueueUrl: urlOf(queue),
           ReceiptHandle: receiptHandle,
           VisibilityTimeout: seconds,
         }),
       );
     },
   };
+}
+
+/** On a standard queue a group orders nothing, and only names a tenant: in up to 128 printable ASCII characters. */
+export function messageGroup(tenant: string): string {
+  return tenant.replace(/[^!-~]/g, "_").slice(-128);
 }
 
 /** SQS refuses empty attributes, and characters that XML cannot hold. */

@@ -1,10 +1,10 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import type { BatonEvent } from "../../contract/events.ts";
-import { SDK_TIMEOUTS } from "../aws/access.ts";
+import { sdkSettings } from "../aws/access.ts";
 
 export async function toBus(bus: string, event: BatonEvent): Promise<void> {
   const client = new EventBridgeClient({
-    ...SDK_TIMEOUTS,
+    ...sdkSettings(),
     region: bus.startsWith("arn:") ? bus.split(":")[3] : undefined,
   });
   const entry = {

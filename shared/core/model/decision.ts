@@ -28,8 +28,11 @@ export type Effect =
 export interface Decision {
   readonly status: ReleaseStatus;
   readonly effects: readonly Effect[];
-  /** When to look again. A wait is polled or watched, and `by` is the time that it must not overrun. */
-  readonly next: "now" | { readonly by: Instant; readonly on?: Watched };
+  /**
+   * When to look again. A wait is polled or watched, and `by` is the time that it must not overrun. `every` is the
+   * least time between its polls.
+   */
+  readonly next: "now" | { readonly by: Instant; readonly on?: Watched; readonly every?: number };
 }
 
 /** Something that ought to happen and has not yet. */

@@ -6,6 +6,7 @@ import { controlCampaign } from "../../core/campaign/control.ts";
 import { clustersOf, type Draft, type Place, placesIn } from "../../core/campaign/members.ts";
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
+import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import { same } from "../../core/kubernetes/values.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import { originOf, withOrigin } from "../../core/model/origin.ts";
@@ -65,12 +66,16 @@ async function start(
 }
 
 async function create(ports: Ports, home: Cluster, request: Received<CampaignStart>): Promise<StoredCampaign> {
-  const { namespace, name, labels, annotations, spec } = request;
+  const { namespace, name, spec } = request;
   checkTiming(request, ports.now());
   validateCampaign(ports, { home, campaign: { metadata: { namespace, name }, spec, status: { requested: true } } });
+  return (await home.kube.create(newCampaign(request))) as StoredCampaign;
+}
+
+export function newCampaign(request: Received<CampaignStart>): KubeObject & Pick<Draft, "spec"> {
+  const { namespace, name, labels, annotations, spec } = request;
   const { apiVersion, kind } = KINDS.Campaign;
-  const metadata = withOrigin({ namespace, name, labels, annotations }, request);
-  return (await home.kube.create({ apiVersion, kind, metadata, spec })) as StoredCampaign;
+  return { apiVersion, kind, metadata: withOrigin({ namespace, name, labels, annotations }, request), spec };
 }
 
 async function command(

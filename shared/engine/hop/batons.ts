@@ -20,7 +20,8 @@ export async function sendBaton(
   const { baton } = object.status;
   if (!baton.holder) return;
   const delay = when === "now" ? 0 : delaySeconds(baton, ports.now());
-  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, object)), { delaySeconds: delay });
+  const tenant = `${cluster.name}/${object.metadata.namespace}`;
+  await ports.queues?.send(baton.holder, JSON.stringify(stepMessage(cluster, object)), { delaySeconds: delay, tenant });
 }
 
 /**

@@ -1,4 +1,4 @@
-import { onlyWaits } from "../../core/model/decision.ts";
+import { type Decision, onlyWaits } from "../../core/model/decision.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
 import { isPolling } from "../../core/release/status/next-baton.ts";
 import { observe } from "../observe/observe.ts";
@@ -10,7 +10,7 @@ export const decideStage: Decider = ({ ports, cluster, cache }, release) => {
     const observed = await observe(cluster, release, cache);
     const now = ports.now();
     return {
-      decision: reconcile(release, observed, now),
+      decision: withPausePoll(reconcile(release, observed, now), () => ports.pausePoll?.(cluster.name)),
       now,
       observed,
       repeatable: !observed.route?.router.verifiedOutside,
@@ -19,3 +19,10 @@ export const decideStage: Decider = ({ ports, cluster, cache }, release) => {
   // Most polls find nothing to do. A list that is out of date can then only make the wait a little longer.
   return isPolling(release) ? cache.withCachedLists(decide, ({ decision }) => onlyWaits(decision)) : decide();
 };
+
+/** Only a pause in which nothing is amiss can do with fewer polls. */
+function withPausePoll(decision: Decision, interval: () => number | undefined): Decision {
+  const { next, status } = decision;
+  const every = next !== "now" && !next.on && status.stage === "pause" && !status.stuck && interval();
+  return every ? { ...decision, next: { ...next, every } } : decision;
+}

@@ -57,7 +57,7 @@ function refusal({ clusters, now }: Ports, opened: Opened | undefined, messageId
     type: "refused",
     time: iso(now()),
     requestId: textOf(content.id) ?? opened?.id ?? messageId,
-    cluster: textOf(content.cluster) ?? defaultName(clusters),
+    cluster: textOf(content.cluster) ?? defaultClusterName(clusters),
     namespace: textOf(content.namespace),
     kind: textOf(content.kind),
     name: textOf(content.name) ?? textOf(content.rolloutName),
@@ -66,7 +66,7 @@ function refusal({ clusters, now }: Ports, opened: Opened | undefined, messageId
   };
 }
 
-function defaultName(clusters: Ports["clusters"]): string | undefined {
+export function defaultClusterName(clusters: Ports["clusters"]): string | undefined {
   try {
     return clusters.get().name;
   } catch {

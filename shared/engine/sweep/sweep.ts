@@ -1,9 +1,10 @@
 import { listCampaigns } from "../../adapters/kube/campaigns.ts";
-import { isStale } from "../../adapters/kube/errors.ts";
+import { isRefusal, isStale } from "../../adapters/kube/errors.ts";
 import { policiesOf, releasesOf, unarchivedReleases } from "../../adapters/kube/releases.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Stage } from "../../contract/stages.ts";
 import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
+import { obsoleteCampaigns } from "../../core/campaign/pruning.ts";
 import { isDeleting, type KubeObject } from "../../core/kubernetes/objects.ts";
 import { iso } from "../../core/kubernetes/time.ts";
 import { whyUnsweepable } from "../../core/model/engine-version.ts";
@@ -44,56 +45,73 @@ export function sweepAll(ports: Ports): Promise<SweepReport[]> {
   return Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name))));
 }
 
+/** What a sweep needs to know of a cluster. */
+export interface Survey {
+  /** How many Releases are in flight, and how many Releases and Campaigns are stalled. */
+  readonly active: number;
+  readonly stalled: number;
+  /** In flight, with a baton that may be lost. */
+  readonly unattended: readonly (Release | Campaign)[];
+  readonly finished: readonly (Release | Campaign)[];
+  /** The uids in marks whose Release seems to be gone. */
+  readonly deadOwners: readonly string[];
+}
+
+/** Gives undefined for a cluster that is out of reach. It reports each error, and never rejects. */
+export type Surveyor = (cluster: Cluster, failed: (error: unknown) => undefined) => Promise<Survey | undefined>;
+
 /** Never rejects, so that one cluster's trouble is not another's. */
-export async function sweep(ports: Ports, cluster: Cluster): Promise<SweepReport> {
+export async function sweep(ports: Ports, cluster: Cluster, surveyor: Surveyor = listAll): Promise<SweepReport> {
   let failures = 0;
   const failed = (error: unknown): undefined => {
     failures++;
     ports.log("error", "The sweep could not do a chore", { cluster: cluster.name, reason: messageOf(error) });
   };
-  // Releases come from the cache, so that history costs little. One that is out of date can only repeat an event.
-  const [marked, stored] = await Promise.all([
-    listMarked(cluster, HOLD_LABEL).catch(failed),
-    listReleases(cluster, true).catch(failed),
-  ]);
-  if (!stored) return { cluster: cluster.name, reachable: false, active: 0, stalled: 0, failures };
-  const isReadable = (object: StoredRelease | StoredCampaign): boolean => {
-    const why = whyUnsweepable(object);
-    if (why) failed(why);
-    return why === undefined;
-  };
-  const releases = stored.filter(isReadable);
-  const active = releases.filter((release) => !isFinal(release)).map(withDefaultStatus);
-  const unarchived = everywhere(cluster, (each) => listCampaigns(cluster.kube, each, "status.archived!=true"));
-  const campaigns = ((await unarchived.catch(failed)) ?? []).filter(isReadable).map(withDefaultCampaignStatus);
+  const survey = await surveyor(cluster, failed);
+  if (!survey) return { cluster: cluster.name, reachable: false, active: 0, stalled: 0, failures };
   const policies = await triggerChores(ports, cluster).catch(failed);
   const chores = [
-    ...campaigns.map((each) => () => (isFinal(each) ? archive : resendLostBaton)(ports, cluster, each)),
-    ...active.map((release) => () => resendLostBaton(ports, cluster, release)),
+    ...survey.unattended.map((each) => () => resendLostBaton(ports, cluster, each)),
     ...(policies?.chores ?? []),
-    ...(marked ? deadOwners(objectsOf(marked), stored) : []).map(
-      (owner) => () => removeLeftovers(ports, cluster, owner),
-    ),
-    ...releases
-      .filter(isFinal)
-      .slice(0, MAX_ARCHIVED)
-      .map((release) => () => archive(ports, cluster, withDefaultStatus(release))),
+    ...survey.deadOwners.map((owner) => () => removeLeftovers(ports, cluster, owner)),
+    ...survey.finished.slice(0, MAX_ARCHIVED).map((each) => () => archive(ports, cluster, each)),
   ].values();
   const work = async (): Promise<void> => {
     for (const chore of chores) await chore().catch((error) => isStale(error) || failed(error));
   };
   await Promise.all(Array.from({ length: CONCURRENCY }, work));
-  const stalled =
-    active.filter(({ status }) => status.stuck?.overdue).length +
-    campaigns.filter(({ status }) => status.stalled).length;
-  return {
-    cluster: cluster.name,
-    reachable: true,
-    active: active.length,
-    stalled,
-    failures,
-    triggered: policies?.triggered,
+  const { active, stalled } = survey;
+  return { cluster: cluster.name, reachable: true, active, stalled, failures, triggered: policies?.triggered };
+}
+
+const listAll: Surveyor = async (cluster, failed) => {
+  // Releases come from the cache, so that history costs little. One that is out of date can only repeat an event.
+  const [marked, stored] = await Promise.all([
+    listMarked(cluster, HOLD_LABEL).catch(failed),
+    listReleases(cluster, true).catch(failed),
+  ]);
+  if (!stored) return undefined;
+  const isReadable = (object: StoredRelease | StoredCampaign): boolean => {
+    const why = whyUnsweepable(object);
+    if (why) failed(why);
+    return why === undefined;
   };
+  const releases = stored.filter(isReadable).map(withDefaultStatus);
+  const unarchived = everywhere(cluster, (each) => listCampaigns(cluster.kube, each, "status.archived!=true"));
+  const campaigns = ((await unarchived.catch(failed)) ?? []).filter(isReadable).map(withDefaultCampaignStatus);
+  const all = [...campaigns, ...releases];
+  return {
+    active: releases.filter((each) => !isFinal(each)).length,
+    stalled: all.filter(isStalled).length,
+    unattended: all.filter((each) => !isFinal(each)),
+    finished: all.filter(isFinal),
+    deadOwners: marked ? deadOwners(objectsOf(marked), stored) : [],
+  };
+};
+
+export function isStalled(object: Release | Campaign): boolean {
+  const { stalled, stuck } = object.status as Partial<Release["status"] & Campaign["status"]>;
+  return !isFinal(object) && (stalled ?? stuck?.overdue) === true;
 }
 
 function listReleases(cluster: Cluster, cached = false): Promise<StoredRelease[]> {
@@ -135,11 +153,32 @@ async function removeLeftovers(ports: Ports, cluster: Cluster, owner: string): P
 
 /** Sends the last events of a finished Release or Campaign, and takes it off the sweep's list. */
 async function archive(ports: Ports, cluster: Cluster, finished: Release | Campaign): Promise<void> {
-  const object = await emptyOutbox(cluster, withoutUnwanted(ports, finished), (event) => publish(ports, event));
+  const wanted = withoutUnwanted(ports, finished);
+  // It stays on the list until the courier is done, or a restart would never find its events.
+  if (ports.courier && wanted.status.outbox?.length) return ports.courier(cluster, wanted);
+  const object = await emptyOutbox(cluster, wanted, (event) => publish(ports, event));
   // It may have been resumed meanwhile.
   if (!isFinal(object)) return;
-  const kept = object.kind === "Campaign" ? object : await pruneHistory(cluster, object as Release);
+  const kept = await (object.kind === "Campaign"
+    ? pruneCampaigns(ports, cluster, object as Campaign)
+    : pruneHistory(cluster, object as Release));
   if (kept && isFinal(kept)) await cluster.kube.update(withStatus(kept, { archived: true }), { subresource: "status" });
+}
+
+/** Deletes the oldest finished Campaigns of this one's namespace, and never this one, which it gives back. */
+async function pruneCampaigns({ now, log }: Ports, { kube, name }: Cluster, campaign: Campaign): Promise<Campaign> {
+  const others = await listCampaigns(kube, campaign.metadata.namespace, "status.archived=true");
+  try {
+    for (const old of obsoleteCampaigns(
+      others.filter((each) => !whyUnsweepable(each)),
+      now(),
+    ))
+      await kube.delete(old);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    log("warn", "Old Campaigns were not deleted; run baton install", { cluster: name, reason: error.message });
+  }
+  return campaign;
 }
 
 /** Deletes the oldest Releases of this one's target. Gives this one as it is stored then, unless it was among them. */

@@ -25,6 +25,9 @@ import { syncTarget, TRIGGERED_KINDS } from "./triggers.ts";
 /** A policy that is not ready is looked at again after these waits, and from then on by the sweep alone. */
 const RETRY_SECONDS = [0.2, 1, 1, 2, 2, 4, 8, 16];
 
+/** One `helm upgrade` writes the target first, and its route and policy just after. The Release must find those. */
+const REST_OF_AN_APPLY = SECOND;
+
 /**
  * Does the sweep's work for a target as soon as it, its policy or one of its Services changes, until the signal. It
  * never rejects, and what it misses is left to the sweep.
@@ -67,11 +70,17 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
     labels: string | undefined,
     essence: (object: T) => unknown,
     subjectOf: (object: T) => Parameters<typeof schedule>[0],
+    mayBeEdit?: (object: T) => boolean,
   ): Promise<void>[] =>
     (cluster.namespaces ?? [undefined]).map((namespace) =>
       follow<T>(cluster.kube, {
         ...{ kind, namespace, labels, essence, signal, onError },
-        onChange: (object, type) => type === "listed" || schedule(subjectOf(object)),
+        onChange(object, type) {
+          if (type === "listed") return;
+          const subject = subjectOf(object);
+          if (mayBeEdit?.(object)) setTimeout(schedule, REST_OF_AN_APPLY, subject).unref();
+          else schedule(subject);
+        },
       }),
     );
   await Promise.all([
@@ -88,13 +97,24 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
       frontedTarget,
     ),
     ...TRIGGERED_KINDS.flatMap((kind) =>
-      watch<Target>(kind, TRIGGER_LABELS.mode, essenceOf, ({ metadata }) => ({
-        metadata,
-        spec: { target: { kind: kind.kind as TargetKind, name: metadata.name } },
-      })),
+      watch<Target>(
+        kind,
+        TRIGGER_LABELS.mode,
+        essenceOf,
+        ({ metadata }) => ({
+          metadata,
+          spec: { target: { kind: kind.kind as TargetKind, name: metadata.name } },
+        }),
+        mayHoldEdit,
+      ),
     ),
   ]);
   await Promise.all([...turns.values()].map(({ done }) => done));
+}
+
+function mayHoldEdit(target: Target): boolean {
+  const { observed, rolledOut } = triggerOf(target).progress(target);
+  return isFree(target) && !(observed && rolledOut);
 }
 
 /** While a Release holds the target, only an edit is news. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SQSClient } from "@aws-sdk/client-sqs";
-import { SDK_TIMEOUTS } from "../../adapters/aws/access.ts";
+import { sdkSettings } from "../../adapters/aws/access.ts";
 import type { Config } from "../../contract/config.ts";
 import { jsonLog, type Log } from "../../engine/log.ts";
 import { CONFIG_FILE } from "./config-file.ts";
@@ -28,7 +28,7 @@ export function readInstallation(env: NodeJS.ProcessEnv = process.env): Installa
     stage: required("BATON_STAGE"),
     config: JSON.parse(readFileSync(join(env.LAMBDA_TASK_ROOT ?? ".", CONFIG_FILE), "utf8")),
     clusterRoleArn: required("BATON_CLUSTER_ROLE_ARN"),
-    sqs: new SQSClient({ ...SDK_TIMEOUTS, useQueueUrlAsEndpoint: false }),
+    sqs: new SQSClient({ ...sdkSettings(), useQueueUrlAsEndpoint: false }),
     queueUrlPrefix: required("BATON_QUEUE_URL_PREFIX"),
     log: jsonLog(write, env.BATON_LOG_LEVEL),
     write,

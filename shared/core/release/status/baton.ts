@@ -8,6 +8,9 @@ import { isAborting, type Reconciled, withStatus } from "../../model/release.ts"
 const LONGEST_POLL = 30 * SECOND;
 const LONGEST_DELAY = MINUTE;
 
+/** The most that an engine may ask for between two polls of a pause. */
+export const LONGEST_PAUSE_POLL = 4 * MINUTE;
+
 /** A watch keeps a function running, so a wait that drags on goes back to polls. */
 const WATCHED_FOR = 2 * MINUTE;
 /** The status is brought up to date only between watches, so the first is short. */
@@ -30,8 +33,9 @@ export function passBaton(previous: Baton, holder: Baton["holder"], pace: Pace, 
   const seq = previous.seq + 1;
   if (!holder) return { seq };
   const { next, moved, since, longestPoll = LONGEST_POLL } = pace;
-  const poll = Math.max(SECOND, wholeSeconds(Math.min((now - since) / 5, longestPoll, LONGEST_POLL)));
-  const due = next === "now" ? now : Math.min(next.by, now + poll);
+  const usual = Math.min((now - since) / 5, LONGEST_POLL);
+  const poll = (least = 0): number => Math.max(SECOND, wholeSeconds(Math.min(Math.max(usual, least), longestPoll)));
+  const due = next === "now" ? now : Math.min(next.by, now + poll(next.every));
   if (moved || due > now) return { seq, holder, dueAt: iso(Math.max(due, now)) };
   const burst = (previous.burst ?? 0) + 1;
   const brake = burst <= FREE_HOPS ? 0 : Math.min(LONGEST_DELAY, 2 ** (burst - FREE_HOPS - 1) * SECOND);
@@ -51,8 +55,9 @@ function wholeSeconds(milliseconds: number): number {
 }
 
 /** Rounded up, so that a message never comes before its time. */
-export function delaySeconds({ dueAt }: Baton, now: Instant): number {
-  return Math.ceil(Math.min(LONGEST_DELAY, Math.max(0, instant(dueAt) - now)) / SECOND);
+export function delaySeconds({ holder, dueAt, resent }: Baton, now: Instant): number {
+  const longest = holder === "evaluate-pause" && !resent ? LONGEST_PAUSE_POLL : LONGEST_DELAY;
+  return Math.ceil(Math.min(longest, Math.max(0, instant(dueAt) - now)) / SECOND);
 }
 
 /** Whether the sweep should take the baton for lost. One that was never sent is lost from the start. */
