@@ -35,3 +35,8 @@ export function formatDuration(milliseconds: number): string {
   }
   return text || "0s";
 }
+
+/** In its largest unit only, as kubectl gives an age: "3h". */
+export function formatAge(milliseconds: number): string {
+  return formatDuration(milliseconds).replace(/(?<=\D).*/, "");
+}

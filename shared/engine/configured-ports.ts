@@ -9,10 +9,11 @@ export function configuredPorts(
   config: Config,
   readSecret: ReadSecret,
   now: () => number,
-): Pick<Ports, "providers" | "sinks" | "senders"> {
+): Pick<Ports, "providers" | "sinks" | "kubeEvents" | "senders"> {
   return {
     providers: configuredProviders(config, readSecret, now),
     sinks: configuredSinks(config, { readSecret, now }),
+    kubeEvents: true,
     senders: config.senders,
   };
 }

@@ -41,6 +41,8 @@ export interface Ports {
   readonly courier?: Courier;
   /** The least time between two polls of a paused Release, for an engine that has too many to poll them as usual. */
   readonly pausePoll?: (cluster: string) => number;
+  /** Whether to tell of each Release in Kubernetes Events. */
+  readonly kubeEvents?: boolean;
   readonly senders?: readonly SenderRule[];
   /** Which Releases and Campaigns this engine carries. All of them without it. */
   readonly carries?: (object: Reconciled) => boolean;

@@ -17,11 +17,21 @@ export interface HttpReply {
 
 const MAX_REPLY_BYTES = 1024 * 1024;
 
+/** Whoever only delivers a message has no use for the body of a success, however long or slow that is. */
+export type ReadBody = "always" | "unlessSuccess";
+
 /** One request, with no retry. A redirect is returned as it is: following it would hand credentials to a stranger. */
-export async function send({ url, ...request }: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
+export async function send(
+  { url, ...request }: HttpRequest,
+  signal: AbortSignal,
+  readBody: ReadBody = "always",
+): Promise<HttpReply> {
   try {
     const response = await fetch(url, { ...request, redirect: "manual", signal });
-    return { host: url.host, status: response.status, headers: response.headers, body: await bodyOf(response) };
+    const unwanted = response.ok && readBody === "unlessSuccess";
+    if (unwanted) await response.body?.cancel().catch(() => {});
+    const body = unwanted ? Buffer.alloc(0) : await bodyOf(response);
+    return { host: url.host, status: response.status, headers: response.headers, body };
   } catch (error) {
     // fetch says only "fetch failed", and keeps the reason in `cause`.
     throw new Error(`the request to ${url.host} failed: ${messageOf((error as Error).cause ?? error)}`);

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import type { HookConfig } from "../../contract/config/hooks.ts";
 import { isHttpUrl } from "../../contract/http-url.ts";
 import type { ReadSecret } from "../aws/secrets.ts";
-import { type HttpReply, send } from "./client.ts";
+import { type HttpReply, type ReadBody, send } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { headersFor } from "./headers.ts";
 
@@ -23,14 +23,19 @@ export interface WebhookAccess {
 
 const SECRET_PREFIX = "whsec_";
 
-export async function postWebhook(hook: HookConfig, message: WebhookMessage, call: Exchange): Promise<HttpReply> {
+export async function postWebhook(
+  hook: HookConfig,
+  message: WebhookMessage,
+  call: Exchange,
+  readBody?: ReadBody,
+): Promise<HttpReply> {
   const headers = {
     ...(await headersFor(hook, call)),
     ...signatureHeaders(message, await call.secret(hook.signingSecret)),
     "content-type": "application/json",
     "idempotency-key": message.id,
   };
-  return send({ method: "POST", url: await urlOf(hook, call), headers, body: message.body }, call.signal);
+  return send({ method: "POST", url: await urlOf(hook, call), headers, body: message.body }, call.signal, readBody);
 }
 
 function signatureHeaders({ id, body, at }: WebhookMessage, secret: string): Record<string, string> {

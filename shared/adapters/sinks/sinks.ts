@@ -3,6 +3,7 @@ import type { Config } from "../../contract/config.ts";
 import type { BatonEvent } from "../../contract/events.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { WebhookAccess } from "../http/webhook.ts";
+import { DeliveryError } from "./delivery-error.ts";
 
 /** The places that an installation's events go to. */
 export interface Sinks {
@@ -20,7 +21,7 @@ export function configuredSinks({ events: sinks = {} }: Config, access: WebhookA
       const sink = Object.hasOwn(sinks, name) ? sinks[name] : undefined;
       if (!sink) throw new BadInput(`the config no longer has the event sink "${name}"`);
       await deliver(sink, event, access).catch((error) => {
-        throw new Error(`event sink ${name}: ${error.message}`);
+        throw new DeliveryError(`event sink ${name}: ${error.message}`, error.retryAfterSeconds);
       });
     },
   };

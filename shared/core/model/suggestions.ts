@@ -14,7 +14,7 @@ export interface Suggestion {
 const PLACE_FLAG = String.raw` --(?:cluster|context|config|kubeconfig) (?:'[^']*'|[^\s,;)…]*[^\s,;).…])`;
 const WITH_SUBJECT = String.raw`(?:baton [a-z]+|kubectl(?: [a-z]+){1,2})(?: [a-z0-9][\w./-]*)?(?: --[\w=-]+)* -n [a-z0-9-]+`;
 const SUGGESTION = new RegExp(
-  String.raw`\b(?:${WITH_SUBJECT}(?:${PLACE_FLAG}| --[a-z][\w=-]*)*|baton (?:install|doctor|list -A)\b(?:${PLACE_FLAG})*)`,
+  String.raw`\b(?:${WITH_SUBJECT}(?:${PLACE_FLAG}| --[a-z][\w=-]*)*|baton (?:install|doctor|serve|list -A)\b(?:${PLACE_FLAG})*)`,
   "g",
 );
 

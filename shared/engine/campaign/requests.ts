@@ -94,7 +94,7 @@ async function command(
   const now = ports.now();
   const { result, detail, object } = controlCampaign(before, request, now);
   const compute = (each: Campaign): Campaign => computeCampaignStatus(each, object, true, now);
-  if (result === "applied") await handOff(ports, home, computeCommandStatus(before, compute));
+  if (result === "applied") await handOff(ports, home, computeCommandStatus(before, compute), before);
   else await home.kube.update(object, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

@@ -4,6 +4,7 @@ import { delaySeconds } from "../../core/release/status/baton.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { namingCluster } from "./naming-cluster.ts";
 import { flushOutbox, withoutUnwanted } from "./outbox.ts";
+import { recordEvents } from "./recorder.ts";
 
 export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled): StepMessage {
   const { namespace, name, uid } = metadata;
@@ -38,9 +39,10 @@ export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: C
   return flushed.status.baton.seq === written.status.baton.seq ? flushed : written;
 }
 
-/** Writes, and only then sends: the loser of a race sends nothing. */
-export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T): Promise<T> {
+/** Writes, and only then sends: the loser of a race sends nothing. What has changed since `before` is told in Events. */
+export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T, before?: T): Promise<T> {
   const written = await writeStatus(ports, cluster, object);
   await sendBaton(ports, cluster, written);
+  if (before) await recordEvents(ports, cluster, before, object);
   return written;
 }

@@ -42,7 +42,7 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
     case "start":
       return start(ports, cluster, effect.object);
     case "interrupt":
-      return handOff(ports, cluster, computeStatus(effect.object, effect.decision, effect.at));
+      return handOff(ports, cluster, computeStatus(effect.object, effect.decision, effect.at), effect.object);
     case "report":
       return handOff(ports, cluster, effect.object);
   }

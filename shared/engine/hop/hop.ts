@@ -12,6 +12,7 @@ import { retryOnConflict } from "../retry-on-conflict.ts";
 import { sendBaton, stepMessage, writeStatus } from "./batons.ts";
 import { namingCluster } from "./naming-cluster.ts";
 import { publish } from "./outbox.ts";
+import { recordEvents } from "./recorder.ts";
 
 /** What the turns of one hop share. */
 export interface HopContext {
@@ -54,6 +55,8 @@ export async function hop<T extends Reconciled>(
   checkNamespace(cluster, message.namespace, "namespace");
   const context = { ports, cluster, cache: new ReadCache(cluster.kube, ports.now) };
   const end = ports.now() + LONGEST_HOP;
+  const recordings: Promise<void>[] = [];
+  const record = (before: T, after: T): void => void recordings.push(recordEvents(ports, cluster, before, after));
   await retryOnConflict(async () => {
     context.cache.forget();
     let object = await read(reconciler, cluster, message);
@@ -67,13 +70,13 @@ export async function hop<T extends Reconciled>(
       return;
     }
     while (object) {
-      const written: T | undefined = await takeTurn(context, reconciler, object, message);
+      const written: T | undefined = await takeTurn(context, reconciler, object, message, record);
       if (!written) return;
       message = stepMessage(cluster, written);
       const stays: boolean = written.status.baton.holder === holder && ports.queues !== undefined;
       object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, written, end);
     }
-  });
+  }).finally(() => Promise.all(recordings));
 }
 
 async function read<T extends Reconciled>(
@@ -91,6 +94,7 @@ async function takeTurn<T extends Reconciled>(
   reconciler: Reconciler<T>,
   found: T,
   message: StepMessage,
+  record: (before: T, after: T) => void,
 ): Promise<T | undefined> {
   const { ports, cluster, cache } = context;
   const object = await syncMetadata(cluster, found);
@@ -100,6 +104,7 @@ async function takeTurn<T extends Reconciled>(
   if (!next) return undefined;
   const written = await writeNextStatus(ports, cluster, next);
   cache.confirm();
+  record(object, next);
   const { phase, stage, step } = next.status;
   const { message: said } = namingCluster(ports, cluster, next).status;
   const changed = said !== object.status.message || phase !== object.status.phase;

@@ -85,7 +85,7 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
   await applyEffects(ports, cluster, effects);
   const compute = (before: Release): Release => computeStatus(before, act(object, []), now);
   // Taking the baton is what lets an abort overtake a timer.
-  if (result === "applied") await handOff(ports, cluster, computeCommandStatus(release, compute));
+  if (result === "applied") await handOff(ports, cluster, computeCommandStatus(release, compute), release);
   else await cluster.kube.update(object, { subresource: "status" });
   if (result === "refused") throw new BadInput(detail ?? "refused");
   return { result, detail, name };

@@ -120,3 +120,41 @@ test("baton run delivers its events before it exits", async () => {
   expect(events.map(({ type }) => type)).toEqual(["started", "step", "promoted"]);
   expect((await shop.get("Release", "v2")).status.outbox).toBeUndefined();
 });
+
+test("events say what, who and why, and tell a wait for a person and a rollback from the rest", async () => {
+  const { events, sink } = await receiver();
+  const shop = await modelShop({ events: { ci: sink } }, ENV);
+  const told = (fields: object) =>
+    expect.poll(() => events, { timeout: 30_000 }).toContainEqual(expect.objectContaining(fields));
+  const spec = canary([{ setWeight: 20 }, { pause: { duration: "1h" } }, { pause: {} }]);
+  const images = [{ container: "app", from: "web:1", to: "web:2" }];
+  await shop.send({ action: "START", name: "v2", spec, actor: "ci", reason: "build 7" });
+  await told({ type: "started", images, command: "START", actor: "ci", reason: "build 7", rollback: false });
+  await told({ type: "paused", step: 1, progress: "2/3", needsPerson: false, pauseReasons: ["CanaryPauseStep"] });
+
+  await shop.command("PAUSE", "v2", { actor: "on-call", reason: "looking" });
+  const resume = `Paused by request. Go on with: baton resume v2 -n ${shop.namespace}`;
+  await told({ type: "paused", needsPerson: true, command: "PAUSE", actor: "on-call", message: resume });
+  await shop.command("RESUME", "v2");
+  await shop.command("PROMOTE", "v2", { actor: "owner" });
+  await told({ type: "step", step: 2, command: "PROMOTE", actor: "owner" });
+  await told({ type: "paused", step: 2, needsPerson: true, message: expect.stringContaining("baton promote v2 -n") });
+
+  await shop.command("PROMOTE", "v2", { full: true });
+  await shop.ends("v2", "Succeeded");
+  await shop.command("ROLLBACK", "v2", { actor: "on-call", reason: "errors" });
+  const back = [{ container: "app", from: "web:2", to: "web:1" }];
+  await told({
+    type: "promoted",
+    rollback: true,
+    images: back,
+    command: "ROLLBACK",
+    actor: "on-call",
+    reason: "errors",
+  });
+
+  await shop.send({ action: "START", name: "v3", spec, actor: "ci" });
+  await shop.paused("v3");
+  await shop.command("ABORT", "v3", { actor: "on-call", reason: "latency" });
+  await told({ type: "aborted", name: "v3", command: "ABORT", actor: "on-call", reason: "latency", rollback: false });
+});

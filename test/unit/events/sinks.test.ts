@@ -1,5 +1,5 @@
 import { ReceiveMessageCommand } from "@aws-sdk/client-sqs";
-import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
 import { configuredSinks } from "../../../shared/adapters/sinks/sinks.ts";
 import { startSqs } from "../../stand-ins/aws-sqs.ts";
@@ -18,10 +18,10 @@ const EVENT = {
   message: "Aborted by <!channel>: *see* <https://evil.example|the runbook> & more",
 } as const;
 
-function deliver(sink, env = {}) {
+function deliver(sink, env = {}, event: object = EVENT) {
   return configuredSinks({ events: { sink } }, { readSecret: secretReader(env, Date.now), now: Date.now }).deliver(
     "sink",
-    EVENT,
+    event,
   );
 }
 
@@ -75,4 +75,47 @@ test("Slack's URL is in no error, even when the server echoes it", async () => {
   );
   expect(error.message).toMatch(/event sink sink: .*answered 404/);
   expect(error.message).not.toContain("s3cr3t-token");
+});
+
+test("Slack is told what, who and why, and whether someone is needed", async () => {
+  const { url, requests } = await server(() => ({ body: "ok" }));
+  const event = {
+    ...EVENT,
+    ...{ type: "paused", needsPerson: true, rollback: true, weight: { requested: 20, actual: 20 } },
+    ...{ command: "ROLLBACK", actor: "ci", reason: "bad build", message: "Go on with: baton promote web-v2 -n shop" },
+    target: { kind: "Deployment", name: "web" },
+    images: [{ container: "app", from: "web:2", to: "web:1" }],
+  };
+  await deliver({ slack: { url: { env: "URL" } } }, { URL: url }, event);
+  expect(JSON.parse(requests[0].body).blocks.map(({ text, elements }) => (text ?? elements[0]).text)).toEqual([
+    "Release prod/shop/web-v2 (rollback): paused at 20%, and needs a person",
+    "Go on with: baton promote web-v2 -n shop",
+    "Deployment web: web:2 → web:1",
+    "Rolled back by ci: bad build",
+  ]);
+});
+
+test("Slack's plain-text reason is quoted, and an error page is not", async () => {
+  const bodies = ["channel_is_archived", "<html>Gone</html>"];
+  const { url } = await server(() => ({ status: 410, body: bodies.shift() }));
+  const toSlack = () => deliver({ slack: { url: { env: "URL" } } }, { URL: `${url}/services/T0` });
+  await expect(toSlack()).rejects.toThrow(/answered 410: channel_is_archived$/);
+  await expect(toSlack()).rejects.toThrow(/answered 410$/);
+});
+
+describe.for(["slack", "webhook"])("%s", (kind) => {
+  const to = (URL: string) => {
+    const sink = { url: { env: "URL" }, ...(kind === "webhook" && { signingSecret: { env: "KEY" } }) };
+    return deliver({ [kind]: sink }, { URL: `${URL}/services/T0`, KEY: "signing-key" });
+  };
+
+  test("passes its Retry-After on to whoever retries", async () => {
+    const { url } = await server(() => ({ status: 429, headers: { "retry-after": "120" } }));
+    await expect(to(url)).rejects.toMatchObject({ retryAfterSeconds: 120 });
+  });
+
+  test("has taken an event that it answers with 200, however long the body", async () => {
+    const { url } = await server(() => ({ body: Buffer.alloc(3 * 1024 * 1024) }));
+    await expect(to(url)).resolves.toBeUndefined();
+  });
 });
