@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sdkSettings } from "../shared/adapters/aws/access.ts";
 import type { Question, Reply } from "../shared/contract/inspect.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
-import type { Inspector } from "../shared/engine/inspect/inspector.ts";
+import type { Inspector, Listing } from "../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "./exit.ts";
 
 /** Limits polling, since each question is a billed Lambda invocation. */
@@ -16,13 +16,21 @@ export function isStackQueue(queueUrl: string | undefined): queueUrl is string {
 
 /** Asks the `inspect` function of the stack that the queue belongs to. */
 export function remoteInspector(queueUrl: string | undefined, cluster: string | undefined): Inspector {
-  const ask = asker(queueUrl, cluster);
+  const pages = asker(queueUrl, cluster);
+  const ask = async <T>(question: Question): Promise<T> => (await pages<T>(question))[0] as T;
+  const list = async <T>(question: Question): Promise<T[]> => (await pages<T[]>(question)).flat();
   return {
     release: (namespace, name) => ask({ ask: "release", namespace, name }),
-    releases: (namespace, target) => ask({ ask: "releases", namespace, target }),
+    releases: (namespace, target) => list({ ask: "releases", namespace, target }),
     campaign: (namespace, name) => ask({ ask: "campaign", namespace, name }),
-    campaigns: (namespace) => ask({ ask: "campaigns", namespace }),
-    recent: (namespace, scope) => ask({ ask: "recent", namespace, scope }),
+    campaigns: (namespace) => list({ ask: "campaigns", namespace }),
+    async recent(namespace, scope) {
+      const all = await pages<Listing>({ ask: "recent", namespace, scope });
+      return {
+        releases: all.flatMap(({ releases }) => releases),
+        campaigns: all.flatMap(({ campaigns }) => campaigns),
+      };
+    },
     checkCampaign: (namespace, name, spec) => ask({ ask: "checkCampaign", namespace, name, spec }),
     planCampaign: (namespace, name, spec) => ask({ ask: "planCampaign", namespace, name, spec }),
     standing: (namespace, target) => ask({ ask: "standing", namespace, target }),
@@ -32,23 +40,30 @@ export function remoteInspector(queueUrl: string | undefined, cluster: string | 
 }
 
 /** The names of the stack's clusters. */
-export function remoteClusters(queueUrl: string | undefined): Promise<string[]> {
-  return asker(queueUrl, undefined)({ ask: "clusters" });
+export async function remoteClusters(queueUrl: string | undefined): Promise<string[]> {
+  return (await asker(queueUrl, undefined)<string[]>({ ask: "clusters" })).flat();
 }
 
-function asker(queueUrl: string | undefined, cluster: string | undefined): <T>(question: Question) => Promise<T> {
+/** An answer comes as its pages, of which only a long list has more than one. */
+function asker(queueUrl: string | undefined, cluster: string | undefined): <T>(question: Question) => Promise<T[]> {
   const [, region, account, prefix] = STACK_QUEUE.exec(queueUrl ?? "") ?? [];
   if (!region)
     throw new Stop(EXIT.badInput, "--remote needs BATON_QUEUE_URL to be the requests queue of a stack on AWS");
   const invoke = invoker(region, `${account}:function:${prefix}inspect`);
   let last = { ask: "", at: 0 };
-  return async <T>(question: Question): Promise<T> => {
+  return async <T>(question: Question): Promise<T[]> => {
     if (last.ask === question.ask) await sleep(Math.max(0, last.at + MIN_REPEAT_INTERVAL - Date.now()));
     last = { ask: question.ask, at: Date.now() };
-    const reply = await invoke({ ...question, cluster });
-    if ("problems" in reply) throw new BadInput(reply.problems);
-    if ("error" in reply) throw new Error(reply.error);
-    return reply.answer as T;
+    const pages: T[] = [];
+    let after: string | undefined;
+    do {
+      const reply = await invoke({ ...question, cluster, ...(after && { after }) });
+      if ("problems" in reply) throw new BadInput(reply.problems);
+      if ("error" in reply) throw new Error(reply.error);
+      pages.push(reply.answer as T);
+      after = reply.next;
+    } while (after);
+    return pages;
   };
 }
 

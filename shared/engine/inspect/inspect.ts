@@ -1,10 +1,9 @@
 import { parseQuestion, type Question, type Reply } from "../../contract/inspect.ts";
 import { BadInput, messageOf } from "../../contract/problems.ts";
-import type { StoredCampaign } from "../../core/campaign/campaign.ts";
 import { withoutEchoes, withoutEnvValues } from "../../core/kubernetes/redaction.ts";
-import type { StoredRelease } from "../../core/model/release.ts";
 import type { Ports } from "../ports.ts";
 import { type Inspector, inspector } from "./inspector.ts";
+import { pageOf, summary } from "./pages.ts";
 
 /** Answers for callers who have IAM but no kubeconfig, and so may see the names of `env` variables but no values. */
 export function inspectHandler(ports: Ports): (event: unknown) => Promise<Reply> {
@@ -16,7 +15,7 @@ async function reply(ports: Ports, event: unknown): Promise<Reply> {
   try {
     const question = parseQuestion(event);
     if (question.ask === "clusters") return { answer: ports.clusters.names };
-    return { answer: await answer(inspector(ports, ports.clusters.get(question.cluster)), question) };
+    return await answer(inspector(ports, ports.clusters.get(question.cluster)), question);
   } catch (error) {
     if (error instanceof BadInput) return { problems: error.problems };
     ports.log("error", "Could not answer", { reason: withoutEchoes(messageOf(error)) });
@@ -24,34 +23,33 @@ async function reply(ports: Ports, event: unknown): Promise<Reply> {
   }
 }
 
-async function answer(asked: Inspector, question: Exclude<Question, { ask: "clusters" }>): Promise<unknown> {
+async function answer(asked: Inspector, question: Exclude<Question, { ask: "clusters" }>): Promise<Reply> {
   switch (question.ask) {
     case "release":
     case "campaign":
-      return asked[question.ask](question.namespace, question.name);
+      return { answer: await asked[question.ask](question.namespace, question.name) };
     case "releases": {
       const releases = await asked.releases(question.namespace, question.target);
-      return question.target ? releases : releases.map(summary);
+      const { items, next } = pageOf(question.target ? releases : releases.map(summary), question.after);
+      return { answer: items, next };
     }
-    case "campaigns":
-      return (await asked.campaigns(question.namespace)).map(summary);
+    case "campaigns": {
+      const { items, next } = pageOf((await asked.campaigns(question.namespace)).map(summary), question.after);
+      return { answer: items, next };
+    }
     case "recent": {
       const { releases, campaigns } = await asked.recent(question.namespace, question.scope);
-      return { releases: releases.map(summary), campaigns: campaigns.map(summary) };
+      const { items, next } = pageOf([...campaigns, ...releases].map(summary), question.after);
+      const ofKind = (wanted: string): unknown[] => items.filter(({ kind }) => kind === wanted);
+      return { answer: { releases: ofKind("Release"), campaigns: ofKind("Campaign") }, next };
     }
     case "standing":
-      return asked.standing(question.namespace, question.target);
+      return { answer: await asked.standing(question.namespace, question.target) };
     case "checkCampaign":
     case "planCampaign":
-      return asked[question.ask](question.namespace, question.name, question.spec);
+      return { answer: await asked[question.ask](question.namespace, question.name, question.spec) };
     case "check":
     case "plan":
-      return asked[question.ask](question.namespace, question.name, question.spec);
+      return { answer: await asked[question.ask](question.namespace, question.name, question.spec) };
   }
-}
-
-/** A function's reply stops at 6 MB, so a long list leaves out what is large. */
-function summary({ metadata, status, ...rest }: StoredRelease | StoredCampaign): object {
-  const short = status && { ...status, history: [], templates: undefined, orders: {}, outbox: undefined };
-  return { ...rest, metadata: { ...metadata, managedFields: undefined }, status: short };
 }

@@ -1,4 +1,5 @@
 import { getCampaign, listCampaigns } from "../../adapters/kube/campaigns.ts";
+import { ifStatus } from "../../adapters/kube/errors.ts";
 import { getRelease, policiesOf, releasesOf } from "../../adapters/kube/releases.ts";
 import type { CampaignSpec } from "../../contract/campaign-spec.ts";
 import type { Scope } from "../../contract/inspect.ts";
@@ -97,7 +98,8 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
       const fields = SCOPE_FIELDS[scope];
       const [releases, campaigns] = await Promise.all([
         within(namespace, (each) => kube.list<StoredRelease>(KINDS.Release, { namespace: each, fields })),
-        within(namespace, (each) => listCampaigns(kube, each, fields)),
+        // Whoever may see only Releases still gets those.
+        within(namespace, (each) => listCampaigns(kube, each, fields)).catch(ifStatus(403, [])),
       ]);
       return { releases: await checkedReleases(kube, releases, ports.now()), campaigns };
     },
