@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import type { Act, Register } from "./command.ts";
+import { registerCompletion } from "./commands/completion/index.ts";
 import { registerControl } from "./commands/control.ts";
 import { registerDashboard } from "./commands/dashboard.ts";
 import { registerDev } from "./commands/dev.ts";
@@ -31,10 +32,24 @@ const COMMANDS: readonly Register[] = [
   registerDlq,
   registerDoctor,
   registerUninstall,
+  registerCompletion,
 ];
 
 /** These commands steer or read Releases, for which they need only to know the cluster. */
-const LENIENT = ["pause", "resume", "promote", "abort", "rollback", "status", "wait", "list", "history", "dashboard"];
+const LENIENT = [
+  "pause",
+  "resume",
+  "promote",
+  "abort",
+  "rollback",
+  "status",
+  "wait",
+  "list",
+  "history",
+  "dashboard",
+  "completion",
+  "__complete",
+];
 
 const EXIT_CODES = "\nExit codes: 0 done, 1 could not reach or act, 2 bad input, 3 aborted or replaced, 4 timed out.";
 
