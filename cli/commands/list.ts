@@ -1,13 +1,17 @@
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
-import { formatDuration } from "../../shared/contract/duration.ts";
+import { formatAge } from "../../shared/contract/duration.ts";
 import { waveCount } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
-import { instant } from "../../shared/core/kubernetes/time.ts";
+import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
 import { byAge } from "../../shared/core/model/origin.ts";
 import { stepCount } from "../../shared/core/model/release.ts";
+import { inCluster } from "../../shared/core/model/suggestions.ts";
+import { START_AN_ENGINE, unattendedSince } from "../../shared/core/release/status/liveness.ts";
 import { shortRef } from "../../shared/core/targets/index.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
+import type { Concern } from "../output/concern.ts";
+import { concernsOf, paintConcerns } from "../output/concerns.ts";
 import { type Format, printData } from "../output/data.ts";
 import { paintPhase } from "../output/release.ts";
 import { table } from "../output/table.ts";
@@ -19,6 +23,7 @@ import type { Session } from "../session.ts";
 
 interface Options {
   readonly output?: Format;
+  readonly active?: boolean;
   readonly allNamespaces?: boolean;
   readonly allClusters?: boolean;
 }
@@ -26,28 +31,74 @@ interface Options {
 /** `cluster` is set only when several are listed. */
 type Item = Resource & { readonly cluster?: string };
 
-const HEADING = ["CLUSTER", "NAMESPACE", "NAME", "TARGET", "PHASE", "STEP", "WEIGHT", "AGE"];
+const HEADING = ["CLUSTER", "NAMESPACE", "NAME", "TARGET", "PHASE", "STEP", "WEIGHT", "AGE", "NOTE"];
 
-export async function list(session: Session, { allNamespaces, allClusters, output }: Options): Promise<ExitCode> {
+const URGENCY: readonly (Concern["level"] | undefined)[] = ["trouble", "person"];
+
+export async function list(session: Session, options: Options): Promise<ExitCode> {
+  const { allNamespaces, allClusters, active, output } = options;
   const { stdout, stderr, env } = session.terminal;
-  const { items, complete } = allClusters
-    ? await activeEverywhere(session)
-    : { items: await itemsIn(session.inspector(), allNamespaces ? undefined : session.namespace), complete: true };
+  const now = Date.now();
+  const { items: found, complete } = await find(session, options);
+  const items = active ? mostUrgentFirst(found, now) : found;
   const paint = painter(stdout, env);
   const rows = items.map((item) => {
     const unreadable = (why: string): string[] => {
       say(stderr, item.cluster ? `${item.cluster}: ${why}` : why);
-      return ["-", paint("Unreadable", "red"), "-", "-", "-"];
+      return ["-", paint("Unreadable", "red"), "-", "-", "-", ""];
     };
-    const cells = viewOr(item, () => statusCells(item, paint), unreadable);
+    const cells = viewOr(item, () => statusCells(item, now, paint), unreadable);
     return [paint(item.cluster ?? ""), item.metadata.namespace, argumentName(item), ...cells];
   });
   if (output) printData(stdout, output, { apiVersion: "v1", kind: "List", items });
   else if (items.length > 0) {
-    show(stdout, table([HEADING, ...rows].map((row) => row.slice(allClusters ? 0 : allNamespaces ? 1 : 2))));
+    const [first, end] = [allClusters ? 0 : allNamespaces ? 1 : 2, rows.some((row) => row.at(-1)) ? undefined : -1];
+    show(stdout, table([HEADING, ...rows].map((row) => row.slice(first, end))));
   } else if (allClusters) say(stderr, "Nothing is active in the clusters that answered.");
-  else say(stderr, allNamespaces ? "No Releases." : `No Releases in namespace ${session.namespace}.`);
+  else
+    say(stderr, `No ${active ? "active " : ""}Releases${allNamespaces ? "" : ` in namespace ${session.namespace}`}.`);
+  say(stderr, ...noEngineAdvice(items, now));
   return complete ? EXIT.done : EXIT.couldNotAct;
+}
+
+async function find(session: Session, options: Options): Promise<{ items: Item[]; complete: boolean }> {
+  if (options.allClusters) return activeEverywhere(session);
+  const inspector = session.inspector();
+  const namespace = options.allNamespaces ? undefined : session.namespace;
+  const items = options.active
+    ? itemsOf(await inspector.recent(namespace, "unfinished"))
+    : await itemsIn(inspector, namespace);
+  return { items, complete: true };
+}
+
+function mostUrgentFirst(items: readonly Item[], now: Instant): Item[] {
+  const levelOf = (item: Item): Concern["level"] | undefined =>
+    viewOr(
+      item,
+      (object) => concernsOf(object, now)[0]?.level,
+      () => "trouble",
+    );
+  const levels = new Map(items.map((item) => [item, levelOf(item)]));
+  return [
+    ...URGENCY.flatMap((level) => items.filter((item) => levels.get(item) === level)),
+    ...items.filter((item) => !URGENCY.includes(levels.get(item))),
+  ];
+}
+
+/** One line for each cluster in which something has no engine. */
+function noEngineAdvice(items: readonly Item[], now: Instant): string[] {
+  const unattended = items.filter((item) =>
+    viewOr(
+      item,
+      (object) => unattendedSince(object, now) !== undefined,
+      () => false,
+    ),
+  );
+  return [...new Set(unattended.map(({ cluster }) => cluster))].map((cluster) => {
+    const count = unattended.filter((item) => item.cluster === cluster).length;
+    const advice = `No engine carries ${count} of these, so what is shown may be out of date. ${START_AN_ENGINE}`;
+    return cluster ? `${cluster}: ${inCluster(advice, cluster)}` : advice;
+  });
 }
 
 async function itemsIn(inspector: Inspector, namespace: string | undefined): Promise<Item[]> {
@@ -92,10 +143,10 @@ async function clusterNames(session: Session): Promise<readonly string[]> {
 }
 
 /** The columns from TARGET on. */
-function statusCells(item: Resource, paint: Paint): string[] {
-  const age = /^\d+\D/.exec(formatDuration(Date.now() - instant(item.metadata.creationTimestamp)))?.[0] ?? "";
+function statusCells(item: Resource, now: Instant, paint: Paint): string[] {
+  const age = formatAge(now - instant(item.metadata.creationTimestamp));
   const [target, step, weight] = isCampaign(item)
     ? [`${item.spec.releases.length} × ${clustersOf(item.spec).length} clusters`, waveCount(item), "-"]
     : [shortRef(item), stepCount(item), `${item.status.weight.actual}%`];
-  return [target, paintPhase(item.status, paint), step, weight, age];
+  return [target, paintPhase(item.status, paint), step, weight, age, paintConcerns(concernsOf(item, now), paint)];
 }

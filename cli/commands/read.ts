@@ -1,4 +1,5 @@
 import { byAge } from "../../shared/core/model/origin.ts";
+import { noEngineWarning } from "../../shared/core/release/status/liveness.ts";
 import { outputOption, type Register, type ResultOptions, timeoutOption } from "../command.ts";
 import { EXIT, type ExitCode, exitCodeOf } from "../exit.ts";
 import { findResource, getResource, notForRollouts, parseSubject } from "../input/subject.ts";
@@ -36,6 +37,7 @@ export const registerRead: Register = (program, act) => {
     .command("list")
     .description("list Releases and Campaigns")
     .option("-A, --all-namespaces", "in every namespace")
+    .option("--active", "only what has not ended, with trouble first")
     .option("--all-clusters", "what is active in every cluster, and in every namespace unless -n names one")
     .addOption(outputOption())
     .action(act(list));
@@ -59,6 +61,8 @@ async function status(session: Session, text: string, { watch, timeout, output }
   // A watch has shown the progress already, but in a log that lacks a Campaign's grid.
   if (output || !watch || (isCampaign(object) && !stream.isTTY))
     printResult(terminal, object, (paint) => resourceView(object, paint), output);
+  const unattended = output && noEngineWarning(object, Date.now());
+  if (unattended) say(terminal.stderr, unattended);
   return watch ? exitCodeOf(object.status) : EXIT.done;
 }
 

@@ -4,10 +4,11 @@ import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { type Campaign, waveCount } from "../../shared/core/campaign/campaign.ts";
 import type { Draft } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
+import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import type { CampaignPlan } from "../../shared/engine/campaign/plan.ts";
 import { metricLine } from "./metrics.ts";
 import { fieldValue, trialResult, warningLines } from "./plan.ts";
-import { headingOf, shownPhase } from "./release.ts";
+import { headingOf, noEngineLines, shownPhase } from "./release.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
 
@@ -34,9 +35,9 @@ export function campaignLine(campaign: Campaign): string {
   return `campaign/${metadata.name} ${shownPhase(status)} wave ${waveCount(campaign)}: ${status.message}${aside}`;
 }
 
-export function campaignView(campaign: Campaign, paint: Paint): string[] {
+export function campaignView(campaign: Campaign, paint: Paint, now: Instant = Date.now()): string[] {
   const { metadata, spec, status } = campaign;
-  const { name, phase } = headingOf(campaign, paint);
+  const { name, phase } = headingOf(campaign, now, paint);
   const cell = ({ state, weight }: Cell): string =>
     paint(state === "running" && weight !== undefined ? `${weight}%` : CELLS[state][0], CELLS[state][1]);
   const rows = status.clusters.map((clusterStatus) => ({ ...clusterStatus, texts: clusterStatus.cells.map(cell) }));
@@ -51,6 +52,7 @@ export function campaignView(campaign: Campaign, paint: Paint): string[] {
     ...(remarks.length > 0 ? ["", ...table(remarks)] : []),
     "",
     ...status.message.split("\n").map((line) => paint(line)),
+    ...noEngineLines(campaign, now, paint),
   ];
 }
 

@@ -1,4 +1,5 @@
 import type { Measurement, MetricRecord } from "../../shared/contract/analysis-status.ts";
+import { figure, figurePair, rangeOf } from "../../shared/contract/figures.ts";
 import type { Paint, Style } from "./terminal.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -22,9 +23,7 @@ const VERDICT_STYLES: Readonly<Record<MetricRecord["verdict"], Style>> = {
 /** The values, then the limit after a bar, on one scale. A gap is `·` for no data and `!` for an error. */
 export function sparkline({ measurements, min, max }: MetricRecord, paint: Paint): string {
   const limit = max ?? min ?? measurements.findLast(({ stable }) => stable !== undefined)?.stable;
-  const values = [0, limit, ...measurements.map(({ value }) => value)].filter((value) => value !== undefined);
-  const low = Math.min(...values);
-  const span = Math.max(...values) - low || 1;
+  const { low, span } = rangeOf([limit, ...measurements.map(({ value }) => value)]);
   const bar = (value: number): string => BARS.charAt(Math.round(((value - low) / span) * (BARS.length - 1)));
   const bars = measurements.map(({ value, result }) =>
     paint(value === undefined ? (result === "error" ? "!" : "·") : bar(value), RESULT_STYLES[result]),
@@ -33,11 +32,12 @@ export function sparkline({ measurements, min, max }: MetricRecord, paint: Paint
 }
 
 export function metricLine(metric: MetricRecord, paint: Paint): string {
-  const { name, verdict, limit, dryRun, measurements } = metric;
+  const { name, verdict, limit, min, max, dryRun, measurements } = metric;
   const { value, stable } = measurements.findLast((each) => each.value !== undefined) ?? {};
-  const figure = (each: number): number => Number(each.toPrecision(4));
   const latest =
-    value === undefined ? "" : `${figure(value)}${stable === undefined ? "" : ` against ${figure(stable)}`}, `;
+    value === undefined
+      ? ""
+      : `${stable === undefined ? figure(value, min, max) : figurePair(value, stable).join(" against ")}, `;
   const state = paint(dryRun ? `${verdict} (dry run)` : verdict, VERDICT_STYLES[verdict]);
   return `${paint(name)}  ${sparkline(metric, paint)}  ${paint(`${latest}${limit}`)}  ${state}`;
 }

@@ -3,7 +3,9 @@ import { formatDuration } from "../../shared/contract/duration.ts";
 import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import { describeTarget, isFinal, type Release, stepCount } from "../../shared/core/model/release.ts";
+import { noEngineWarning } from "../../shared/core/release/status/liveness.ts";
 import type { Resource } from "../resource.ts";
+import { concernsOf, paintConcerns } from "./concerns.ts";
 import { metricLine } from "./metrics.ts";
 import { type StepProgress, stepProgress } from "./steps.ts";
 import { table } from "./table.ts";
@@ -51,12 +53,20 @@ export function releaseLine(release: Release): string {
   return `${release.metadata.name} ${shownPhase(release.status)} step ${stepCount(release)} ${share}${canary}: ${message}`;
 }
 
-/** The name with the attempt, and the phase with the reasons for a pause. */
-export function headingOf({ metadata, status }: Resource, paint: Paint): { name: string; phase: string } {
+/** The name with the attempt, and the phase with the reasons for a pause and any trouble. */
+export function headingOf(object: Resource, now: Instant, paint: Paint): { name: string; phase: string } {
+  const { metadata, status } = object;
+  const troubles = concernsOf(object, now).filter(({ level }) => level === "trouble");
   const attempt = status.attempt > 1 ? ` (attempt ${status.attempt})` : "";
   const pauses = status.pauseConditions.map(({ reason }) => reason).join(", ");
   const name = paint(`${metadata.namespace}/${metadata.name}`, "bold") + attempt;
-  return { name, phase: paintPhase(status, paint) + (pauses && paint(` (${pauses})`)) };
+  const phase = paintPhase(status, paint) + (pauses && paint(` (${pauses})`));
+  return { name, phase: troubles.length > 0 ? `${phase}: ${paintConcerns(troubles, paint)}` : phase };
+}
+
+export function noEngineLines(object: Resource, now: Instant, paint: Paint): string[] {
+  const warning = noEngineWarning(object, now);
+  return warning ? [paint(warning, "red")] : [];
 }
 
 export function releaseView(release: Release, now: Instant, paint: Paint): string[] {
@@ -65,7 +75,7 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
   const filled = Math.ceil((weight.actual * BAR_WIDTH) / 100);
   const bar = paint("█".repeat(filled), "cyan") + paint("░".repeat(BAR_WIDTH - filled), "dim");
   const canary = pods && !isFinal(release) ? `, canary ${pods.canary.ready}/${pods.canary.desired} ready` : "";
-  const { name, phase } = headingOf(release, paint);
+  const { name, phase } = headingOf(release, now, paint);
   const metricLines = (step: number | undefined, indent: string): string[] =>
     metricsOf(release, step).map((metric) => indent + metricLine(metric, paint));
   const facts = [
@@ -90,6 +100,7 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
       : []),
     "",
     paint(status.message),
+    ...noEngineLines(release, now, paint),
     ...(status.warnings ?? []).map((warning) => paint(`Warning: ${warning}`, "yellow")),
   ];
 }

@@ -37,6 +37,7 @@ export function painter(stream: Stream, env: NodeJS.ProcessEnv): Paint {
 }
 
 export function say(stream: Stream, ...lines: readonly string[]): void {
+  if (lines.length === 0) return;
   stream.write(lines.map((line) => `${printable(stream.complete?.(line) ?? line)}\n`).join(""));
 }
 

@@ -1,5 +1,6 @@
 import { MINUTE } from "../../../shared/contract/duration.ts";
 import { isFinal } from "../../../shared/core/model/release.ts";
+import { noEngineWarning } from "../../../shared/core/release/status/liveness.ts";
 import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
@@ -102,6 +103,9 @@ export function resourceView(object: Resource, paint: Paint): string[] {
   return isCampaign(object) ? campaignView(object, paint) : releaseView(object, Date.now(), paint);
 }
 
-function resourceLine(object: Resource): string {
-  return isCampaign(object) ? campaignLine(object) : releaseLine(object);
+/** For a log, which has no view to show that no engine is at work. */
+export function resourceLine(object: Resource): string {
+  const line = isCampaign(object) ? campaignLine(object) : releaseLine(object);
+  const warning = noEngineWarning(object, Date.now());
+  return warning ? `${line.replace(/\.?$/, ".")} ${warning}` : line;
 }

@@ -6,11 +6,11 @@ import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
 import { openProgress } from "../../output/progress.ts";
-import { releaseLine, releaseView } from "../../output/release.ts";
+import { releaseView } from "../../output/release.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { pollUntil } from "./poll.ts";
-import { CREATION_TIMEOUT, report } from "./progress.ts";
+import { CREATION_TIMEOUT, report, resourceLine } from "./progress.ts";
 
 /** How a wait ended, and what it saw on the way. */
 interface Watched {
@@ -77,7 +77,7 @@ function watchTarget(session: Session, target: TargetRef, subject: string, timeo
     }
     if (last.kind !== "release") return void progress.note(`Waiting for a Release of ${subject}.`);
     const release = withDefaultStatus(last.release);
-    progress.show((paint) => releaseView(release, Date.now(), paint), releaseLine(release));
+    progress.show((paint) => releaseView(release, Date.now(), paint), resourceLine(release));
     if (isFinal(release)) return { last, followed, leaving };
     followed = release;
     return undefined;

@@ -38,3 +38,8 @@ test("a comparison is drawn against stable, and a failure in red", () => {
   const paint = (text: string, style?: string): string => (style === "red" ? `<${text}>` : text);
   expect(metricLine(compared, paint)).toBe("errors  <█>│▂  7 against 1, no worse  <failed>");
 });
+
+test("a value that only just fails looks and reads unlike its limit", () => {
+  const close = metric([0.99995, 0.99989], { min: 0.9999, limit: "min 0.9999", verdict: "failed" });
+  expect(metricLine(close, plain)).toBe("errors  █▁│▂  0.99989, min 0.9999  failed");
+});
