@@ -4,6 +4,7 @@ import type { Act, Register } from "./command.ts";
 import { registerCompletion } from "./commands/completion/index.ts";
 import { registerControl } from "./commands/control.ts";
 import { registerDashboard } from "./commands/dashboard.ts";
+import { registerDeploy } from "./commands/deploy.ts";
 import { registerDev } from "./commands/dev.ts";
 import { registerDlq } from "./commands/dlq.ts";
 import { registerDoctor } from "./commands/doctor/index.ts";
@@ -26,6 +27,7 @@ const COMMANDS: readonly Register[] = [
   registerControl,
   registerRead,
   registerServe,
+  registerDeploy,
   registerDev,
   registerDashboard,
   registerImport,

@@ -1,6 +1,9 @@
 import { execSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { zipSync } from "fflate";
+import { FUNCTIONS } from "../shared/contract/functions.ts";
+import { bundle } from "./bundle.ts";
 import { writePage } from "./dashboard-page.ts";
 
 rmSync("dist", { recursive: true, force: true });
@@ -18,5 +21,10 @@ await build({
 });
 
 await writePage("dist/dashboard");
+
+// For `baton deploy`, which adds the config to each.
+mkdirSync("dist/functions");
+for (const { name } of FUNCTIONS)
+  writeFileSync(`dist/functions/${name}.zip`, zipSync((await bundle(`functions/${name}.ts`)).files));
 
 execSync("tsc -p tsconfig.types.json", { stdio: "inherit" });

@@ -1,7 +1,10 @@
 // Deploys the stack to moto, an imitation of AWS on loopback, and checks what it made.
+// `npm run test:moto -- [BATON [CONFIG]]` does so with an installed `baton` command, and with another config.
+
 import { deepEqual } from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { ListQueuesCommand, SQSClient } from "@aws-sdk/client-sqs";
 import { deadLetterQueue, FUNCTIONS, QUEUES } from "../shared/contract/functions.ts";
 import { startDaemon } from "../test/sandbox/daemon.ts";
@@ -9,8 +12,7 @@ import { freePort } from "../test/sandbox/ports.ts";
 import { condaProgram } from "../test/sandbox/programs.ts";
 import { scratchFolder } from "../test/sandbox/scratch-folder.ts";
 import { ROOT } from "./bundle.ts";
-import { runOsls, runScript } from "./package-stack.ts";
-import { stackFrom } from "./stack-options.ts";
+import { runScript } from "./run-script.ts";
 
 const REGION = "us-east-1";
 const DUMMY = { accessKeyId: "test", secretAccessKey: "test" };
@@ -23,7 +25,7 @@ await runScript(async () => {
   const moto = startDaemon(program, ["--host", "127.0.0.1", "--port", String(port)], join(folder.path, "moto.log"));
   try {
     await moto.until(async () => (await fetch(`${endpoint}/moto-api/`)).ok);
-    await deploy(endpoint, folder.path);
+    deploy(endpoint, folder.path);
     await check(endpoint);
     await lintTemplates(endpoint);
     console.log(
@@ -35,15 +37,9 @@ await runScript(async () => {
   }
 });
 
-async function deploy(endpoint: string, folder: string): Promise<void> {
-  const stack = await stackFrom([
-    "--stage",
-    "moto",
-    "--region",
-    REGION,
-    "--config",
-    join(ROOT, "baton.config.example.yaml"),
-  ]);
+function deploy(endpoint: string, folder: string): void {
+  const [installed, config = join(ROOT, "baton.config.example.yaml")] = process.argv.slice(2);
+  const baton = installed ? [resolve(installed)] : ["--import", import.meta.resolve("tsx"), join(ROOT, "cli/main.ts")];
   // Nothing is inherited, so that no profile or endpoint of the caller's can lead this to a real account.
   const env = {
     HOME: folder,
@@ -52,7 +48,8 @@ async function deploy(endpoint: string, folder: string): Promise<void> {
     AWS_SECRET_ACCESS_KEY: DUMMY.secretAccessKey,
     AWS_EC2_METADATA_DISABLED: "true",
   };
-  await runOsls(stack, ["deploy"], { folder, env });
+  const args = ["deploy", "--stage", "moto", "--region", REGION, "--config", resolve(config)];
+  execFileSync(process.execPath, [...baton, ...args], { cwd: folder, env, stdio: "inherit" });
 }
 
 async function check(endpoint: string): Promise<void> {

@@ -1,7 +1,7 @@
-import { QUEUES, type QueueName } from "../../shared/contract/functions.ts";
+import { FUNCTIONS, type FunctionName, QUEUES, type QueueName } from "../../shared/contract/functions.ts";
 import { digest } from "../../shared/core/kubernetes/values.ts";
 import { logicalId, physicalName } from "./names.ts";
-import { deadLetters, queueAge, type Series, sweepSeries } from "./series.ts";
+import { clusterScopes, deadLetters, functionSeries, queueAge, type Series, sweepSeries } from "./series.ts";
 import type { Resource, Resources, Stack } from "./stack.ts";
 
 interface Alarm {
@@ -23,7 +23,9 @@ export function alarms(stack: Stack): Resources {
   const all = [
     silentSweep(stack),
     ...QUEUES.flatMap((queue) => queueAlarms(stack, queue)),
-    ...Object.keys(stack.config.clusters ?? {}).flatMap((cluster) => clusterAlarms(stack, cluster)),
+    // Whoever invokes a function gets its error.
+    ...FUNCTIONS.flatMap(({ name, trigger }) => (trigger.on === "invoke" ? [] : functionAlarms(stack, name))),
+    ...clusterScopes(stack).flatMap((cluster) => clusterAlarms(stack, cluster)),
   ];
   const topic = { Type: "AWS::SNS::Topic", Properties: { TopicName: physicalName(stack, "alarms") } };
   return {
@@ -65,18 +67,38 @@ function queueAlarms(stack: Stack, queue: QueueName): Alarm[] {
   ];
 }
 
-function clusterAlarms(stack: Stack, cluster: string): Alarm[] {
+function functionAlarms(stack: Stack, name: FunctionName): Alarm[] {
+  const atOnce = { above: 0, minutes: 1, overrides: { Statistic: "Sum" } };
   return [
     {
-      name: `unreachable-${cluster}`,
-      advice: `The sweep cannot list the Releases of ${cluster}, or runs out of time there. Its log says why.`,
+      name: `errors-${name}`,
+      advice: `The function ${name} has crashed or timed out. See: aws logs tail /aws/lambda/${physicalName(stack, name)}`,
+      series: functionSeries(stack, "Errors", name),
+      ...atOnce,
+    },
+    {
+      name: `throttles-${name}`,
+      advice: `Lambda has refused to run ${name}. Raise the account's concurrency, or find what else is using it.`,
+      series: functionSeries(stack, "Throttles", name),
+      ...atOnce,
+    },
+  ];
+}
+
+/** With no cluster, for whichever of them is in trouble. */
+function clusterAlarms(stack: Stack, cluster: string | undefined): Alarm[] {
+  const [suffix, where] = cluster === undefined ? ["", "a cluster"] : [`-${cluster}`, cluster];
+  return [
+    {
+      name: `unreachable${suffix}`,
+      advice: `The sweep cannot list the Releases of ${where}, or runs out of time there. Its log says why.`,
       series: sweepSeries(stack, "Unreachable", cluster),
       above: 0,
       minutes: 3,
     },
     {
-      name: `stalled-${cluster}`,
-      advice: `A Release in ${cluster} is past its deadline and cannot go on. See why with: baton list -A`,
+      name: `stalled${suffix}`,
+      advice: `A Release in ${where} is past its deadline and cannot go on. See why with: baton list --all-clusters`,
       series: sweepSeries(stack, "StalledReleases", cluster),
       above: 0,
       minutes: 2,

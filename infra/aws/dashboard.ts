@@ -1,7 +1,7 @@
 import { FUNCTIONS, QUEUES } from "../../shared/contract/functions.ts";
 import type { Metric } from "../../shared/hosts/lambda/metrics.ts";
-import { globalName, physicalName } from "./names.ts";
-import { deadLetters, queueAge, type Series, sweepSeries } from "./series.ts";
+import { globalName } from "./names.ts";
+import { clusterScopes, deadLetters, functionSeries, queueAge, type Series, sweepSeries } from "./series.ts";
 import type { Resources, Stack } from "./stack.ts";
 
 type Graph = readonly [title: string, stat: string, series: readonly Series[]];
@@ -21,23 +21,22 @@ export function dashboard(stack: Stack): Resources {
 
 function graphs(stack: Stack): Graph[] {
   const byCluster = (metric: Metric): Series[] =>
-    Object.keys(stack.config.clusters ?? {}).map((cluster) => sweepSeries(stack, metric, cluster));
+    clusterScopes(stack).map((cluster) => sweepSeries(stack, metric, cluster));
   const byQueue = (series: typeof queueAge): Series[] => QUEUES.map((queue) => series(stack, queue));
-  const byFunction = (metric: string): Series[] =>
-    FUNCTIONS.map(({ name }) => ({
-      namespace: "AWS/Lambda",
-      name: metric,
-      dimensions: { FunctionName: physicalName(stack, name) },
-    }));
+  const byFunction = (metric: Parameters<typeof functionSeries>[1]): Series[] =>
+    FUNCTIONS.map(({ name }) => functionSeries(stack, metric, name));
+  // In a large fleet one series has a value from each cluster every minute.
+  const count = clusterScopes(stack).includes(undefined) ? "Sum" : "Maximum";
   return [
-    ["Active Releases", "Maximum", byCluster("ActiveReleases")],
-    ["Stalled Releases", "Maximum", byCluster("StalledReleases")],
-    ["Unreachable clusters", "Maximum", byCluster("Unreachable")],
+    ["Active Releases", count, byCluster("ActiveReleases")],
+    ["Stalled Releases", count, byCluster("StalledReleases")],
+    ["Unreachable clusters", count, byCluster("Unreachable")],
     ["Dead letters", "Maximum", byQueue(deadLetters)],
     ["Oldest message (s)", "Maximum", byQueue(queueAge)],
     ["Sweeps and failed chores", "Sum", [sweepSeries(stack, "Sweeps"), ...byCluster("FailedChores")]],
     ["Invocations", "Sum", byFunction("Invocations")],
     ["Crashes and time-outs", "Sum", byFunction("Errors")],
+    ["Throttles", "Sum", byFunction("Throttles")],
   ];
 }
 

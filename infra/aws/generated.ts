@@ -1,4 +1,6 @@
+import { type Shard, sweepShards } from "../../shared/hosts/lambda/fleet.ts";
 import { alarms, alarmTopic } from "./alarms.ts";
+import { concurrencyOfQueue } from "./concurrency.ts";
 import { dashboard } from "./dashboard.ts";
 import { arn, logicalId, physicalName, queueUrlPrefix, roleArn } from "./names.ts";
 import { queues } from "./queues.ts";
@@ -9,7 +11,8 @@ import type { Stack } from "./stack.ts";
 /** The parts of serverless.yml that follow from the table of functions, the config and the options. */
 export function generated(stack: Stack): object {
   const Resources = { ...queues(stack), ...roles(stack), ...alarms(stack), ...dashboard(stack) };
-  checkQuotas(Resources);
+  const sweepEvents = timers(stack);
+  checkQuotas(Resources, sweepEvents.length);
   return {
     environment: {
       BATON_STAGE: stack.stage,
@@ -19,12 +22,21 @@ export function generated(stack: Stack): object {
     },
     logRetentionInDays: stack.logRetentionDays,
     vpc: stack.vpc,
+    concurrencyOfQueue: concurrencyOfQueue(stack),
+    sweepEvents,
     resources: {
       Description: "Baton: progressive delivery for Kubernetes",
       Resources,
       Outputs: outputs(stack),
     },
   };
+}
+
+function timers({ config }: Stack): object[] {
+  const shards = sweepShards(Object.keys(config.clusters ?? {}).length);
+  return Array.from({ length: shards }, (_, shard) => ({
+    schedule: { rate: ["rate(1 minute)"], input: { shard, shards } satisfies Shard },
+  }));
 }
 
 function outputs(stack: Stack): object {

@@ -16,3 +16,37 @@ export function allow(Action: readonly string[], Resource: readonly (Sub | strin
 export function policy(Statement: readonly Statement[]): object {
   return { Version: "2012-10-17", Statement };
 }
+
+/** As IAM counts them. An account's id has twelve digits, and most partitions' names are shorter. */
+export function charactersOf(policies: unknown): number {
+  return JSON.stringify(policies, (_, value) => value?.["Fn::Sub"]?.replace(/\$\{.*?\}/g, "0".repeat(12)) ?? value)
+    .length;
+}
+
+const MAX_MANAGED_CHARACTERS = 6144;
+
+/** The same rights, in as many parts as it takes for each to fit a managed policy. */
+export function inManagedParts(statements: readonly Statement[]): Statement[][] {
+  const parts: Statement[][] = [];
+  let room = 0;
+  for (const statement of statements) {
+    const frame = charactersOf({ ...statement, Resource: [] }) + 1;
+    let resources: (Sub | string)[] | undefined;
+    for (const resource of statement.Resource ?? []) {
+      const size = charactersOf(resource) + 1;
+      if (room < size + (resources ? 0 : frame)) {
+        parts.push([]);
+        room = MAX_MANAGED_CHARACTERS - charactersOf(policy([]));
+        resources = undefined;
+      }
+      if (!resources) {
+        resources = [];
+        parts.at(-1)?.push({ ...statement, Resource: resources });
+        room -= frame;
+      }
+      resources.push(resource);
+      room -= size;
+    }
+  }
+  return parts;
+}

@@ -16,10 +16,12 @@ import type { Stack } from "./stack.ts";
 
 export type Grant = (stack: Stack) => Statement[];
 
+const MAX_SECRETS_IN_CONDITION = 20;
+
 const CONSUME = ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility"];
 
 /** A hop may pass the baton to any step, since it also re-sends a baton that it finds unsent. */
-const STEP_GRANTS: readonly Grant[] = [reachClusters, sendTo([...STEP_FUNCTIONS, "notify"])];
+const STEP_GRANTS: readonly Grant[] = [sendTo([...STEP_FUNCTIONS, "notify"])];
 
 const CAMPAIGN_GRANTS: readonly Grant[] = [...STEP_GRANTS, sendTo(["advance-campaign"])];
 
@@ -35,7 +37,7 @@ const GRANTS: Readonly<Record<FunctionName, readonly Grant[]>> = {
   "advance-campaign": [...CAMPAIGN_GRANTS, readProviderSecrets],
   notify: [reachSinks],
   sweep: CAMPAIGN_GRANTS,
-  inspect: [reachClusters, readProviderSecrets],
+  inspect: [readProviderSecrets],
   replay: [readDeadLetters, sendTo(QUEUES)],
 };
 
@@ -67,7 +69,7 @@ export function clusterRights({ config, region }: Stack): Statement[] {
 }
 
 export function reachesClusters(name: FunctionName): boolean {
-  return GRANTS[name].includes(reachClusters);
+  return name !== "notify" && name !== "replay";
 }
 
 function consume(stack: Stack, queue: QueueName): Statement[] {
@@ -92,7 +94,8 @@ function readDeadLetters(stack: Stack): Statement[] {
   );
 }
 
-function reachClusters(stack: Stack): Statement[] {
+/** For each function that `reachesClusters`. This grows with the fleet. */
+export function reachClusters(stack: Stack): Statement[] {
   const clusters = Object.values(stack.config.clusters ?? {});
   const foreign = new Set(clusters.flatMap(({ eks }) => eks?.roleArn ?? []));
   const kubeconfigs = clusters.flatMap(({ kubeconfigSecret }) => kubeconfigSecret ?? []);
@@ -114,6 +117,10 @@ function reachSinks(stack: Stack): Statement[] {
   const secrets = sinks.flatMap(({ slack, webhook }) => slack?.url ?? (webhook ? secretsOfHook(webhook) : []));
   return [
     ...allow(["sqs:SendMessage"], queues),
+    // A queue may be under a key of its owner's, whose ARN the config does not say. The key's own policy still decides.
+    ...allow(["kms:GenerateDataKey", "kms:Decrypt"], queues.length > 0 ? ["*"] : [], {
+      StringLike: { "kms:ViaService": "sqs.*" },
+    }),
     ...allow(
       ["events:PutEvents"],
       buses.map((bus) => (bus.startsWith("arn:") ? bus : arn("events", stack.region, `event-bus/${bus}`))),
@@ -140,9 +147,9 @@ function readSecrets({ region }: Stack, ids: readonly string[]): Statement[] {
   const secrets = [...new Set(ids)].flatMap<ReturnType<typeof arn> | string>((id) =>
     id.startsWith("arn:") ? [id, `${id}-??????`] : arn("secretsmanager", region, `secret:${id}-??????`),
   );
-  const forThese = {
-    StringLike: { "kms:ViaService": "secretsmanager.*", "kms:EncryptionContext:SecretARN": secrets },
-  };
+  // Secrets Manager decrypts only what the first statement lets it read, so a long list need not be given twice.
+  const named = secrets.length <= MAX_SECRETS_IN_CONDITION && { "kms:EncryptionContext:SecretARN": secrets };
+  const forThese = { StringLike: { "kms:ViaService": "secretsmanager.*", ...named } };
   return [
     ...allow(["secretsmanager:GetSecretValue"], secrets),
     ...allow(["kms:Decrypt"], secrets.length > 0 ? ["*"] : [], forThese),

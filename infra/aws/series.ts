@@ -1,5 +1,12 @@
 // The metrics that alarms and the dashboard read.
-import { type DeadLetterQueueName, deadLetterQueue, type QueueName } from "../../shared/contract/functions.ts";
+
+import {
+  type DeadLetterQueueName,
+  deadLetterQueue,
+  type FunctionName,
+  type QueueName,
+} from "../../shared/contract/functions.ts";
+import { isLargeFleet } from "../../shared/hosts/lambda/fleet.ts";
 import { METRIC_NAMESPACE, type Metric } from "../../shared/hosts/lambda/metrics.ts";
 import { physicalName } from "./names.ts";
 import type { Stack } from "./stack.ts";
@@ -24,4 +31,14 @@ export function queueAge(stack: Stack, queue: QueueName): Series {
 
 function queueSeries(stack: Stack, name: string, queue: QueueName | DeadLetterQueueName): Series {
   return { namespace: "AWS/SQS", name, dimensions: { QueueName: physicalName(stack, queue) } };
+}
+
+export function functionSeries(stack: Stack, name: "Invocations" | "Errors" | "Throttles", of: FunctionName): Series {
+  return { namespace: "AWS/Lambda", name, dimensions: { FunctionName: physicalName(stack, of) } };
+}
+
+/** What the sweep's counts are alarmed on and graphed by: each cluster, or in a large fleet `undefined` for all. */
+export function clusterScopes({ config }: Stack): (string | undefined)[] {
+  const clusters = Object.keys(config.clusters ?? {});
+  return isLargeFleet(clusters.length) ? [undefined] : clusters;
 }

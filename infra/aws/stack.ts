@@ -11,6 +11,8 @@ export interface Stack {
   /** An SNS topic for the alarms. The stack makes its own without it. */
   readonly alarmTopic?: string;
   readonly permissionsBoundary?: string;
+  /** How many functions the stack may run at once. Default: what most accounts can. */
+  readonly concurrency?: number;
 }
 
 export interface Resource {

@@ -1,4 +1,5 @@
 import { ROUTERS } from "../../shared/adapters/routers/index.ts";
+import type { Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { type Rule, rule } from "../../shared/core/kubernetes/rbac.ts";
 import { same } from "../../shared/core/kubernetes/values.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
@@ -23,10 +24,19 @@ export const WORKLOAD_RULES: readonly Rule[] = [
   rule("autoscaling", "horizontalpodautoscalers", "get list"),
   rule("", "events", "create"),
   rule("", "resourcequotas persistentvolumeclaims", "list"),
-  ...distinct([...Object.values(TARGETS), ...Object.values(ROUTERS)].flatMap(({ rights }) => rights)),
+  ...distinct(
+    [...Object.values(TARGETS), ...Object.values(ROUTERS)].flatMap(({ rights, kind }) => withWatch(rights, kind)),
+  ),
   rule("argoproj.io", "rollouts", "get patch"),
   rule("argoproj.io", "rollouts/status", "patch"),
 ];
+
+/** `baton serve` watches every kind that can bear a mark. */
+function withWatch(rules: readonly Rule[], { plural }: Kind): Rule[] {
+  return rules.map((each) =>
+    each.resources.includes(plural) ? { ...each, verbs: [...new Set([...each.verbs, "watch"])] } : each,
+  );
+}
 
 function distinct(rules: readonly Rule[]): Rule[] {
   return rules.filter((each, index) => rules.findIndex((other) => same(each, other)) === index);

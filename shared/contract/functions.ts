@@ -31,7 +31,7 @@ export const FUNCTIONS: readonly FunctionEntry[] = [
   { name: "intake", trigger: { on: "queue", queue: "requests" }, timeoutSeconds: 30 },
   ...HOLDERS.map((name): FunctionEntry => ({ name, trigger: { on: "queue", queue: name }, timeoutSeconds: 30 })),
   { name: "notify", trigger: { on: "queue", queue: "notify" }, timeoutSeconds: 30 },
-  { name: "sweep", trigger: { on: "timer" }, timeoutSeconds: 55 },
+  { name: "sweep", trigger: { on: "timer" }, timeoutSeconds: 60 },
   { name: "replay", trigger: { on: "invoke" }, timeoutSeconds: 300 },
   { name: "inspect", trigger: { on: "invoke" }, timeoutSeconds: 60 },
 ];

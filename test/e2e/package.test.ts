@@ -95,8 +95,8 @@ test.concurrent("from npm pack into a project, it releases, and its types and sc
   const title = await run(project, process.execPath, ["-p", 'require("baton-rollouts/schemas/release.json").title']);
   expect(title).toBe("Release\n");
 
-  // light-my-request is there only to hold fauxqs to a version that supports Node 20.
-  const used = [...importedPackages(at("source/dist")), "light-my-request"];
+  // light-my-request is there only to hold fauxqs to a version that supports Node 20, and osls is run, not imported.
+  const used = [...importedPackages(at("source/dist")), "light-my-request", "osls"];
   expect(Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies).sort()).toEqual(used.sort());
 });
 

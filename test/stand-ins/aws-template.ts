@@ -1,7 +1,7 @@
 // Packages the stack, and reads its template as CloudFormation and IAM would.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runOsls } from "../../scripts/package-stack.ts";
+import { runOsls } from "../../cli/deploy/osls.ts";
 import { stackFrom } from "../../scripts/stack-options.ts";
 import { ACCOUNT } from "./aws.ts";
 

@@ -3,9 +3,10 @@ import { secretsOfHook } from "../../../shared/adapters/providers/needs.ts";
 import type { ProviderAccess } from "../../../shared/adapters/providers/provider.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
 import { Stop } from "../../exit.ts";
-import { withInstallation } from "../../installation.ts";
+import { stackOf, withInstallation } from "../../installation.ts";
 import type { Session } from "../../session.ts";
 import { checkCluster } from "./cluster.ts";
+import { checkEventBus } from "./event-bus.ts";
 import { type CheckResult, type Finding, skipped } from "./finding.ts";
 import { checkProvider, checkUncalled } from "./providers.ts";
 import { checkDeadLetters, checkQueues } from "./queues.ts";
@@ -26,7 +27,7 @@ export async function runChecks(session: Session, { queueUrl, group }: CheckOpti
     checkEngine(queueUrl ?? env.BATON_QUEUE_URL, env, access),
     ...clusters.map((cluster) => checkCluster(cluster, group)),
     clusters.length > 0 ? [] : [{ check: "clusters", ...skipped("neither a config nor a kubeconfig names one") }],
-    ...checkServices(session, access),
+    ...checkServices(session, access, stackOf(queueUrl ?? env.BATON_QUEUE_URL)?.region),
   ]);
   return findings.flat();
 }
@@ -58,7 +59,7 @@ async function checkEngine(
   );
 }
 
-function checkServices({ config }: Session, access: ProviderAccess): Promise<Finding>[] {
+function checkServices({ config }: Session, access: ProviderAccess, stackRegion?: string): Promise<Finding>[] {
   const { providers = {}, hooks = {}, events = {} } = config;
   const { readSecret } = access;
   return [
@@ -68,8 +69,13 @@ function checkServices({ config }: Session, access: ProviderAccess): Promise<Fin
     ...Object.entries(hooks).map(([name, each]) =>
       named(`hook ${name}`, checkUncalled(secretsOfHook(each), readSecret)),
     ),
-    ...Object.entries(events).map(([name, { slack, webhook }]) =>
-      named(`sink ${name}`, checkUncalled(webhook ? secretsOfHook(webhook) : slack ? [slack.url] : [], readSecret)),
+    ...Object.entries(events).map(([name, { slack, webhook, eventBridge }]) =>
+      named(
+        `sink ${name}`,
+        eventBridge
+          ? checkEventBus(eventBridge.bus, stackRegion)
+          : checkUncalled(webhook ? secretsOfHook(webhook) : slack ? [slack.url] : [], readSecret),
+      ),
     ),
   ];
 }

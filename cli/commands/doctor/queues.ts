@@ -43,6 +43,6 @@ async function readQueues(
 }
 
 function recreateHint({ stack }: Installation): string {
-  const command = stack ? `npm run deploy -- --stage ${stack.stage}` : "baton dev";
+  const command = stack ? `baton deploy --stage ${stack.stage}` : "baton dev";
   return `check BATON_QUEUE_URL and the network; the queues are made by: ${command}`;
 }

@@ -21,7 +21,7 @@ export interface Installation {
 export function readInstallation(env: NodeJS.ProcessEnv = process.env): Installation {
   const required = (name: string): string => {
     if (env[name]) return env[name];
-    throw new Error(`the environment variable ${name} is not set; deploy this function with: npm run deploy`);
+    throw new Error(`the environment variable ${name} is not set; deploy this function with: baton deploy`);
   };
   const write = (line: string): void => void process.stdout.write(line);
   return {

@@ -4,6 +4,7 @@ import { SECOND } from "../../contract/duration.ts";
 import type { Ports } from "../../engine/ports.ts";
 import { type SweepReport, sweep } from "../../engine/sweep/sweep.ts";
 import { watchTriggers } from "../../engine/sweep/watch-triggers.ts";
+import { clustersOfShard, isLargeFleet } from "./fleet.ts";
 import type { Installation } from "./installation.ts";
 import { type Counts, metricLine } from "./metrics.ts";
 
@@ -15,11 +16,14 @@ export function meteredSweep(
   ports: Ports,
   { stage, write }: Pick<Installation, "stage" | "write">,
 ): (event: unknown, context: Context) => Promise<SweepReport[]> {
-  return async (_, context) => {
+  return async (event, context) => {
+    const { names } = ports.clusters;
     const reports = await Promise.all(
-      ports.clusters.names.map(async (cluster) => {
+      clustersOfShard(names, Object(event)).map(async (cluster) => {
         const report = await sweepInTime(ports, cluster, context);
-        write(metricLine({ Stage: stage, Cluster: cluster }, countsOf(report), ports.now()));
+        write(
+          metricLine({ Stage: stage, Cluster: cluster }, countsOf(report), ports.now(), isLargeFleet(names.length)),
+        );
         if (report.triggered) await watchForRest(ports, cluster, context);
         return report;
       }),

@@ -166,6 +166,11 @@ describe("the packaged template", () => {
       expect(alarm(`dead-letters-${name}`).Dimensions).toEqual([{ Name: "QueueName", Value: `${PREFIX}${name}-dlq` }]);
       expect(alarm(`queue-age-${name}`).Dimensions).toEqual([{ Name: "QueueName", Value: PREFIX + name }]);
     }
+    for (const [name, MetricName] of [
+      ["errors-intake", "Errors"],
+      ["throttles-sweep", "Throttles"],
+    ])
+      expect(alarm(name)).toMatchObject({ MetricName, Statistic: "Sum", Threshold: 0, EvaluationPeriods: 1 });
     expect(alarm("unreachable-lab").MetricName).toBe("Unreachable");
     expect(alarm("stalled-prod-eu").MetricName).toBe("StalledReleases");
     expect(alarm("sweep-silent").TreatMissingData).toBe("breaching");
