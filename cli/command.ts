@@ -53,8 +53,8 @@ export function outputOption(): Option {
   return new Option("-o, --output <format>", "print the result as data").choices(["json", "yaml"]);
 }
 
-export function portOption(help: string): Option {
-  return new Option("--port <n>", `${help} (default: a free one)`).argParser(parseInteger(65_535));
+export function portOption(help: string, fallback = "a free one"): Option {
+  return new Option("--port <n>", `${help} (default: ${fallback})`).argParser(parseInteger(65_535));
 }
 
 export function queueOption(): Option {

@@ -1,7 +1,7 @@
 import { controlCampaign } from "../../shared/core/campaign/control.ts";
 import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import { type Instant, iso } from "../../shared/core/kubernetes/time.ts";
-import { isPausedByUser, pauseCondition } from "../../shared/core/model/pauses.ts";
+import { isPausedByUser } from "../../shared/core/model/pauses.ts";
 import {
   describeTarget,
   isAborting,
@@ -15,40 +15,17 @@ import { control } from "../../shared/core/release/commands/control.ts";
 import { isRollback } from "../../shared/core/release/commands/rollback-plan.ts";
 import { isCampaign, type Resource } from "../resource.ts";
 import type { AvailableAction } from "./api.ts";
+import { type Button, campaignConsequence, releaseConsequence } from "./consequences.ts";
 
-/** Each button, and its consequence for either kind of resource. */
-const ACTIONS = {
-  promoteFully: {
-    button: { command: { action: "PROMOTE", full: true }, label: "Promote fully" },
-    Release: "Skips every pause, analysis and gate that is left, and makes the new version the stable one.",
-    Campaign: "Skips every approval and bake that is left.",
-  },
-  pause: {
-    button: { command: { action: "PAUSE" }, label: "Pause" },
-    Release: "Holds the Release at its current step. Scaling and automatic aborts go on.",
-    Campaign: "Holds the Campaign and its Releases where they are.",
-  },
-  resume: {
-    button: { command: { action: "RESUME" }, label: "Resume" },
-    Release: "Lifts the hold. A pause step still runs its course.",
-    Campaign: "Lifts the hold. Approvals and bakes still apply.",
-  },
-  retry: {
-    button: { command: { action: "RESUME" }, label: "Retry" },
-    Release: "Starts this Release again from its first step.",
-    Campaign: "Keeps what has shipped, and releases the rest again.",
-  },
-  abort: {
-    button: { command: { action: "ABORT" }, label: "Abort" },
-    Release: "Sends all traffic back to the stable version, and then removes the canary.",
-    Campaign: "Aborts the Releases in flight, and starts no more. Clusters that are done keep the new versions.",
-  },
-  rollBack: {
-    button: { command: { action: "ROLLBACK" }, label: "Roll back" },
-    Release: "Starts a Release back to the version that this one replaced, with no steps.",
-    Campaign: "Stops the Campaign, and returns every cluster that it has changed to the old versions.",
-  },
-} as const;
+const BUTTONS: Readonly<Record<Button, Pick<AvailableAction, "command" | "label">>> = {
+  promote: { command: { action: "PROMOTE" }, label: "Promote" },
+  promoteFully: { command: { action: "PROMOTE", full: true }, label: "Promote fully" },
+  pause: { command: { action: "PAUSE" }, label: "Pause" },
+  resume: { command: { action: "RESUME" }, label: "Resume" },
+  retry: { command: { action: "RESUME" }, label: "Retry" },
+  abort: { command: { action: "ABORT" }, label: "Abort" },
+  rollBack: { command: { action: "ROLLBACK" }, label: "Roll back" },
+};
 
 /** The commands worth a button. Each is tried on the engine's own rules, so the page keeps no second set. */
 export function availableActions(
@@ -75,14 +52,20 @@ export function availableActions(
 function candidates(object: Resource, withRollback: boolean): AvailableAction[] {
   const { ending, orders } = object.status;
   const release = isCampaign(object) ? undefined : object;
-  const actions = [
-    !orders.full && (!release || isStepping(release)) && ACTIONS.promoteFully,
-    !ending && !isPausedByUser(object) && !(release && isPromoting(release)) && ACTIONS.pause,
-    !orders.retry && ((release ? isAborting(release) : ending) ? ACTIONS.retry : ACTIONS.resume),
-    ACTIONS.abort,
-    withRollback && ACTIONS.rollBack,
-  ].flatMap((each) => (each ? { ...each.button, consequence: release ? each.Release : each.Campaign } : []));
-  return [promotion(object), ...actions];
+  const buttons: (Button | false)[] = [
+    "promote",
+    !orders.full && (!release || isStepping(release)) && "promoteFully",
+    !ending && !isPausedByUser(object) && !(release && isPromoting(release)) && "pause",
+    !orders.retry && ((release ? isAborting(release) : ending) ? "retry" : "resume"),
+    "abort",
+    withRollback && "rollBack",
+  ];
+  return buttons
+    .filter((button) => button !== false)
+    .map((button) => ({
+      ...(button === "promote" ? promotion(object) : BUTTONS[button]),
+      ...(isCampaign(object) ? campaignConsequence(button, object) : releaseConsequence(button, object)),
+    }));
 }
 
 /** Whether this is the Release that a rollback of its target would undo, with no other at work on it. */
@@ -93,19 +76,9 @@ function canRollBack(release: Release, releases: readonly StoredRelease[]): bool
 }
 
 /** The command names its step, so that a confirmation that was left open cannot end a later pause. */
-function promotion(object: Resource): AvailableAction {
+function promotion(object: Resource): Pick<AvailableAction, "command" | "label"> {
+  const { command, label } = BUTTONS.promote;
   const { step } = object.status;
-  const number = (step ?? 0) + 1;
-  const command = { action: "PROMOTE", step: isCampaign(object) ? (step ?? 0) : step } as const;
-  if (isCampaign(object) && awaitsApproval(object))
-    return { command, label: "Approve", consequence: `Starts wave ${number}.` };
-  const ends = isCampaign(object)
-    ? `Ends the bake of wave ${number} now.`
-    : `Ends step ${number} now, and goes on to the next.`;
-  const inconclusive = pauseCondition(object, "InconclusiveAnalysis");
-  return {
-    command,
-    label: "Promote",
-    consequence: inconclusive ? "Goes on without the metric that is inconclusive." : ends,
-  };
+  if (!isCampaign(object)) return { command: { ...command, step }, label };
+  return { command: { ...command, step: step ?? 0 }, label: awaitsApproval(object) ? "Approve" : label };
 }

@@ -1,10 +1,12 @@
 // What passes between the server and the page. Objects of a cluster never do: they hold pod templates.
+
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import type { CellState } from "../../shared/contract/campaign-status.ts";
 import type { CommandEntry } from "../../shared/contract/history.ts";
 import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { ReleaseCommand } from "../../shared/contract/requests.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
+import type { Concern } from "../output/concern.ts";
 
 export interface Address {
   readonly kind: "Release" | "Campaign";
@@ -13,13 +15,33 @@ export interface Address {
   readonly name: string;
 }
 
+/** The parts of the list, from the top. */
+export const GROUPS = ["trouble", "person", "running", "recent"] as const;
+
+export type Group = (typeof GROUPS)[number];
+
 export interface Summary {
   readonly address: Address;
   readonly phase: Phase | "Replaced" | "RolledBack" | "Unreadable";
   readonly active: boolean;
+  readonly group: Group;
+  readonly concerns: readonly Concern[];
   /** When it began or, once it is over, when it ended. */
   readonly since: Instant;
   readonly progress: string;
+  /** As the command line takes them: `deploy/web`. A Campaign has several. */
+  readonly targets: readonly string[];
+  /** The new ones. */
+  readonly images: readonly string[];
+  /** What else a search is to find it by, such as the old images, and a Campaign's clusters. */
+  readonly keywords: readonly string[];
+}
+
+export interface Filter {
+  /** Words that must all be found. */
+  readonly search?: string;
+  /** A phase, or a group. */
+  readonly phase?: string;
 }
 
 export type Command = Pick<ReleaseCommand, "action" | "full" | "step" | "force">;
@@ -29,6 +51,15 @@ export interface AvailableAction {
   readonly command: Command;
   readonly label: string;
   readonly consequence: string;
+  /** What will run, and where. */
+  readonly facts: readonly Fact[];
+  /** It discards something, or ships to everyone. */
+  readonly grave: boolean;
+}
+
+export interface Fact {
+  readonly label: string;
+  readonly values: readonly string[];
 }
 
 export interface HistoryLine {
@@ -38,6 +69,10 @@ export interface HistoryLine {
 
 export interface Common extends Summary {
   readonly message: string;
+  /** What is wrong, beyond what the message says. */
+  readonly findings: readonly string[];
+  readonly noEngine?: string;
+  readonly origin: Pick<CommandEntry, "action" | "actor" | "reason"> & { readonly at: Instant };
   readonly actions: readonly AvailableAction[];
   readonly history: readonly HistoryLine[];
 }
@@ -101,6 +136,8 @@ export interface ClusterState {
   /** When the cluster last answered. */
   readonly readAt?: Instant;
   readonly problem?: string;
+  /** A read is long overdue, though none has failed. */
+  readonly slow?: boolean;
 }
 
 export interface Board {
@@ -108,6 +145,7 @@ export interface Board {
   /** Where commands go. Without one they are carried out directly. */
   readonly queueUrl?: string;
   readonly clusters: readonly ClusterState[];
+  /** All that is active or in trouble, and of the rest the latest that pass the filter. */
   readonly summaries: readonly Summary[];
   /** The resource that the page asked for, if it exists. */
   readonly detail?: Detail;

@@ -1,12 +1,15 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 
 export class Refusal extends Error {
   readonly status: number;
+  /** More fields for the reply. */
+  readonly more: object;
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, more: object = {}) {
     super(message);
     this.status = status;
+    this.more = more;
   }
 }
 
@@ -39,9 +42,14 @@ export function checkOrigin({ method, headers: { host = "", origin } }: Incoming
     throw new Refusal(403, "the dashboard answers only its own page");
 }
 
-export function checkToken({ headers: { authorization = "" } }: IncomingMessage, token: string): void {
+/**
+ * Takes the token, or a proof of it that is good for this run only. The page sends only proofs, since it keeps asking
+ * while no dashboard runs, when anyone on the machine could listen on its port.
+ */
+export function checkToken({ headers: { authorization = "" } }: IncomingMessage, token: string, run: string): void {
   // Digests are of one length, which the comparison needs.
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`)))
-    throw new Refusal(401, "this address lacks the current token; open the one that baton dashboard printed");
+  const proof = createHmac("sha256", token).update(run).digest("hex");
+  if (![token, proof].some((each) => timingSafeEqual(digest(authorization), digest(`Bearer ${each}`))))
+    throw new Refusal(401, "this address lacks the current token; open the one that baton dashboard printed", { run });
 }

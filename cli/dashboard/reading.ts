@@ -1,3 +1,4 @@
+import { ifStatus } from "../../shared/adapters/kube/errors.ts";
 import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
@@ -12,7 +13,10 @@ const MAX_UNARCHIVED = 100;
 const CHECK_INTERVAL_PER_TARGET = 250;
 
 export async function readAll(inspector: Inspector, namespace: string | undefined): Promise<Listing> {
-  const [releases, campaigns] = await Promise.all([inspector.releases(namespace), inspector.campaigns(namespace)]);
+  const [releases, campaigns] = await Promise.all([
+    inspector.releases(namespace),
+    inspector.campaigns(namespace).catch(ifStatus(403, [])),
+  ]);
   return { releases, campaigns };
 }
 
@@ -72,7 +76,7 @@ function hasSucceeded({ status }: StoredResource): boolean {
   return status?.phase === "Succeeded";
 }
 
-function isChosen({ kind, metadata }: StoredResource, chosen?: Partial<Address>): boolean {
+export function isChosen({ kind, metadata }: StoredResource, chosen?: Partial<Address>): boolean {
   return (
     chosen !== undefined &&
     kind === chosen.kind &&

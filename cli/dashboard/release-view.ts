@@ -1,11 +1,10 @@
 import { differences } from "../../shared/core/kubernetes/differences.ts";
+import { containerAt, imageChanges } from "../../shared/core/model/images.ts";
 import { describeTarget, type Release } from "../../shared/core/model/release.ts";
 import { metricsOf } from "../output/release.ts";
 import { stepProgress } from "../output/steps.ts";
 import type { Change, Common, ReleaseDetail } from "./api.ts";
 import { recordOf } from "./summary.ts";
-
-const IMAGE = /^spec\.(?:containers|initContainers)\[([^\]]+)\]\.image$/;
 
 export function releaseDetail(release: Release): Omit<ReleaseDetail, keyof Common> {
   const { weight, pods, attempt, warnings = [] } = release.status;
@@ -26,9 +25,13 @@ export function releaseDetail(release: Release): Omit<ReleaseDetail, keyof Commo
 }
 
 /** Any field but an image may hold a secret, as env and args often do, so it is only named. */
-function changesOf({ status: { templates } }: Release): Change[] {
-  return (templates ? differences(templates.stable, templates.next) : []).map(({ path, from, to }) => {
-    const container = IMAGE.exec(path)?.[1];
-    return container ? { field: container, from: String(from), to: String(to) } : { field: path };
-  });
+function changesOf(release: Release): Change[] {
+  const { templates } = release.status;
+  const others = (templates ? differences(templates.stable, templates.next) : []).filter(
+    ({ path }) => !containerAt(path),
+  );
+  return [
+    ...imageChanges(release).map(({ container, from, to }) => ({ field: container, from, to })),
+    ...others.map(({ path }) => ({ field: path })),
+  ];
 }

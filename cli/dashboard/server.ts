@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -7,17 +7,19 @@ import { json } from "node:stream/consumers";
 import { messageOf } from "../../shared/contract/problems.ts";
 import { EXIT, explain, Stop } from "../exit.ts";
 import { printable } from "../output/terminal.ts";
-import type { Address, Board, Outcome } from "./api.ts";
+import type { Address, Board, Filter, Outcome } from "./api.ts";
 import type { Assets } from "./assets.ts";
 import { checkOrigin, checkToken, Refusal, SECURITY_HEADERS } from "./guard.ts";
+import type { Seat } from "./seats.ts";
 
 export interface Dashboard {
   readonly assets: Assets;
-  board(chosen: Partial<Address>): Promise<Board>;
+  board(query: Partial<Address> & Filter): Promise<Board>;
   submit(input: unknown): Promise<Outcome>;
 }
 
 export interface Serving {
+  readonly seat: Seat;
   /** With the token in its fragment, which a browser sends to nobody. */
   readonly url: string;
   stop(): void;
@@ -38,28 +40,38 @@ const TYPES: Readonly<Record<string, string>> = {
   ".svg": "image/svg+xml",
 };
 
-export async function serve(dashboard: Dashboard, port = 0): Promise<Serving> {
-  const token = randomBytes(24).toString("base64url");
-  const server = createServer(async (request, response) => {
-    const { status, type, body } = await answer(dashboard, token, request).catch(failure);
-    response.writeHead(status, { ...SECURITY_HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
-  });
-  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    throw new Stop(EXIT.couldNotAct, `could not listen on port ${port} (${messageOf(error)}); choose another --port`);
-  });
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/#token=${token}`,
-    stop: () => server.close().closeAllConnections(),
-  };
+/** Listens on the first of the seats whose port is free. Port 0 is any free one. */
+export async function serve(dashboard: Dashboard, seats: readonly Seat[]): Promise<Serving> {
+  const run = randomUUID();
+  let lastError = "";
+  for (const { port, token } of seats) {
+    const server = createServer(async (request, response) => {
+      const { status, type, body } = await answer(dashboard, token, run, request).catch(failure);
+      response.writeHead(status, { ...SECURITY_HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
+    });
+    try {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+    } catch (error) {
+      lastError = `could not listen on port ${port} (${messageOf(error)})`;
+      continue;
+    }
+    const seat = { port: (server.address() as AddressInfo).port, token };
+    return {
+      seat,
+      url: `http://127.0.0.1:${seat.port}/#token=${token}`,
+      stop: () => server.close().closeAllConnections(),
+    };
+  }
+  throw new Stop(EXIT.couldNotAct, `${lastError}; choose another --port`);
 }
 
-async function answer(dashboard: Dashboard, token: string, request: IncomingMessage): Promise<Reply> {
+async function answer(dashboard: Dashboard, token: string, run: string, request: IncomingMessage): Promise<Reply> {
   checkOrigin(request);
   const { pathname, searchParams } = new URL(`http://localhost${request.url}`);
   const name = pathname.slice(1) || "index.html";
   const asset = request.method === "GET" && dashboard.assets.get(name);
   if (asset) return { status: 200, type: TYPES[extname(name)] ?? "text/plain", body: asset };
-  checkToken(request, token);
+  checkToken(request, token, run);
   switch (`${request.method} ${pathname}`) {
     case "GET /api/board":
       return data(200, await dashboard.board(Object.fromEntries(searchParams)));
@@ -79,7 +91,7 @@ async function readBody(request: IncomingMessage): Promise<unknown> {
 }
 
 function failure(error: unknown): Reply {
-  if (error instanceof Refusal) return data(error.status, { error: error.message });
+  if (error instanceof Refusal) return data(error.status, { ...error.more, error: error.message });
   const { code, message } = explain(error);
   return data(code === EXIT.badInput ? 400 : 502, { error: message });
 }

@@ -7,6 +7,7 @@ import { explain } from "../exit.ts";
 import type { Address, ClusterState } from "./api.ts";
 import type { DashboardCluster } from "./clusters.ts";
 import { campaignChecker, readAll, readChanges } from "./reading.ts";
+import { wholeChosen } from "./whole.ts";
 
 export interface ClusterSnapshot extends ClusterState, Listing {}
 
@@ -27,6 +28,9 @@ export interface WatchOptions {
 /** How long one slow cluster may keep a page waiting for the others. */
 const SLOW_CLUSTER_WAIT = 400;
 
+/** A reading this much older than `refresh` is no longer called live. */
+const SLOW_AFTER = 8 * SECOND;
+
 /** Only a read of everything shows that something finished has been deleted. */
 const RESYNC_INTERVAL = 5 * MINUTE;
 
@@ -38,6 +42,8 @@ export function watch({ name, inspector }: DashboardCluster, { namespace, refres
   let latest: ClusterSnapshot = { name, releases: [], campaigns: [] };
   let reading: Promise<void> | undefined;
   const withCheckedCampaign = campaignChecker(inspector, now);
+  const patience = (work: Promise<void>): Promise<unknown> => Promise.race([work, sleep(SLOW_CLUSTER_WAIT)]);
+  const withWholeChosen = wholeChosen(inspector, patience);
   let dueAt = 0;
   let fullAt = 0;
   const read = async (chosen?: Partial<Address>): Promise<void> => {
@@ -59,8 +65,10 @@ export function watch({ name, inspector }: DashboardCluster, { namespace, refres
           reading = undefined;
         });
       }
-      if (reading) await Promise.race([reading, sleep(SLOW_CLUSTER_WAIT)]);
-      return latest;
+      if (reading) await patience(reading);
+      const listing = await withWholeChosen(latest, chosen?.cluster === name ? chosen : undefined);
+      const slow = latest.readAt !== undefined && now() - latest.readAt > refresh + SLOW_AFTER;
+      return { ...latest, ...listing, slow };
     },
     expire() {
       dueAt = 0;

@@ -4,7 +4,7 @@ import type { Stream, Terminal } from "./terminal.ts";
 
 /** The session, with a terminal on which each suggested command reaches the cluster that this command line did. */
 export function withPasteableOutput(session: Session): Session {
-  const complete = (text: string): string => withFlags(text, (each) => missingFlags(session, each));
+  const complete = (text: string): string => pasteable(session, text);
   const completing = (stream: Stream): Stream =>
     new Proxy(stream, {
       get(target, key) {
@@ -17,7 +17,13 @@ export function withPasteableOutput(session: Session): Session {
   return { ...session, terminal };
 }
 
-function missingFlags({ options, config }: Session, suggestion: Suggestion): string[] {
+/** Completes the commands in a text about this cluster. Without one, it is the cluster of the command line. */
+export function pasteable({ options, config }: Session, text: string, cluster?: string): string {
+  const aimed = cluster === undefined ? options : { ...options, cluster, context: undefined };
+  return withFlags(text, (each) => missingFlags({ options: aimed, config }, each));
+}
+
+function missingFlags({ options, config }: Pick<Session, "options" | "config">, suggestion: Suggestion): string[] {
   const { text, program } = suggestion;
   const flag = (name: string, value: string | undefined): string[] =>
     value === undefined || text.includes(` --${name} `) ? [] : [`--${name}`, value];

@@ -1,11 +1,13 @@
-// The page in a real browser, on model clusters. BATON_SCREENSHOTS names a folder to keep pictures in.
-import { join } from "node:path";
-import type { Browser, Locator, Page } from "playwright-core";
+// The page in a real browser, on model clusters.
+
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
+import { focused, openPage, PHONE, picture, region, shows, tabTo } from "../fixtures/browser.ts";
 import { holdAt } from "../fixtures/workloads.ts";
 import { findChromium, launchChromium } from "../sandbox/chromium.ts";
+import { scratchFolder } from "../sandbox/scratch-folder.ts";
 import { inProd, openStage, type Stage } from "../unit/dashboard/stage.ts";
 
 const chromium = findChromium();
@@ -39,50 +41,19 @@ describe.skipIf(!chromium)("the dashboard", () => {
 
   afterAll(() => Promise.all([browser?.close(), stage?.close()]));
 
-  /** Fails the test if the page throws, breaks its own policy or asks anyone else for anything. */
-  async function open(url: string): Promise<Page> {
-    const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, locale: "en-GB" });
-    page.setDefaultTimeout(20_000);
-    const faults: string[] = [];
-    page.on("pageerror", ({ message }) => faults.push(message));
-    page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
-    page.on("request", (call) => call.url().startsWith(new URL(url).origin) || faults.push(call.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(url);
-    return page;
-  }
-
-  const shows = (place: Locator, text: string | RegExp) =>
-    expect.poll(() => place.innerText(), { timeout: 20_000 }).toMatch(text);
-  const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-  const focused = (page: Page) => page.locator(":focus");
-
-  async function picture(page: Page, name: string): Promise<void> {
-    const folder = process.env.BATON_SCREENSHOTS;
-    if (!folder) return;
-    for (const colorScheme of ["dark", "light"] as const) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
-    }
-  }
-
-  async function tabTo(page: Page, target: Locator): Promise<void> {
-    const isThere = () => target.evaluate((element) => element === document.activeElement);
-    for (let presses = 0; presses < 30 && !(await isThere()); presses++) await page.keyboard.press("Tab");
-    expect(await isThere()).toBe(true);
-    expect(await target.evaluate((element) => getComputedStyle(element).outlineStyle)).toBe("solid");
-  }
+  const open = (url: string) => openPage(browser, url);
 
   it("takes a command by keyboard alone, and keeps the focus where it belongs", async () => {
     const page = await open(dashboard.url);
     const dialog = page.getByRole("dialog");
-    await tabTo(page, page.getByRole("link", { name: "search-v2" }));
+    await shows(region(page, "Needs a person"), "search-v2");
+    await tabTo(page, page.getByRole("searchbox"), 1);
+    await page.keyboard.type("search");
+    await page.keyboard.press("ArrowDown");
+    await shows(focused(page), /^search-v2/);
     await page.keyboard.press("Enter");
-    await shows(page.getByRole("main"), /search-v2\s+Paused/);
-    await tabTo(page, page.getByRole("button", { name: "Promote", exact: true }));
+    await shows(page.locator("main:focus"), /search-v2\s+Paused/);
+    await tabTo(page, page.getByRole("button", { name: "Promote", exact: true }), 1);
 
     await page.keyboard.press("Enter");
     await shows(dialog, `It is sent to the queue ${new URL(queueUrl).origin}/…/baton-requests`);
@@ -91,28 +62,30 @@ describe.skipIf(!chromium)("the dashboard", () => {
     expect(stage.release("search-v2")?.status.phase).toBe("Paused");
 
     await page.keyboard.press("Enter");
-    await shows(dialog, "Ends step 2 now");
+    await shows(dialog, /Ends step 2 now.*ships to everyone.*Will run\s+search:2\s+In place of\s+search:1/s);
     await page.keyboard.type("looks fine");
     await picture(page, "confirmation");
     await page.keyboard.press("Enter");
+    await page.keyboard.press("Enter");
     await shows(dialog.getByRole("status"), "Applied");
     await shows(page.locator(".heading"), "Succeeded");
-    await shows(focused(page), /^Close$/);
-    await page.keyboard.press("Enter");
+    await page.keyboard.press("Escape");
     await shows(page.locator("main:focus"), /PROMOTE by on-call .*"looks fine"/);
     await shows(region(page, "Recent"), "search-v2");
   });
 
-  it("aborts directly, and shows the reason as text", async () => {
+  it("aborts directly, keeps the verdict in sight after a double click, and shows the reason as text", async () => {
     const page = await open((await stage.dashboard()).link(inProd("cart-v2")));
     const markup = "<img src=x onerror=alert(1)>";
     await page.getByRole("button", { name: "Abort" }).click();
     await shows(page.getByRole("dialog"), "carried out directly");
     await page.getByLabel("Reason").fill(`${markup}\u202e`);
-    await page.getByRole("dialog").getByRole("button", { name: "Abort" }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Abort" }).dblclick();
+    await shows(page.getByRole("dialog").getByRole("status"), "Applied");
     await shows(page.locator(".heading"), /Aborted\s+Retry$/);
     await shows(region(page, "History"), `"${markup}\ufffd"`);
     expect(await page.locator("img").count()).toBe(0);
+    expect(stage.release("cart-v2")?.status.history.filter(({ action }) => action === "ABORT")).toHaveLength(1);
   });
 
   it("shows what a rollback would discard, and goes back only when forced", async () => {
@@ -155,11 +128,35 @@ describe.skipIf(!chromium)("the dashboard", () => {
     expect(await background()).toBe("rgb(21, 24, 29)");
   });
 
+  it("sets a value that only just fails apart from its limit", async () => {
+    const metrics = [{ name: "success", provider: "numbers", query: "0.99997,0.99995,0.99996,0.99989", min: 0.9999 }];
+    await stage.start(queueUrl, "login", [{ setWeight: 20 }, { analysis: { interval: 1, count: 9, metrics } }]);
+    await stage.reaches("login-v2", "Aborted");
+    const page = await open(dashboard.link(inProd("login-v2")));
+    const chart = page.getByRole("figure", { name: "success" });
+    await shows(chart, "Failed at 0.99989 (min 0.9999)");
+    await shows(region(page, "In trouble"), /login-v2\s+Aborted/);
+    const [point, limit] = [
+      await chart.locator("circle.fail").getAttribute("cy"),
+      await chart.locator(".limit line").getAttribute("y1"),
+    ];
+    expect(Number(point) - Number(limit)).toBeGreaterThan(5);
+    await picture(page, "metric");
+    await page.setViewportSize(PHONE);
+    await chart.scrollIntoViewIfNeeded();
+    await picture(page, "phone-metric");
+  });
+
   it("shows a Campaign's grid, approves a wave and leads to its Releases", async () => {
     const page = await open(dashboard.link(inProd("spring", "Campaign")));
     const waves = region(page, "Waves");
     await shows(waves, /staging\s+Succeeded\s+Succeeded.*waits for approval\s+prod\s+Waiting\s+Waiting/s);
     await page.getByRole("button", { name: "Approve" }).click();
+    await shows(
+      page.getByRole("dialog"),
+      /Starts wave 2 of 2.*Reaches\s+prod\s+Will run\s+deploy\/shelf: shelf:2, deploy\/till: till:2/s,
+    );
+    await picture(page, "approval");
     await page.getByRole("dialog").getByRole("button", { name: "Approve" }).click();
     await shows(page.getByRole("dialog"), "Applied");
     await page.keyboard.press("Escape");
@@ -167,7 +164,7 @@ describe.skipIf(!chromium)("the dashboard", () => {
     await shows(page.getByRole("figure", { name: "failed-orders" }), "Latest");
     await picture(page, "campaign");
     await waves.getByRole("link").first().click();
-    await shows(page.locator(".facts"), /Deployment shop\/shelf\s+in staging/);
+    await shows(page.locator(".place"), /Deployment shop\/shelf\s+in staging/);
   });
 
   it("names a cluster that is gone and shows the others, and says when it is no longer live itself", async () => {
@@ -175,10 +172,49 @@ describe.skipIf(!chromium)("the dashboard", () => {
     const page = await open(own.link(inProd("checkout-v2")));
     await stage.clusters.spare.stop();
     await shows(region(page, "Clusters"), /prod\s+Live.*spare\s+Unavailable\s+Could not connect/s);
-    await shows(region(page, "Active"), "checkout-v2");
+    await shows(region(page, "In progress"), /checkout-v2\s+\dm left/);
+    await shows(page.getByRole("banner"), "2 of 3 clusters live");
     await own.stop();
     await shows(page.getByRole("alert"), "Not live");
     await picture(page, "trouble");
+  });
+
+  it("is not live while its server hangs, and is again once that answers", async () => {
+    const page = await open(dashboard.link(inProd("checkout-v2")));
+    await shows(page.getByRole("banner"), /Live$/);
+    let answer = (): void => {};
+    const held = new Promise<void>((resolve) => {
+      answer = resolve;
+    });
+    await page.route("**/api/board*", (route) => held.then(() => route.continue().catch(() => {})));
+    await shows(page.getByRole("alert"), /Not live since.*stopped answering/);
+    expect(await page.locator("body").innerText()).not.toContain("Live");
+    answer();
+    await shows(page.getByRole("banner"), /Live$/);
+  });
+
+  it("carries on when its server is started again, never sends the token itself, and can be shut out", async () => {
+    const state = await scratchFolder();
+    onTestFinished(state.remove);
+    const start = (...args: string[]) => stage.dashboard(args, { XDG_STATE_HOME: state.path });
+    const first = await start();
+    const page = await open(first.link(inProd("checkout-v2")));
+    const sent = new Set<string>();
+    page.on("request", (call) => call.url().includes("/api/") && sent.add(call.headers().authorization));
+    await shows(page.getByRole("banner"), /Live$/);
+    await first.stop();
+    await shows(page.getByRole("alert"), "Not live");
+    const sentWhileDown = [...sent];
+
+    const second = await start();
+    await shows(page.getByRole("banner"), /Live$/);
+    expect(sent).not.toContain(first.headers.authorization);
+    for (const authorization of sentWhileDown)
+      expect((await fetch(`${second.origin}/api/board`, { headers: { authorization } })).status).toBe(401);
+
+    await second.stop();
+    await start("--new-token");
+    await shows(page.getByRole("alert"), "lacks the current token");
   });
 
   it("shows nothing without the token", async () => {

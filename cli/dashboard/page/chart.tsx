@@ -1,10 +1,11 @@
 import type { Measurement, MetricRecord } from "../../../shared/contract/analysis-status.ts";
-import { capital, clock, figure } from "./format.ts";
+import { figure, figurePair, rangeOf } from "../../../shared/contract/figures.ts";
+import { capital, clock } from "./format.ts";
 import { State } from "./state.tsx";
 
 const WIDTH = 360;
 const HEIGHT = 104;
-const PLOT = { left: 6, right: 284, top: 10, bottom: 82 };
+const PLOT = { left: 6, right: 268, top: 10, bottom: 82 };
 const LINE_HEIGHT = 12;
 
 const RESULTS: Readonly<Record<Measurement["result"], string>> = {
@@ -29,14 +30,22 @@ export function Charts({ metrics }: { metrics: readonly MetricRecord[] }) {
 function Chart({ metric }: { metric: MetricRecord }) {
   const { name, verdict, limit, dryRun, detail, measurements } = metric;
   const latest = measurements.at(-1);
+  const failed = measurements.findLast(({ result }) => result === "fail");
   return (
-    <figure aria-label={name}>
+    <figure aria-label={name} class={verdict}>
       <figcaption>
         <strong>{dryRun ? `${name} (dry run)` : name}</strong>
         <State is={verdict} />
-        <small class="dim">
-          {latest ? `Latest ${reading(latest)}` : "Not measured yet"} ({limit})
-        </small>
+        {failed && (
+          <small class={verdict === "passed" ? "dim" : "state bad"}>
+            {verdict === "passed" ? "Passed in spite of" : "Failed at"} {reading(failed, metric)} ({limit})
+          </small>
+        )}
+        {(!failed || failed !== latest) && (
+          <small class="dim">
+            {latest ? `Latest ${reading(latest, metric)}` : "Not measured yet"} {!failed && `(${limit})`}
+          </small>
+        )}
       </figcaption>
       {latest && <Plot metric={metric} />}
       {detail && verdict !== "passed" && <small class="dim">{capital(detail)}</small>}
@@ -44,18 +53,17 @@ function Chart({ metric }: { metric: MetricRecord }) {
   );
 }
 
-function reading({ value, stable, result }: Measurement): string {
+function reading({ value, stable, result }: Measurement, { min, max }: MetricRecord): string {
   if (value === undefined) return RESULTS[result];
-  return stable === undefined ? figure(value) : `${figure(value)} against stable's ${figure(stable)}`;
+  return stable === undefined ? figure(value, min, max) : figurePair(value, stable).join(" against stable's ");
 }
 
-/** One scale for the values, the limits and zero, so that the distance to a limit can be read off. */
+/** One scale for the values and the limits, so that the distance to a limit can be read off. */
 function scaleOf({ measurements, min, max }: MetricRecord) {
-  const all = [0, min, max, ...measurements.flatMap(({ value, stable }) => [value, stable])];
-  const known = all.filter((each) => each !== undefined);
-  const low = Math.min(...known);
-  const span = Math.max(...known) - low || 1;
+  const { low, span } = rangeOf([min, max, ...measurements.flatMap(({ value, stable }) => [value, stable])]);
   return {
+    // The axis is at zero or, on a scale that leaves zero out, at its foot.
+    axis: low <= 0 && low + span >= 0 ? 0 : low,
     x: (index: number) => PLOT.left + ((PLOT.right - PLOT.left) * index) / Math.max(1, measurements.length - 1),
     y: (value: number) => PLOT.bottom - ((PLOT.bottom - PLOT.top) * (value - low)) / span,
   };
@@ -63,7 +71,7 @@ function scaleOf({ measurements, min, max }: MetricRecord) {
 
 function Plot({ metric }: { metric: MetricRecord }) {
   const { measurements, min, max } = metric;
-  const { x, y } = scaleOf(metric);
+  const { axis, x, y } = scaleOf(metric);
   // A measurement without a value breaks the line.
   const trace = (series: "value" | "stable"): string =>
     measurements
@@ -74,13 +82,19 @@ function Plot({ metric }: { metric: MetricRecord }) {
       )
       .join("");
   const stable = measurements.findLast((each) => each.stable !== undefined)?.stable;
-  const zeroIsClear = [min, max, stable].every((each) => each === undefined || Math.abs(y(each) - y(0)) > LINE_HEIGHT);
+  const axisIsClear = [min, max, stable].every(
+    (each) => each === undefined || Math.abs(y(each) - y(axis)) > LINE_HEIGHT,
+  );
   const times = [measurements[0], measurements.slice(1).at(-1)].map((each) => each && clock(each.at));
   return (
-    <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} role="img" aria-label={measurements.map(reading).join(", ")}>
-      <Rule kind="axis" y={y(0)} label={zeroIsClear ? "0" : ""} />
-      {min !== undefined && <Rule kind="limit" y={y(min)} label={`min ${figure(min)}`} />}
-      {max !== undefined && <Rule kind="limit" y={y(max)} label={`max ${figure(max)}`} />}
+    <svg
+      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+      role="img"
+      aria-label={measurements.map((each) => reading(each, metric)).join(", ")}
+    >
+      <Rule kind="axis" y={y(axis)} label={axisIsClear ? figure(axis, min, max) : ""} />
+      {min !== undefined && <Rule kind="limit" y={y(min)} label={`min ${min}`} />}
+      {max !== undefined && <Rule kind="limit" y={y(max)} label={`max ${max}`} />}
       {stable !== undefined && (
         <text x={PLOT.right + 10} y={y(stable) + 4}>
           stable
@@ -93,10 +107,10 @@ function Plot({ metric }: { metric: MetricRecord }) {
           key={index}
           class={each.result}
           cx={x(index)}
-          cy={y(each.value ?? 0)}
+          cy={y(each.value ?? axis)}
           r={each.result === "fail" ? 4 : 2.5}
         >
-          <title>{`${clock(each.at)}: ${reading(each)}`}</title>
+          <title>{`${clock(each.at)}: ${reading(each, metric)}`}</title>
         </circle>
       ))}
       <text x={0} y={HEIGHT - 3}>

@@ -22,7 +22,7 @@ const DIRECTLY = "It is carried out directly from this machine. Later steps stil
 /** A native modal dialog, so the browser keeps the focus inside it and closes it on Escape. */
 export function Confirmation({ address, action, queueUrl, onClose }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
-  const dismiss = useRef<HTMLButtonElement>(null);
+  const verdict = useRef<HTMLParagraphElement>(null);
   const [reason, setReason] = useState("");
   const [progress, setProgress] = useState<Progress>({ stage: "asking" });
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -43,7 +43,9 @@ export function Confirmation({ address, action, queueUrl, onClose }: Props) {
   };
   const submit = (event: Event): void => {
     event.preventDefault();
-    dismiss.current?.focus();
+    if (!asking) return;
+    // Not on Close, where a second Enter would take the verdict away unread.
+    verdict.current?.focus();
     setProgress({ stage: "sending" });
     sendCommand({ ...address, ...action.command, force: force || undefined, reason: reason.trim() || undefined }).then(
       (outcome) => setProgress({ stage: "judged", outcome }),
@@ -51,12 +53,29 @@ export function Confirmation({ address, action, queueUrl, onClose }: Props) {
     );
   };
   return (
-    <dialog ref={dialog} onCancel={close} aria-labelledby="question" aria-describedby="consequence">
+    <dialog
+      ref={dialog}
+      onCancel={close}
+      aria-labelledby="question"
+      aria-describedby="consequence"
+      onClickCapture={ignoreRepeat}
+      onKeyDownCapture={ignoreRepeat}
+    >
       <form onSubmit={submit}>
         <h2 id="question">
           {action.label}: {titleOf(address)} in {address.cluster} / {address.namespace}
         </h2>
         <p id="consequence">{action.consequence}</p>
+        {action.facts.length > 0 && (
+          <dl class="outcome">
+            {action.facts.map(({ label, values }) => (
+              <div key={label}>
+                <dt>{label}</dt>
+                <dd>{values.join(", ")}</dd>
+              </div>
+            ))}
+          </dl>
+        )}
         {preview && (
           <p class={`preview ${preview.result === "refused" ? "bad" : ""}`}>{capital(preview.detail ?? "")}</p>
         )}
@@ -76,26 +95,28 @@ export function Confirmation({ address, action, queueUrl, onClose }: Props) {
           <input value={reason} maxLength={500} disabled={!asking} onInput={(e) => setReason(e.currentTarget.value)} />
         </label>
         <small class="dim">{queueUrl ? `It is sent to the queue ${queueUrl}` : DIRECTLY}</small>
-        <p role="status">
-          <Report progress={progress} />
-        </p>
         <footer>
-          <button ref={dismiss} type="button" onClick={close}>
+          <button type="button" onClick={close}>
             {asking ? "Cancel" : "Close"}
           </button>
-          {asking && (
-            <button type="submit" class={isDestructive(action) ? "grave" : "primary"}>
-              {action.label}
-            </button>
-          )}
+          <button type="submit" class={action.grave ? "grave" : "primary"} disabled={!asking}>
+            {action.label}
+          </button>
         </footer>
+        <p ref={verdict} role="status" tabIndex={-1}>
+          <Report progress={progress} />
+        </p>
       </form>
     </dialog>
   );
 }
 
-function isDestructive({ command: { action, full } }: AvailableAction): boolean {
-  return action === "ABORT" || action === "ROLLBACK" || full === true;
+/** The second half of a double click, or an Enter that is held down, was meant for the button before. */
+function ignoreRepeat(event: MouseEvent | KeyboardEvent): void {
+  const onButton = event.target instanceof HTMLButtonElement;
+  if (!(event instanceof KeyboardEvent ? event.repeat && event.key === "Enter" : onButton && event.detail > 1)) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function Report({ progress }: { progress: Progress }) {

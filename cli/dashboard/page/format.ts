@@ -1,6 +1,13 @@
-import { formatDuration } from "../../../shared/contract/duration.ts";
+import { formatAge } from "../../../shared/contract/duration.ts";
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
-import type { Address } from "../api.ts";
+import type { Address, Group } from "../api.ts";
+
+export const GROUP_TITLES: Readonly<Record<Group, string>> = {
+  trouble: "In trouble",
+  person: "Needs a person",
+  running: "In progress",
+  recent: "Recent",
+};
 
 /** The resource's NAME on the command line. */
 export function titleOf({ kind, name }: Address): string {
@@ -9,7 +16,7 @@ export function titleOf({ kind, name }: Address): string {
 
 /** An age in its largest unit only, such as "3h ago". */
 export function ago(then: Instant, now: Instant): string {
-  return `${/^\d+\D/.exec(formatDuration(now - then))?.[0]} ago`;
+  return `${formatAge(now - then)} ago`;
 }
 
 export function clock(time: Instant | string): string {
@@ -23,10 +30,6 @@ export function day(time: Instant): string {
 /** The engine writes its times in UTC, to the millisecond. */
 export function withLocalTimes(text: string): string {
   return text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => `${day(Date.parse(time))} ${clock(time)}`);
-}
-
-export function figure(value: number): string {
-  return String(Number(value.toPrecision(4)));
 }
 
 export function capital(text: string): string {

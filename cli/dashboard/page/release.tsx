@@ -12,14 +12,14 @@ export function ReleaseBody({ release, now }: { release: ReleaseDetail; now: Ins
   return (
     <>
       {warnings.map((warning) => (
-        <p key={warning} class="notice waiting">
+        <p key={warning} class="notice person">
           {warning}
         </p>
       ))}
       <Facts release={release} />
       <section aria-label="Steps">
         <h2>{attempt > 1 ? `Steps of attempt ${attempt}` : "Steps"}</h2>
-        <ol class="steps">
+        <ol class={`steps ${release.group}`}>
           {steps.map((step, index) => (
             <li key={index} class={step.state} aria-current={step.state === "current" ? "step" : undefined}>
               <span class="mark" role="img" aria-label={step.state}>
@@ -48,14 +48,9 @@ function timing({ state, began, ends }: StepView, now: Instant): string {
   return ends === undefined ? `for ${formatDuration(now - began)}` : `${formatDuration(ends - now)} left`;
 }
 
-function Facts({ release: { address, target, changes, weight, pods, active } }: { release: ReleaseDetail }) {
+function Facts({ release: { changes, weight, pods, active, group } }: { release: ReleaseDetail }) {
   return (
     <dl class="facts">
-      <div>
-        <dt>Target</dt>
-        <dd>{target}</dd>
-        <dd class="dim">in {address.cluster}</dd>
-      </div>
       {changes.length > 0 && (
         <div>
           <dt>Change</dt>
@@ -85,7 +80,7 @@ function Facts({ release: { address, target, changes, weight, pods, active } }: 
           <dd>
             Stable {pods.stable.ready} of {pods.stable.desired}
           </dd>
-          <dd>
+          <dd class={group === "trouble" && pods.canary.ready < pods.canary.desired ? "state bad" : undefined}>
             Canary {pods.canary.ready} of {pods.canary.desired}
           </dd>
         </div>
@@ -95,5 +90,5 @@ function Facts({ release: { address, target, changes, weight, pods, active } }: 
 }
 
 function describeChange({ field, from, to }: Change): string {
-  return to === undefined ? field : `${field}: ${from} → ${to}`;
+  return to === undefined ? field : `${field}: ${from ? `${from} ` : ""}→ ${to}`;
 }

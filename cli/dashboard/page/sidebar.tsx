@@ -1,77 +1,51 @@
+import { listed } from "../../../shared/contract/problems.ts";
 import type { Instant } from "../../../shared/core/kubernetes/time.ts";
-import type { Address, Board, ClusterState, Summary } from "../api.ts";
-import { ago, capital, titleOf } from "./format.ts";
-import { linkTo } from "./location.ts";
-import { State } from "./state.tsx";
+import type { Board, ClusterState } from "../api.ts";
+import { matching } from "../filter.ts";
+import { ago, capital } from "./format.ts";
+import { List } from "./list.tsx";
+import type { Place } from "./location.ts";
+import { Search } from "./search.tsx";
 
-export function Sidebar({ board, live, chosen }: { board: Board; live: boolean; chosen: Address | undefined }) {
-  const { summaries, clusters, now } = board;
-  const here = chosen && linkTo(chosen);
-  const group = (title: string, active: boolean) => {
-    const members = summaries.filter((each) => each.active === active);
-    return (
-      <section aria-label={title}>
-        <h2>{title}</h2>
-        {members.length === 0 && <p class="dim">None</p>}
-        <ul>
-          {members.map((each) => (
-            <Entry key={linkTo(each.address)} summary={each} here={here} now={now} />
-          ))}
-        </ul>
-      </section>
-    );
-  };
+export function Sidebar({ board, live, place: { chosen, filter } }: { board: Board; live: boolean; place: Place }) {
+  const { clusters, now } = board;
+  const summaries = board.summaries.filter(matching(filter));
+  const missing = clusters.filter(({ problem, readAt }) => problem || !readAt).map(({ name }) => name);
+  const filtered = Boolean(filter.search || filter.phase);
   return (
-    <nav>
-      <section aria-label="Clusters">
-        <h2>Clusters</h2>
-        <ul>
-          {clusters.map((cluster) => (
-            <Cluster key={cluster.name} cluster={cluster} live={live} now={now} />
-          ))}
-        </ul>
-      </section>
-      {group("Active", true)}
-      {group("Recent", false)}
+    <nav aria-label="Releases">
+      <Search filter={filter} />
+      <div class="scroller" tabIndex={-1}>
+        <div role="status">
+          {missing.length > 0 && (
+            <p class="notice person">No word from {listed(missing)}, so this list may lack something.</p>
+          )}
+          {summaries.length === 0 && <p class="dim">{filtered ? "Nothing matches." : "No Releases."}</p>}
+        </div>
+        <List summaries={summaries} chosen={chosen} now={now} />
+        <section aria-label="Clusters">
+          <h2>Clusters</h2>
+          <ul>
+            {clusters.map((cluster) => (
+              <Cluster key={cluster.name} cluster={cluster} live={live} now={now} />
+            ))}
+          </ul>
+        </section>
+      </div>
     </nav>
   );
 }
 
-/** A reading older than this is given with its age. */
-const FRESH = 10_000;
-
-function Cluster({
-  cluster: { name, readAt, problem },
-  live,
-  now,
-}: {
-  cluster: ClusterState;
-  live: boolean;
-  now: Instant;
-}) {
-  const health = readAt === undefined ? "Connecting" : now - readAt < FRESH ? "Live" : `Read ${ago(readAt, now)}`;
+function Cluster({ cluster, live, now }: { cluster: ClusterState; live: boolean; now: Instant }) {
+  const { name, readAt, problem, slow } = cluster;
+  const health = readAt === undefined ? "Connecting" : slow ? `Read ${ago(readAt, now)}` : "Live";
   return (
     <li class="cluster">
-      <span>{name}</span>
-      <span class={problem ? "bad" : "dim"}>{problem ? "Unavailable" : live && health}</span>
+      <span class="line">
+        <span>{name}</span>
+        <span class={problem ? "bad" : slow ? "waiting" : "dim"}>{problem ? "Unavailable" : live && health}</span>
+      </span>
       {problem && <small class="dim">{capital(problem)}</small>}
-    </li>
-  );
-}
-
-function Entry({ summary, here, now }: { summary: Summary; here: string | undefined; now: Instant }) {
-  const { address, phase, active, since, progress } = summary;
-  const link = linkTo(address);
-  return (
-    <li>
-      <a class="entry" href={link} aria-current={link === here ? "page" : undefined}>
-        <strong>{titleOf(address)}</strong>
-        <State is={phase} />
-        <small class="dim">
-          {address.cluster} / {address.namespace}
-        </small>
-        <small class="dim">{active ? progress : ago(since, now)}</small>
-      </a>
     </li>
   );
 }

@@ -46,6 +46,25 @@ const PLAINER: Partial<Record<Word, string>> = {
   left: "left alone",
 };
 
+export function wordFor(state: Word): string {
+  return capital(PLAINER[state] ?? state);
+}
+
 export function State({ is }: { is: Word }) {
-  return <span class={`state ${TONES[is]}`}>{capital(PLAINER[is] ?? is)}</span>;
+  return <span class={`state ${TONES[is]}`}>{wordFor(is)}</span>;
+}
+
+/** Trouble takes the calm colour from a phase, and only a pause that waits for a person keeps the urgent one. */
+export function Phase({ of: { phase, concerns } }: { of: Summary }) {
+  const level = concerns[0]?.level;
+  const muted = TONES[phase] !== "bad" && (level === "trouble" || (phase === "Paused" && level !== "person"));
+  return <span class={`state ${muted ? "quiet" : TONES[phase]}`}>{wordFor(phase)}</span>;
+}
+
+export function Concerns({ concerns }: { concerns: Summary["concerns"] }) {
+  return concerns.map(({ level, label }) => (
+    <span key={level + label} class={`chip ${level}`}>
+      {capital(label)}
+    </span>
+  ));
 }

@@ -72,7 +72,7 @@ describe("the door", () => {
     expect((await knock("GET", "/../package.json")).status).toBe(404);
   });
 
-  it("has a new token for each run, and says when its port is taken", async () => {
+  it("has a token of its own, and says when its port is taken", async () => {
     expect((await stage.dashboard()).headers.authorization).not.toBe(dashboard.headers.authorization);
     await expect(stage.dashboard(["--port", new URL(dashboard.url).port])).rejects.toThrow(/code 1.*another --port/);
   });
@@ -94,6 +94,12 @@ describe("the board", () => {
     await dashboard.detail(inProd("scoped-v2"), "Paused");
     const { board } = await stage.dashboard(["-n", "default"]);
     expect((await eventually(board, ({ clusters }) => clusters[0]?.readAt)).summaries).toEqual([]);
+  });
+
+  it("names the cluster in the commands that it suggests", async () => {
+    await stage.start(queueUrl, "pasted", holdAt(20));
+    const suggests = async () => (await dashboard.board(inProd("pasted-v2"))).detail?.message;
+    await expect.poll(suggests, { timeout: 30_000 }).toMatch(/baton promote pasted-v2 -n shop --cluster prod$/);
   });
 
   it("names the fields that change, and gives values for images only", async () => {
@@ -132,6 +138,24 @@ describe("commands", () => {
     await give("ROLLBACK");
     await expect.poll(() => actions("RolledBack"), { timeout: 20_000 }).toEqual([]);
   }, 90_000);
+
+  it("say how far a Promote goes", async () => {
+    const steps = [...holdAt(20), ...holdAt(50), { pause: { duration: "1h" } }];
+    await stage.start(queueUrl, "far", steps);
+    const promote = async (step: number) => {
+      const look = async () => (await dashboard.board(inProd("far-v2"))).detail?.actions[0];
+      const action = await eventually(look, (seen) => seen?.command.step === step);
+      await dashboard.order({ ...inProd("far-v2"), ...action.command });
+      return action;
+    };
+    expect(await promote(1)).toMatchObject({
+      consequence: "Ends step 2 now, and goes on to step 4: pause until promoted.",
+      facts: [{ label: "Will have 50%", values: ["far:2"] }],
+      grave: false,
+    });
+    expect((await promote(3)).consequence).toMatch(/step 5: pause 1h. No later step waits for a person/);
+    expect(await promote(4)).toMatchObject({ consequence: expect.stringContaining("ships to everyone"), grave: true });
+  });
 
   it("come back with the engine's verdict", async () => {
     const address = inProd("late-v2");

@@ -1,4 +1,5 @@
 // Model clusters, a metrics provider, and the real commands running on them in this process.
+
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
 import { send } from "../../../cli/commands/send/sending.ts";
@@ -6,6 +7,7 @@ import type { Address, Board, CommandRequest, Detail } from "../../../cli/dashbo
 import { baton } from "../../../cli/program.ts";
 import type { Session } from "../../../cli/session.ts";
 import { KubeClient } from "../../../shared/adapters/kube/client.ts";
+import { HOUR } from "../../../shared/contract/duration.ts";
 import type { Request } from "../../../shared/contract/requests.ts";
 import { type KubeObject, withMetadata } from "../../../shared/core/kubernetes/objects.ts";
 import type { Release } from "../../../shared/core/model/release.ts";
@@ -61,6 +63,24 @@ export async function openStage() {
       const file = scratchFile("release.yaml", releaseDocument(`${app}-v2`, spec));
       const { code, stderr } = await runBaton(["start", "-n", "shop", "-f", file, "--queue-url", queueUrl], env);
       if (code !== 0) throw new Error(stderr);
+    },
+    /** Fills the three clusters with copies of these Releases of prod, each of a service of its own and left alone by engines. */
+    async crowd(originals: readonly string[], count: number) {
+      const dueAt = new Date(Date.now() + HOUR).toISOString();
+      for (let index = 0; index < count; index++) {
+        const original = release(originals[index % originals.length]);
+        const { model } = Object.values(clusters)[Math.floor(index / originals.length) % 3];
+        const app = `service-${index}`;
+        const { spec, status } = JSON.parse(JSON.stringify(original).replaceAll(original.spec.target.name, app));
+        const kube = new KubeClient(model.transport);
+        const made = await kube.create({
+          ...releaseDocument(`${app}-v2`, spec),
+          metadata: { namespace: "shop", name: `${app}-v2` },
+        });
+        const claim = { ...status.claim, releaseUid: made.metadata.uid };
+        const baton = { ...status.baton, dueAt };
+        await kube.update({ ...made, status: { ...status, claim, baton, archived: true } }, { subresource: "status" });
+      }
     },
     /** Starts the Campaign `spring`: `shelf` and `till` go to staging, and to prod once that is approved. */
     async startCampaign(queueUrl: string, bake: object = {}) {

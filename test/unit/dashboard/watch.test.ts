@@ -89,3 +89,11 @@ it.for([
   expect(await namesAfter(2000)).toHaveLength(501);
   expect(recent.mock.calls).toEqual([[undefined, scope]]);
 });
+
+it("no longer calls a cluster live once a read has hung for a while", async () => {
+  const { clock, recent, look } = watching();
+  expect((await look()).slow).toBe(false);
+  recent.mockReturnValue(new Promise(() => {}));
+  clock.time += 11_000;
+  expect(await look()).toMatchObject({ releases: [ACTIVE], slow: true });
+});

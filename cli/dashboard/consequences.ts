@@ -1,0 +1,144 @@
+// What a dialog says before a command is given: what will happen, what will run, and where.
+
+import type { CellState } from "../../shared/contract/campaign-status.ts";
+import { type Campaign, describeWave, has, IN_FLIGHT, isShipped } from "../../shared/core/campaign/campaign.ts";
+import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
+import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
+import { imageChanges } from "../../shared/core/model/images.ts";
+import { pauseCondition } from "../../shared/core/model/pauses.ts";
+import { exposureOf, type Release } from "../../shared/core/model/release.ts";
+import { isPromotionHold, stepsOf } from "../../shared/core/model/steps.ts";
+import { pauseMessage } from "../../shared/core/release/pauses.ts";
+import { shortRef } from "../../shared/core/targets/index.ts";
+import type { AvailableAction, Fact } from "./api.ts";
+import { versionOf } from "./summary.ts";
+
+export type Button = "promote" | "promoteFully" | "pause" | "resume" | "retry" | "abort" | "rollBack";
+
+type Consequence = Pick<AvailableAction, "consequence" | "facts" | "grave">;
+
+function saying(consequence: string, facts: readonly Fact[] = [], grave = false): Consequence {
+  return { consequence, facts: facts.filter(({ values }) => values.length > 0), grave };
+}
+
+export function releaseConsequence(button: Button, release: Release): Consequence {
+  const side = (label: string, which: "stable" | "next"): Fact => ({ label, values: versionOf(release, which) });
+  switch (button) {
+    case "promote":
+      return releasePromotion(release);
+    case "promoteFully": {
+      const end = release.spec.holdBeforePromotion
+        ? "stops at the hold before promotion"
+        : "ships the new version to everyone";
+      const facts = [side("Will run", "next"), side("In place of", "stable")];
+      return saying(`Skips every pause, analysis and gate that is left, and ${end}.`, facts, true);
+    }
+    case "pause": {
+      const facts = [side(`Stays at ${release.status.weight.actual}%`, "next")];
+      return saying("Holds the Release at its current step. Scaling and automatic aborts go on.", facts);
+    }
+    case "resume":
+      return saying("Lifts the hold. A pause step still runs its course.", [side("Goes on with", "next")]);
+    case "retry":
+      return saying("Starts this Release again from its first step.", [side("Tries again", "next")]);
+    case "abort": {
+      const facts = [side("Will run", "stable"), side("Is withdrawn", "next")];
+      return saying("Sends all traffic back to the stable version, and then removes the canary.", facts, true);
+    }
+    case "rollBack": {
+      const facts = [side("Will run", "stable"), side("In place of", "next")];
+      return saying("Starts a Release back to the version that this one replaced, with no steps.", facts, true);
+    }
+  }
+}
+
+function releasePromotion(release: Release): Consequence {
+  const { step = 0 } = release.status;
+  const next = versionOf(release, "next");
+  if (pauseCondition(release, "InconclusiveAnalysis"))
+    return saying("Goes on without the metric that is inconclusive.", [{ label: "Goes on with", values: next }], true);
+  const steps = stepsOf(release.spec);
+  const ends = `Ends step ${step + 1} now`;
+  const held = pauseMessage(release) ? " The Release is also paused for another reason, which comes first." : "";
+  const stop = steps.findIndex(({ kind }, index) => index > step && kind !== "expose");
+  if (stop < 0) {
+    const facts = [
+      { label: "Will run", values: next },
+      { label: "In place of", values: versionOf(release, "stable") },
+    ];
+    return saying(
+      `${ends}. No pause, analysis or gate is left, so the new version ships to everyone.${held}`,
+      facts,
+      true,
+    );
+  }
+  const { weight } = exposureOf(release, stop);
+  const asksAgain = steps
+    .slice(stop)
+    .some((each) => isPromotionHold(each) || (each.kind === "pause" && each.duration === undefined));
+  const then = asksAgain ? "" : " No later step waits for a person, so it ships to everyone if they pass.";
+  const goesOn = `${ends}, and goes on to step ${stop + 1}: ${steps[stop]?.description}.${then}${held}`;
+  return saying(
+    goesOn,
+    [{ label: weight > 0 ? `Will have ${weight}%` : "Goes on with", values: next }],
+    weight === 100,
+  );
+}
+
+export function campaignConsequence(button: Button, campaign: Campaign): Consequence {
+  const { clusters, step = 0 } = campaign.status;
+  const rows = clusters.length > 0 ? clusters : layOut(campaign);
+  const named = (label: string, some: typeof rows): Fact => ({ label, values: some.map(({ cluster }) => cluster) });
+  const having = (label: string, states: readonly CellState[]): Fact =>
+    named(
+      label,
+      rows.filter((row) => has(row, states)),
+    );
+  const reaching = (some: typeof rows): Fact[] => [
+    named("Reaches", some),
+    { label: "Will run", values: imagesIn(campaign, some) },
+  ];
+  const left = rows.filter((row) => !isShipped(row));
+  switch (button) {
+    case "promote": {
+      const wave = (index: number): Fact[] => reaching(left.filter((row) => row.wave === index));
+      const title = (index: number): string => `wave ${describeWave(campaign.spec, index)}`;
+      if (awaitsApproval(campaign)) return saying(`Starts ${title(step)}.`, wave(step));
+      if (pauseCondition(campaign, "InconclusiveAnalysis"))
+        return saying("Goes on without the metric that is inconclusive.", [], true);
+      const following = campaign.spec.waves[step + 1];
+      const ends = `Ends the bake of ${title(step)} now`;
+      if (!following) return saying(`${ends}. It is the last, so the Campaign succeeds.`);
+      if (following.approval) return saying(`${ends}. The next wave still waits for approval.`);
+      return saying(`${ends}, and starts ${title(step + 1)}.`, wave(step + 1));
+    }
+    case "promoteFully":
+      return saying("Skips every approval and bake that is left, and ships to every cluster.", reaching(left), true);
+    case "pause":
+      return saying("Holds the Campaign and its Releases where they are.", [having("In flight in", IN_FLIGHT)]);
+    case "resume":
+      return saying("Lifts the hold. Approvals and bakes still apply.", reaching(left));
+    case "retry":
+      return saying("Keeps what has shipped, and releases the rest again.", reaching(left));
+    case "abort": {
+      const facts = [having("Aborts in", IN_FLIGHT), having("Stays in", ["succeeded"])];
+      return saying(
+        "Aborts the Releases in flight, and starts no more. Clusters that are done keep the new versions.",
+        facts,
+        true,
+      );
+    }
+    case "rollBack":
+      return saying("Stops the Campaign, and returns every cluster that it has changed to the old versions.", [], true);
+  }
+}
+
+/** With each cluster's overrides. */
+function imagesIn(campaign: Campaign, rows: readonly { readonly cluster: string }[]): string[] {
+  const members = rows.flatMap(({ cluster }) => membersIn(campaign, cluster));
+  const lines = members.map((member) => {
+    const images = imageChanges(member).map(({ to }) => to);
+    return `${shortRef(member)}: ${images.join(", ") || "its own change"}`;
+  });
+  return [...new Set(lines)];
+}
