@@ -4,6 +4,7 @@ import type { CellState } from "../../shared/contract/campaign-status.ts";
 import { type Campaign, describeWave, has, IN_FLIGHT, isShipped } from "../../shared/core/campaign/campaign.ts";
 import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
 import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
+import { same } from "../../shared/core/kubernetes/values.ts";
 import { imageChanges } from "../../shared/core/model/images.ts";
 import { pauseCondition } from "../../shared/core/model/pauses.ts";
 import { exposureOf, type Release } from "../../shared/core/model/release.ts";
@@ -21,8 +22,15 @@ function saying(consequence: string, facts: readonly Fact[] = [], grave = false)
   return { consequence, facts: facts.filter(({ values }) => values.length > 0), grave };
 }
 
+/** Where the images stay the same, they alone would not tell the two versions apart. */
+function nameVersion(release: Release, side: "stable" | "next"): string[] {
+  const names = versionOf(release, side);
+  const alike = names.length > 0 && same(versionOf(release, "stable"), versionOf(release, "next"));
+  return alike ? [`${names.join(", ")} with the ${side === "next" ? "new" : "earlier"} settings`] : names;
+}
+
 export function releaseConsequence(button: Button, release: Release): Consequence {
-  const side = (label: string, which: "stable" | "next"): Fact => ({ label, values: versionOf(release, which) });
+  const side = (label: string, which: "stable" | "next"): Fact => ({ label, values: nameVersion(release, which) });
   switch (button) {
     case "promote":
       return releasePromotion(release);
@@ -54,7 +62,7 @@ export function releaseConsequence(button: Button, release: Release): Consequenc
 
 function releasePromotion(release: Release): Consequence {
   const { step = 0 } = release.status;
-  const next = versionOf(release, "next");
+  const next = nameVersion(release, "next");
   if (pauseCondition(release, "InconclusiveAnalysis"))
     return saying("Goes on without the metric that is inconclusive.", [{ label: "Goes on with", values: next }], true);
   const steps = stepsOf(release.spec);
@@ -64,7 +72,7 @@ function releasePromotion(release: Release): Consequence {
   if (stop < 0) {
     const facts = [
       { label: "Will run", values: next },
-      { label: "In place of", values: versionOf(release, "stable") },
+      { label: "In place of", values: nameVersion(release, "stable") },
     ];
     return saying(
       `${ends}. No pause, analysis or gate is left, so the new version ships to everyone.${held}`,

@@ -5,6 +5,7 @@ import type { TargetKind, TargetRef } from "../../shared/contract/release-spec.t
 import { suggest } from "../../shared/contract/suggest.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import { byAge } from "../../shared/core/model/origin.ts";
+import type { StoredRelease } from "../../shared/core/model/release.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
 import { shortRef, TARGETS } from "../../shared/core/targets/index.ts";
@@ -62,6 +63,12 @@ export async function findResource(inspector: Inspector, namespace: string, subj
   const found = await getResource(inspector, { kind, namespace, name });
   if (found) return withDefaults(readable(found));
   const others = await (kind === "Campaign" ? inspector.campaigns(namespace) : inspector.releases(namespace));
+  // Someone who is paged knows the service's name, and not the Release's.
+  const ofTarget = kind === "Release" && (others as StoredRelease[]).find(({ spec }) => spec.target.name === name);
+  if (ofTarget)
+    throw new BadInput(
+      `there is no Release ${namespace}/${name}; for that target's current one, write ${shortRef(ofTarget)}`,
+    );
   const names = others.map(({ metadata }) => metadata.name).slice(-20);
   const hint = names.length > 0 ? suggest(name, names) : "check the namespace, or see: baton list -A";
   throw new BadInput(`there is no ${kind} ${namespace}/${name}; ${hint}`);

@@ -121,6 +121,9 @@ describe.skipIf(!chromium)("the dashboard", () => {
     expect((await heights("circle.pass", "cy")).map((y) => y > limit)).toEqual(Array(6).fill(true));
     expect((await heights("circle.fail", "cy")).map((y) => y < limit)).toEqual([true]);
 
+    const crashing = { change: { images: { app: "payments:crash" } } };
+    await stage.start(queueUrl, "payments", holdAt(20), crashing);
+    await shows(region(page, "In trouble"), /payments-v2\s+Crash loop/);
     await picture(page, "release");
     const background = () => page.locator("body").evaluate((body) => getComputedStyle(body).backgroundColor);
     expect(await background()).toBe("rgb(255, 255, 255)");

@@ -47,6 +47,10 @@ test("status, list and wait say that no engine carries a Release, for how long, 
   await shop.baton("run", "-f", shop.releaseFile("v1", canary([])));
   const file = shop.releaseFile("v2", canary(holdAt(20), { change: { images: { app: "web:3" } } }));
   expect((await shop.baton("run", "-f", file, "--timeout", "2")).code).toBe(4);
+  expect(await shop.baton("status", "web")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("write deploy/web"),
+  });
   expect((await shop.baton("status", "v2")).stdout).not.toMatch(/no engine/i);
 
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 125 * MINUTE, shouldAdvanceTime: true });

@@ -67,11 +67,12 @@ function failedMetrics({ status }: Release): Happening[] {
 
 function fromEvent(event: BatonEvent, after: Narrated): Happening {
   const { message, images = [], rollback, actor, reason, pauseReasons } = event;
-  const change = images.length > 0 ? ` ${describeImages(images)}` : "";
+  const change = describeImages(images) || (rollback ? "to the earlier version" : "a new version");
+  const started = actor || reason ? `, started${byline(actor, reason)}` : "";
   const count = event.progress?.replace("/", " of ");
   switch (event.type) {
     case "started":
-      return normal("Started", `${rollback ? "Rolling back" : "Releasing"}${change}, started${byline(actor, reason)}`);
+      return normal("Started", `${rollback ? "Rolling back" : "Releasing"} ${change}${started}`);
     case "step":
       return after.kind === "Release"
         ? normal("Step", `Step ${count}: ${currentStep(after as Release)?.description}`)
