@@ -9,6 +9,15 @@ data:
     }
     return { status = byPhase[status.phase or ""] or "Progressing", message = status.message or "Waiting for Baton." }
 
+  resource.customizations.health.baton.dev_ReleasePolicy: |
+    local status = obj.status or {}
+    local ready = (status.conditions or {})[1]
+    if not ready or status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Waiting for Baton." }
+    end
+    local byReason = { Armed = "Healthy", Valid = "Healthy", Invalid = "Degraded" }
+    return { status = byReason[ready.reason] or "Progressing", message = ready.message }
+
   # This takes the place of Argo CD's own check for every Deployment, which calls any paused one Suspended.
   resource.customizations.health.apps_Deployment: |
     local labels = obj.metadata.labels or {}

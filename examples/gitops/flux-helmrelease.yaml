@@ -6,9 +6,4 @@ spec:
   interval: 10m
   # The verdict is Baton's. Helm's own wait would time out on a Release that pauses.
   upgrade: { disableWait: true }
-  driftDetection:
-    mode: enabled
-    ignore:
-      - { target: { kind: Deployment, name: web }, paths: [/spec/paused, /spec/revisionHistoryLimit] }
-      - { target: { kind: Service, name: web }, paths: [/spec/selector] }
-      - { target: { kind: HTTPRoute, name: web }, paths: [/spec/rules] }
+  driftDetection: { mode: enabled }

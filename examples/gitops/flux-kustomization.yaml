@@ -1,4 +1,4 @@
-# Ready follows the verdict of the Release, and drift correction leaves alone what Baton sets.
+# Ready follows the verdict of the Release.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: { name: web, namespace: flux-system }
@@ -9,8 +9,9 @@ spec:
   prune: true
   interval: 10m
   wait: true
-  # Longer than a whole Release, pauses included.
-  timeout: 1h
+  # A new commit waits for the health check under way, so each is short and the next follows at once.
+  timeout: 30s
+  retryInterval: 5s
   healthCheckExprs:
     - apiVersion: apps/v1
       kind: Deployment
@@ -25,7 +26,3 @@ spec:
         spec.replicas == 0 || (has(status.updatedReplicas) && has(status.availableReplicas) &&
         status.updatedReplicas == spec.replicas && status.replicas == spec.replicas &&
         status.availableReplicas == spec.replicas)
-  # Keep the rules for the kinds that you have, and name only the objects that Baton releases through.
-  ignore:
-    - { target: { kind: Service, name: web }, paths: [/spec/selector] }
-    - { target: { kind: HTTPRoute, name: web }, paths: [/spec/rules] }

@@ -75,7 +75,11 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/policy/trigger.ts", from: "if (isTaken(target, policy, releases))", to: "if (false)" },
   ],
   "pausing at the hand-back": [
-    { file: "shared/core/targets/deployment/trigger.ts", from: 'mode === "pause" && runsWhatItHolds(target)', to: "false" },
+    {
+      file: "shared/core/targets/deployment/trigger.ts",
+      from: 'mode === "pause" && runsWhatItHolds(target)',
+      to: "false",
+    },
   ],
   "keeping a hold on disarming": [
     { file: "shared/core/targets/deployment/trigger.ts", from: " && holdsStable(workload);", to: ";" },

@@ -7,7 +7,7 @@ import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { canaryGrowth, released } from "./rollouts.ts";
-import { routingOf, shareMoved } from "./traffic.ts";
+import { CANARY_SERVICE, routingOf, shareMoved } from "./traffic.ts";
 
 export function abortWins(sim: Simulation): Checker {
   return {
@@ -73,6 +73,9 @@ function lowered(change: Change, entry: Entry): string | undefined {
   // Exception: the canary lost its pods, or someone else resized it.
   if (app.meddledSince(by?.startedAt ?? 0, "pods", "canary", "deletion", "namespace")) return undefined;
   if (app.shape.kind === "Deployment" && !canaryServes(app, entry)) return undefined;
+  // Exception: a canary Service that someone deleted is made again, and has no endpoints at first.
+  if (app.shape.kind === "Service" && app.meddledSince(0, "deletion") && !hasEndpoints(app, CANARY_SERVICE))
+    return undefined;
   // Exception: a route that someone has pointed straight at a Service target is moved back to the primary.
   if (
     app.shape.kind === "Service" &&
@@ -89,4 +92,14 @@ function lowered(change: Change, entry: Entry): string | undefined {
 function canaryServes({ canaries }: App, { release }: Entry): boolean {
   const canary = canaries.find(({ metadata }) => metadata.name === release.status?.claim?.canary);
   return canary !== undefined && !canary.metadata.deletionTimestamp && (canary.status?.readyReplicas ?? 0) > 0;
+}
+
+function hasEndpoints(app: App, service: string): boolean {
+  const uid = app.get("Service", service)?.metadata.uid;
+  return app
+    .list("EndpointSlice")
+    .some(
+      ({ metadata, endpoints }) =>
+        metadata.ownerReferences?.[0]?.uid === uid && endpoints?.some(({ conditions }) => conditions.ready),
+    );
 }

@@ -7,7 +7,7 @@ import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { kubeconfigTransport } from "../../../shared/adapters/kube/kubeconfig.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
-import { runBaton, scratchFile } from "../../fixtures/cli.ts";
+import { type Outcome, runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { loadKubeconfig } from "../../fixtures/kubeconfig.ts";
 import { releaseDocument, service } from "../../fixtures/workloads.ts";
 import type { EngineProcess } from "./engine.ts";
@@ -19,6 +19,7 @@ import { Traffic } from "./traffic.ts";
 /** The app in a namespace of its own, and the user who releases it from the command line. */
 export class App {
   readonly namespace = `baton-traffic-${randomUUID().slice(0, 8)}`;
+  readonly host = `${this.namespace}.test`;
   traffic: Traffic | undefined;
   readonly #connections = new Agent({ keepAlive: true });
 
@@ -69,9 +70,14 @@ export class App {
   /** Deploys `web` with a Service and a route, and begins the load once both answer. */
   async serve(options: Workload = {}): Promise<Traffic> {
     await this.deploy(options);
-    const host = `${this.namespace}.test`;
     await this.create(service());
-    await this.create(route(this.settings, host));
+    await this.create(route(this.settings, this.host));
+    return this.load();
+  }
+
+  /** Begins the load on the Service `web` and on its route, once both answer. */
+  async load(): Promise<Traffic> {
+    const { host } = this;
     const gateway = { name: "gateway", url: this.settings.gatewayUrl, headers: { host }, agent: this.#connections };
     const entrances = [gateway, await this.entrance("web")] as const;
     await eventually(
@@ -88,9 +94,17 @@ export class App {
   }
 
   async baton(...args: string[]): Promise<void> {
-    const env = { KUBECONFIG: this.settings.kubeconfig, BATON_QUEUE_URL: this.engine.queueUrl };
-    const { code, stderr } = await runBaton([...args, "-n", this.namespace], env);
+    const { code, stderr } = await this.tryBaton(...args);
     expect(code, stderr).toBe(0);
+  }
+
+  tryBaton(...args: string[]): Promise<Outcome> {
+    const env = { KUBECONFIG: this.settings.kubeconfig, BATON_QUEUE_URL: this.engine.queueUrl };
+    return runBaton([...args, "-n", this.namespace], env);
+  }
+
+  list(kind: KindName): Promise<any[]> {
+    return this.kube.list(KINDS[kind], { namespace: this.namespace });
   }
 
   start(name: string, spec: object): Promise<void> {

@@ -3,7 +3,7 @@ import { canary, deployment } from "../../fixtures/workloads.ts";
 import type { Settings } from "./settings.ts";
 
 /** How long a proxy may take to stop sending to a pod. */
-const GRACE_SECONDS = 5;
+export const GRACE_SECONDS = 5;
 
 const SERVE = `
 echo ok > /site/healthz

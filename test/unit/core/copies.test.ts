@@ -67,5 +67,8 @@ test("a copy has nothing by which another tool would prune it or publish it", ()
   const labels = { team: "shop", "app.kubernetes.io/managed-by": "Helm", "kustomize.toolkit.fluxcd.io/name": "a" };
   const annotations = { "argocd.argoproj.io/tracking-id": "a", "external-dns.alpha.kubernetes.io/hostname": "a" };
   const original = serviceWith({}, { labels, annotations, uid: "1" });
-  expect(serviceCopy(original, "copy", original.spec).metadata).toEqual({ name: "copy", labels: { team: "shop" } });
+  expect(serviceCopy(original, "copy", original.spec).metadata).toEqual({
+    name: "copy",
+    labels: { team: "shop", "app.kubernetes.io/managed-by": "baton" },
+  });
 });

@@ -45,6 +45,16 @@ describe.skipIf(!lua)("Argo CD's health of", () => {
   });
 
   test.for([
+    [2, "Armed", "Healthy"],
+    [1, "Armed", "Progressing"],
+    [2, "Arming", "Progressing"],
+    [2, "Invalid", "Degraded"],
+  ] as const)("a policy of generation 2 that was at %i %s", ([observedGeneration, reason, expected]) => {
+    const status = { observedGeneration, conditions: [{ type: "Ready", reason, message: "" }] };
+    expect(health("baton.dev_ReleasePolicy", { metadata: { generation: 2 }, status })).toBe(expected);
+  });
+
+  test.for([
     [{}, "Progressing"],
     [{ status: { phase: "Paused" } }, "Suspended"],
     [{ status: { phase: "Succeeded" } }, "Healthy"],
