@@ -1,18 +1,18 @@
 import { listIfServed } from "../../infra/kubernetes/installed.ts";
 import type { KubeClient } from "../../shared/adapters/kube/client.ts";
-import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
-import type { RouterName } from "../../shared/contract/release-spec.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../shared/core/kubernetes/names.ts";
 import type { Service } from "../../shared/core/kubernetes/objects.ts";
 import { nameOf } from "../../shared/core/kubernetes/objects.ts";
 import type { Target } from "../../shared/core/model/observed.ts";
-import { draftPolicy, type NamedRoute } from "../../shared/core/policy/init.ts";
+import { backendsOfService, reaches } from "../../shared/core/model/router.ts";
+import { draftPolicy } from "../../shared/core/policy/init.ts";
 import type { Policy } from "../../shared/core/policy/policy.ts";
 import { driverOf } from "../../shared/core/targets/index.ts";
 import { checkNamespace } from "../../shared/engine/namespaces.ts";
+import { listRoutes, withNeighbours } from "../../shared/engine/observe/routes.ts";
 import { outputOption, type Register } from "../command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { parseSubject } from "../input/subject.ts";
@@ -50,10 +50,14 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
   const [target, services, routes, policies] = await Promise.all([
     findTarget(kube, driver.kind, namespace, name),
     kube.list<Service>(KINDS.Service, { namespace, labels: WITHOUT_CANARIES }),
-    listRoutes(kube, namespace),
+    listRoutes(cluster, namespace),
     listIfServed<Policy>(kube, KINDS.ReleasePolicy, { namespace }),
   ]);
-  const { spec, notes } = draftPolicy({ target, services, routes });
+  const leading = routes.filter((route) =>
+    services.some(({ metadata }) => reaches(route, backendsOfService(namespace, metadata.name))),
+  );
+  const read = await Promise.all(leading.map((route) => withNeighbours(kube, route, namespace, [])));
+  const { spec, notes } = draftPolicy({ target, services, routes: read });
   const existing = policies.find((each) => each.spec.target.name === name && driverOf(each) === driver);
   const { apiVersion, kind } = KINDS.ReleasePolicy;
   // A target may have only one policy, so the new one takes the name of the old.
@@ -72,12 +76,4 @@ async function findTarget(kube: KubeClient, kind: Kind, namespace: string, name:
   if (found) return found;
   const hint = names.length > 0 ? suggest(name, names) : "check the namespace and the cluster";
   throw new BadInput(`there is no ${kind.kind} ${namespace}/${name}; ${hint}`);
-}
-
-async function listRoutes(kube: KubeClient, namespace: string): Promise<NamedRoute[]> {
-  const lists = Object.entries(ROUTERS).map(async ([name, router]) => {
-    const objects = await listIfServed(kube, router.kind, { namespace });
-    return objects.map((object) => ({ name: name as RouterName, router, object }));
-  });
-  return (await Promise.all(lists)).flat();
 }

@@ -1,4 +1,4 @@
-import { routerOf } from "../../shared/adapters/routers/index.ts";
+import { routersOf } from "../../shared/adapters/routers/index.ts";
 import { config as configSchema } from "../../shared/contract/config.ts";
 import { dnsLabel, objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
@@ -128,6 +128,6 @@ function check(drafted: PolicySpec, { config }: Connections): void {
     spec,
     { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
     spec.service !== undefined,
-    routerOf({ spec }),
+    routersOf({ spec }),
   );
 }

@@ -2,7 +2,7 @@
 
 import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { PolicySpec } from "../../shared/contract/policy.ts";
-import { routeRef } from "../../shared/core/model/settings.ts";
+import { routeRefs } from "../../shared/core/model/settings.ts";
 import type { Conversion, CutOverStep } from "./conversion.ts";
 
 export const SETTLE: CutOverStep = {
@@ -11,11 +11,11 @@ export const SETTLE: CutOverStep = {
 };
 
 export function routeToService(spec: PolicySpec, service: string | undefined): CutOverStep[] {
-  const ref = routeRef(spec, "");
-  if (!ref) return [];
-  const route = `${ROUTERS[ref.router].kind.kind} ${ref.name}`;
-  const action = `Save ${route}, then make Service ${service} its only backend for this workload.`;
-  return [{ action, undo: `apply the saved ${route}` }];
+  return routeRefs(spec, "").map(({ router, name }) => {
+    const route = `${ROUTERS[router].kind.kind} ${name}`;
+    const action = `Save ${route}, then make Service ${service} its only backend for this workload.`;
+    return { action, undo: `apply the saved ${route}` };
+  });
 }
 
 export function applyOutput({ kubectl }: Conversion, { target }: PolicySpec): CutOverStep {

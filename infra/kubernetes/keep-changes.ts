@@ -1,7 +1,7 @@
 // Policies that let anyone apply their manifests in the middle of a Release, with no conflict and no harm.
 
 import type { SplitFields } from "../../shared/adapters/routers/driver.ts";
-import { ROUTERS } from "../../shared/adapters/routers/index.ts";
+import { MARKING_ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../shared/core/kubernetes/names.ts";
 import { HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
@@ -53,10 +53,11 @@ export function keepChanges(version: MutatingVersion): Manifest[] {
 /** By kind, where a Release writes in objects other than workloads and Services. */
 const WRITTEN: readonly (readonly [Kind, SplitFields])[] = [
   [KINDS.PodDisruptionBudget, { spec: ["selector"] }],
-  ...Object.values(ROUTERS).flatMap(({ kind, splitFields }) => (splitFields ? [[kind, splitFields] as const] : [])),
+  ...MARKING_ROUTERS.flatMap(({ kind, splitFields }) => (splitFields ? [[kind, splitFields] as const] : [])),
 ];
 
-const ALL_KINDS = updatesOf(...Object.values(TARGETS).map(({ kind }) => kind), ...WRITTEN.map(([kind]) => kind));
+const WRITTEN_KINDS = [...new Set(WRITTEN.map(([kind]) => kind))];
+const ALL_KINDS = updatesOf(...Object.values(TARGETS).map(({ kind }) => kind), ...WRITTEN_KINDS);
 const USERS_OWN = `${label("oldObject", OWNER_LABEL)} == ''`;
 
 /** A replaced object has lost Baton's labels and annotations. This puts them back. */
@@ -106,7 +107,7 @@ function keepSelectors(version: MutatingVersion): Manifest[] {
  */
 function keepSplits(version: MutatingVersion): Manifest[] {
   const byKind = (pick: (fields: SplitFields) => readonly string[]): string =>
-    `${JSON.stringify(Object.fromEntries(WRITTEN.map(([{ kind }, fields]) => [kind, pick(fields)])))}[request.kind.kind]`;
+    `${JSON.stringify(Object.fromEntries(WRITTEN_KINDS.map((kind) => [kind.kind, WRITTEN.flatMap(([each, fields]) => (each === kind ? pick(fields) : []))])))}[request.kind.kind]`;
   const inSpec = (side: string): string => `dyn(${side}.spec).transformMap(key, value, key in variables.fields, value)`;
   const inAnnotations = (side: string): string =>
     `${side}.metadata.?annotations.orValue({}).transformMap(key, value, variables.prefixes.exists(prefix, key.startsWith(prefix)), value)`;
@@ -123,7 +124,7 @@ function keepSplits(version: MutatingVersion): Manifest[] {
   const note = (value: string): string => `[${setEntry("annotations", APPLIED_ANNOTATION, value)}]`;
   const restore = (path: string, old: string): string =>
     `variables.repeats ? ${old}.transformList(key, value, ${set(`'${path}/' + jsonpatch.escapeKey(key)`, "value")}) : []`;
-  const resourceRules = updatesOf(...WRITTEN.map(([kind]) => kind));
+  const resourceRules = updatesOf(...WRITTEN_KINDS);
   const conditions = { "users-own": USERS_OWN };
   return mutating(version, { name: "baton-keep-splits", resourceRules, selectors: [MARKED], conditions, variables }, [
     ensure("annotations"),

@@ -9,7 +9,12 @@ const attemptEntry = z.object({
   at: time,
   attempt: z.int(),
   /** The objects as the claim found them. */
-  found: z.object({ workload: opaque, service: opaque.optional(), route: opaque.optional() }),
+  found: z.object({
+    workload: opaque,
+    service: opaque.optional(),
+    route: opaque.optional(),
+    moreRoutes: z.array(opaque).optional(),
+  }),
 });
 
 const stepEntry = z.object({

@@ -38,7 +38,17 @@ const router = oneOf({
   httpRoute: route,
   grpcRoute: route,
   albIngress: fields({ name: objectName }),
-  istioVirtualService: route,
+  istioVirtualService: route.extend({
+    destinationRule: objectName.optional().describe("Splits by the subsets of this one, in the Release's namespace."),
+  }),
+  nginxIngress: fields({ name: objectName }),
+});
+
+export const MAX_ROUTERS = 8;
+
+const stickiness = fields({
+  cookie: text(64).regex(/^[A-Za-z0-9][\w-]*$/, "use letters, digits, _ and - only"),
+  maxAge: duration(SECOND).optional().describe("How long a user keeps a side. Default: 24h."),
 });
 
 /** Everything in a Release but what it changes. */
@@ -46,6 +56,13 @@ export const releaseSettings = {
   service: dnsLabel.optional().describe("Default: the one Service that selects the pods, if any."),
   alsoPin: z.array(dnsLabel).max(16).optional().describe("More Services to keep on the same pods as service."),
   router: router.optional().describe("Splits traffic exactly. Without one, a weight is a pod count."),
+  routers: z
+    .array(router)
+    .min(1, "is empty; give a route, or remove it")
+    .max(MAX_ROUTERS, `has more than ${MAX_ROUTERS} routes; merge some`)
+    .optional()
+    .describe("Several routes, which are shifted together. In place of router."),
+  stickiness: stickiness.optional().describe("Keeps each user on the version that they met first. Needs a router."),
   canaryMetadata: fields({
     labels: labels.optional(),
     annotations: annotations.optional(),

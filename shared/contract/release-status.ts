@@ -64,7 +64,12 @@ const claim = z.object({
     .optional(),
   previewService: z.string().optional(),
   backends: z
-    .object({ namespace: z.string(), stable: z.string(), canary: z.string() })
+    .object({
+      namespace: z.string(),
+      stable: z.string(),
+      canary: z.string(),
+      subsets: z.array(z.string()).optional().describe("The subsets that are pinned in place of the stable Service."),
+    })
     .optional()
     .describe("The Services that the route splits between."),
   lags: z.record(z.string(), z.number()).optional().describe("How far behind each provider reads, in milliseconds."),
@@ -133,7 +138,7 @@ export const releaseStatus = z.object({
     .object({ weight: z.int(), needed: z.int(), at: time })
     .optional()
     .describe("The percentage that the canary keeps, since `at`, while the target has fewer pods than are `needed`."),
-  stuck: z.object({ since: time, overdue: z.boolean().optional() }).optional(),
+  stuck: z.object({ since: time, overdue: z.boolean().optional(), refused: z.boolean().optional() }).optional(),
   repairs: z.array(time).optional().describe("When drift was last repaired."),
   orders,
   ending: z

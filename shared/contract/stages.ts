@@ -22,3 +22,6 @@ export const RELEASE_STAGES = [
 export const CAMPAIGN_STAGES = ["check", "approve", "release", "bake", "stop", "done"] as const;
 
 export type Stage = (typeof RELEASE_STAGES)[number];
+
+/** The routers that engine version 1 knows. */
+export const FIRST_ROUTERS = ["httpRoute", "grpcRoute", "albIngress", "istioVirtualService"] as const;

@@ -33,12 +33,16 @@ async function setUp(shop) {
 
 /** From now on the load balancer follows the Ingress and finds the canary healthy, but for `faults`. */
 function balance(shop, faults: Partial<AlbWorld> = {}) {
-  world = async () => ({ ingress: await ingress(shop), health: { "web-canary": ["healthy"] }, ...faults });
+  world = async () => ({
+    ingress: await ingress(shop),
+    health: { web: ["healthy"], "web-canary": ["healthy"] },
+    ...faults,
+  });
 }
 
 const heldBy = (shop, reason) => shop.until("v2", ({ message }) => reason.test(message));
 
-test("a step waits for the target group, then its weight, then its health", async ({ shop, onTestFinished }) => {
+test("a step waits for the target group, then its health, then its weight", async ({ shop, onTestFinished }) => {
   const original = await setUp(shop);
   await takeTurn(onTestFinished);
   balance(shop, { lagging: original });
@@ -48,14 +52,21 @@ test("a step waits for the target group, then its weight, then its health", asyn
   expect(weightsOf(prepared)).toEqual(["web=100 web-canary=0"]);
   expect((await shop.canary()).spec.replicas).toBe(0);
 
+  balance(shop, { health: { web: ["healthy"], "web-canary": ["initial"] } });
+  await heldBy(shop, /web-canary has no healthy target \(initial\)/);
+  expect(weightsOf(await ingress(shop))).toEqual(["web=100 web-canary=0"]);
+
   balance(shop, { ingress: prepared });
   expect((await heldBy(shop, /not yet to \[web-canary:80=1, web:80=99\]/)).step).toBe(0);
-  balance(shop, { health: { "web-canary": ["initial"] } });
-  expect((await heldBy(shop, /no healthy target \(initial\)/)).step).toBe(0);
+
   balance(shop);
   expect((await shop.paused("v2")).weight).toEqual({ requested: 1, actual: 1 });
 
+  balance(shop, { health: { web: ["initial"], "web-canary": ["healthy"] } });
   await shop.command("PROMOTE", "v2");
+  await heldBy(shop, /group of web has no healthy target/);
+  expect(weightsOf(await ingress(shop))).toEqual(["web=99 web-canary=1"]);
+  balance(shop);
   await shop.ends("v2", "Succeeded");
   expect(await shop.served()).toEqual(["web:2", "web:2"]);
   expect((await ingress(shop)).metadata.annotations).toEqual(original.metadata.annotations);

@@ -18,6 +18,7 @@ const WEIGHTS: Split[] = [0, 1, 50, 100].map((weight) => ({ ...NO_SPLIT, weight 
 const MATCHES_AND_MIRRORS: Split[] = [
   { weight: 0, matches: [header], mirror: 100 },
   { weight: 10, matches: [header, cookie], mirror: 25 },
+  { weight: 10, matches: [header], mirror: 0, sticky: { cookie: "side", token: "t", maxAgeSeconds: 60 } },
 ];
 
 const filters = [{ type: "RequestHeaderModifier", requestHeaderModifier: { add: [{ name: "via", value: "edge" }] } }];
@@ -72,7 +73,8 @@ describe.skipIf(!sandbox)("routes on a real API server", () => {
 
     for (const split of [...WEIGHTS, ...(name === "albIngress" ? [] : MATCHES_AND_MIRRORS), undefined]) {
       // In another namespace the shared rule forbids a header route, but its shape must be as valid.
-      const refusal = serviceNamespace && split?.matches.length ? expect.stringContaining("other backends") : undefined;
+      const shared = split?.sticky || (serviceNamespace && split?.matches.length);
+      const refusal = shared ? expect.stringMatching(/other backends|keep no cookies/) : undefined;
       expect(split && router.check(stored.route, backends, split)).toEqual(refusal);
       const { route, memo } = router.set(stored, backends, split);
       // A patch needs no resourceVersion, which the sandbox's gateway moves whenever it writes a status.

@@ -1,4 +1,4 @@
-import { ROUTERS } from "../../shared/adapters/routers/index.ts";
+import { MARKING_ROUTERS } from "../../shared/adapters/routers/index.ts";
 
 export interface Resource {
   readonly apiVersion: string;
@@ -38,9 +38,10 @@ export const KNOWN_RESOURCES: readonly Resource[] = [
   builtIn("apps/v1", "ReplicaSet"),
   builtIn("discovery.k8s.io/v1", "EndpointSlice", { statusSubresource: false }),
   builtIn("networking.k8s.io/v1", "Ingress", { plural: "ingresses" }),
-  ...Object.values(ROUTERS)
-    .filter(({ kind }) => kind.kind !== "Ingress")
-    .map(({ kind: { apiVersion, kind, plural } }) => customResource(apiVersion, kind, { plural })),
+  builtIn("networking.k8s.io/v1", "IngressClass", { plural: "ingressclasses", namespaced: false }),
+  ...MARKING_ROUTERS.filter(({ kind }) => kind.kind !== "Ingress").map(({ kind: { apiVersion, kind, plural } }) =>
+    customResource(apiVersion, kind, { plural }),
+  ),
   customResource("baton.dev/v1", "Release"),
   customResource("baton.dev/v1", "ReleasePolicy", { plural: "releasepolicies" }),
   customResource("baton.dev/v1", "Campaign"),

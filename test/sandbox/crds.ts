@@ -32,6 +32,11 @@ const ROUTER_KINDS: readonly CustomKind[] = [
   { group: "networking.istio.io", version: "v1", kind: "VirtualService" },
 ];
 
+const ATTACHED_KINDS: readonly CustomKind[] = [
+  { group: "networking.istio.io", version: "v1", kind: "DestinationRule" },
+  { group: "gateway.networking.k8s.io", version: "v1", kind: "BackendTLSPolicy", plural: "backendtlspolicies" },
+];
+
 /** A namespaced CRD that accepts any fields. */
 export function minimalCrd({ group, version, kind, statusSubresource = true, ...names }: CustomKind): Crd {
   const plural = names.plural ?? `${kind.toLowerCase()}s`;
@@ -55,13 +60,15 @@ export function minimalCrd({ group, version, kind, statusSubresource = true, ...
 /** The routers' CRDs: minimal ones, or the upstream ones from the folder that BATON_TEST_CRDS names. */
 export function routerCrds(folder: string | undefined = process.env.BATON_TEST_CRDS): Crd[] {
   const minimal = ROUTER_KINDS.map(minimalCrd);
-  if (!folder) return minimal;
+  const attached = ATTACHED_KINDS.map(minimalCrd);
+  if (!folder) return [...minimal, ...attached];
   const upstream = crdsIn(folder);
-  return minimal.map(({ metadata: { name } }) => {
+  const routers = minimal.map(({ metadata: { name } }) => {
     const crd = upstream.find(({ metadata }) => metadata.name === name);
     if (!crd) throw new Error(`BATON_TEST_CRDS: no *.yaml file under ${folder} defines ${name}`);
     return crd;
   });
+  return [...routers, ...attached];
 }
 
 /** Creates the CRD unless it exists, and waits until its resources are served. */

@@ -48,6 +48,7 @@ function contentOf(object: KubeObject): unknown[] {
       const hash = (object as Service).spec.selector?.[HASH_LABEL];
       return [versionOf(object), hash ? `pinned to ${hash}` : "open"];
     }
+    case "DestinationRule":
     case "ReleasePolicy":
       return [JSON.stringify(object.spec)];
     case "Pod":

@@ -190,5 +190,18 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
     { file: "shared/core/release/autoscaling.ts", from: "if (!observed.autoscaler) return", to: "return" },
   ],
   "pacing an abort": [{ file: "shared/core/release/pace.ts", from: "carriesAllTraffic(release, desired)", to: "true" }],
+  "writing routes side by side": [
+    { file: "shared/core/traffic/routes.ts", from: "({ ...each, independent: true })", to: "each" },
+  ],
+  "making a canary Ingress with no traffic": [
+    { file: "shared/core/traffic/routes.ts", from: "copy ? wanted : NO_SPLIT", to: "wanted" },
+  ],
+  "pinning the subsets": [
+    {
+      file: "shared/core/traffic/subsets.ts",
+      from: "pinned ? claimOf(release).stableHash : undefined",
+      to: "undefined",
+    },
+  ],
   "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -4,6 +4,7 @@ import { ambusher } from "./actors/ambusher.ts";
 import { archivist } from "./actors/archivist.ts";
 import { committer } from "./actors/committer.ts";
 import { developer } from "./actors/developer.ts";
+import { failingRoute } from "./actors/failing-route.ts";
 import { moments } from "./actors/moments.ts";
 import { neighbours } from "./actors/neighbours.ts";
 import { onCall } from "./actors/on-call.ts";
@@ -17,7 +18,17 @@ import type { Counts } from "./engine/stage.ts";
 import { SHAPES } from "./scenarios/shapes.ts";
 import { Simulation, type Violation } from "./simulation.ts";
 
-const ACTORS: readonly Actor[] = [steward, committer, archivist, developer, operator, outsider, ambusher, neighbours];
+const ACTORS: readonly Actor[] = [
+  steward,
+  committer,
+  archivist,
+  developer,
+  operator,
+  outsider,
+  ambusher,
+  neighbours,
+  failingRoute,
+];
 
 export interface Result {
   readonly seed: number;
@@ -61,6 +72,6 @@ function populate(sim: Simulation): void {
     const [scenario, draw] = random.pick(Object.entries(SHAPES));
     const { shape } = sim.addApp(site, "shop", draw(random));
     sim.count(`scenarios/${scenario}`);
-    if (shape.router) sim.count(`routers/${shape.router}`);
+    if (shape.router) sim.count(`routers/${shape.router}${shape.subsets ? " by subset" : ""}`);
   }
 }

@@ -1,15 +1,19 @@
 // The ELBv2 query API on loopback, describing what the AWS Load Balancer Controller would build from an Ingress.
 // It reads the Ingress with code of its own, so that it cannot share a mistake with the router.
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { Ingress } from "../../shared/adapters/routers/alb/actions.ts";
+import type { GatewayRoute } from "../../shared/adapters/routers/gateway/route.ts";
 import { digest } from "../../shared/core/kubernetes/values.ts";
 
 export interface AlbWorld {
   /** The Ingress as the controller last reconciled it. Its status names the load balancer. */
   readonly ingress: Ingress | undefined;
+  /** In place of the Ingress's rules: an HTTPRoute of the Gateway `edge`, as the controller last reconciled it. */
+  readonly route?: GatewayRoute;
   /** The states of each Service's targets, such as `healthy` or `initial`. A Service that is left out has none. */
   readonly health: Readonly<Record<string, readonly string[]>>;
   /** An older Ingress that the last listener still serves. */
@@ -121,14 +125,16 @@ function listeners(balancer: string | null): object[] {
   return LISTENERS.map((ListenerArn) => ({ ListenerArn, LoadBalancerArn: balancer }));
 }
 
-function rules(listener: string, { ingress, lagging = ingress }: AlbWorld): object[] {
+function rules(listener: string, { ingress, lagging = ingress, route }: AlbWorld): object[] {
   if (!LISTENERS.includes(listener)) throw new ApiError("ListenerNotFound", "One or more listeners not found");
-  const forwarding = forwards(listener === LISTENERS.at(-1) ? lagging : ingress).map((groups, index) => {
-    const TargetGroups = groups.map(({ arn, weight }) => ({ TargetGroupArn: arn, Weight: weight }));
-    const TargetGroupArn = groups.length === 1 ? groups[0]?.arn : undefined;
-    const Actions = [{ Type: "forward", TargetGroupArn, ForwardConfig: { TargetGroups } }];
-    return { Priority: index + 1, IsDefault: false, Actions };
-  });
+  const forwarding = (routeForwards(route) ?? forwards(listener === LISTENERS.at(-1) ? lagging : ingress)).map(
+    (groups, index) => {
+      const TargetGroups = groups.map(({ arn, weight }) => ({ TargetGroupArn: arn, Weight: weight }));
+      const TargetGroupArn = groups.length === 1 ? groups[0]?.arn : undefined;
+      const Actions = [{ Type: "forward", TargetGroupArn, ForwardConfig: { TargetGroups } }];
+      return { Priority: index + 1, IsDefault: false, Actions };
+    },
+  );
   const notFound = { Type: "fixed-response", FixedResponseConfig: { StatusCode: 404 } };
   return [...forwarding, { Priority: "default", IsDefault: true, Actions: [notFound] }];
 }
@@ -140,7 +146,10 @@ function tags(query: URLSearchParams, world: AlbWorld): object[] {
     ResourceArn,
     Tags: [
       { Key: "elbv2.k8s.aws/cluster", Value: "stand-in" },
-      { Key: "ingress.k8s.aws/resource", Value: groupAt(ResourceArn, world).resource },
+      {
+        Key: world.route ? "gateway.k8s.aws.alb/resource" : "ingress.k8s.aws/resource",
+        Value: groupAt(ResourceArn, world).resource,
+      },
     ],
   }));
 }
@@ -150,10 +159,24 @@ function targets(arn: string | null, world: AlbWorld): object[] {
   return states.map((State, index) => ({ Target: { Id: `10.0.0.${index + 1}`, Port: 8080 }, TargetHealth: { State } }));
 }
 
-function groupAt(arn: string | null, { ingress, lagging }: AlbWorld): Group {
-  const group = [...forwards(ingress), ...forwards(lagging)].flat().find((each) => each.arn === arn);
+function groupAt(arn: string | null, { ingress, lagging, route }: AlbWorld): Group {
+  const group = (routeForwards(route) ?? [...forwards(ingress), ...forwards(lagging)])
+    .flat()
+    .find((each) => each.arn === arn);
   if (!group) throw new ApiError("TargetGroupNotFound", "One or more target groups not found");
   return group;
+}
+
+function routeForwards(route: GatewayRoute | undefined): Group[][] | undefined {
+  const { namespace, name: routeName } = route?.metadata ?? {};
+  return route?.spec.rules?.map(({ backendRefs = [] }) =>
+    backendRefs.map(({ name, port, weight = 1 }) => ({
+      arn: targetGroupArn(name, port),
+      resource: `${namespace}/edge:${namespace}-${routeName}:HTTPRoute-${namespace}-${name}:${port}`,
+      service: name,
+      weight,
+    })),
+  );
 }
 
 function forwards(ingress: Ingress | undefined): Group[][] {

@@ -95,7 +95,8 @@ test("nothing outside a driver's folder asks for a target's kind", () => {
 });
 
 test("nothing outside a driver's folder asks for a router's kind", () => {
-  const names = /\b(httpRoute|grpcRoute|albIngress|istioVirtualService)\b|KINDS\.(\w+Route|Ingress|VirtualService)\b/;
+  const names =
+    /\b(httpRoute|grpcRoute|albIngress|nginxIngress|istioVirtualService)\b|KINDS\.(\w+Route|Ingress|VirtualService)\b/;
   expect(linesWith(names, /^(shared\/(contract|adapters\/routers)|cli\/import)\//)).toEqual([]);
 });
 

@@ -1,12 +1,12 @@
-import type { Problem } from "../../contract/problems.ts";
-import type { CanaryStep } from "../../contract/strategy.ts";
 import type { Variables } from "../../core/analysis/variables.ts";
+import type { Kind } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import { nameOf } from "../../core/kubernetes/objects.ts";
 import type { Rule } from "../../core/kubernetes/rbac.ts";
-import type { Backends, Router } from "../../core/model/router.ts";
+import type { Backends, Router, Split } from "../../core/model/router.ts";
 import type { AwsAccess } from "../aws/access.ts";
 import type { KubeClient } from "../kube/client.ts";
+import { hasStatus } from "../kube/errors.ts";
 
 /** All that Baton knows about one kind of route. Nothing outside a router's folder asks which one a Release uses. */
 export interface RouterDriver extends Router {
@@ -15,10 +15,26 @@ export interface RouterDriver extends Router {
   readonly clusterRights?: readonly Rule[];
   /** Where in the user's route a split is written, for the admission policy that keeps it through an apply. */
   readonly splitFields?: SplitFields;
-  /** Why the cluster cannot carry this step, where the route alone does not tell. Asked before anything changes. */
-  checkStep?(kube: KubeClient, route: KubeObject, step: CanaryStep): Promise<Problem | undefined>;
+  readonly subsets?: Router & { readonly splitFields: SplitFields };
+  /** Where two routers have one kind: whether this object is this one's. */
+  recognizes?(route: KubeObject): boolean;
+  /** What else decides how the route serves the Services of `namespace`, for `check` and `warning`. */
+  readNeighbours?(
+    kube: KubeClient,
+    route: KubeObject,
+    namespace: string,
+    splits: readonly Split[],
+  ): Promise<KubeObject[]>;
   /** Why the route, as it is written now, has not taken effect yet. Undefined once it has. */
-  verify(route: KubeObject, backends: Backends, aws: AwsAccess): Promise<string | undefined>;
+  verify(route: KubeObject, backends: Backends, aws: AwsAccess, kube: KubeClient): Promise<string | undefined>;
+  /** For a load balancer with health checks of its own: why one of these Services cannot be given traffic yet. */
+  checkHealth?(
+    route: KubeObject,
+    backends: Backends,
+    services: readonly string[],
+    aws: AwsAccess,
+    kube: KubeClient,
+  ): Promise<string | undefined>;
   /** The values of its `variables`. */
   readVariables?(route: KubeObject, backends: Backends, aws: AwsAccess): Promise<Variables>;
 }
@@ -32,4 +48,13 @@ export interface SplitFields {
   readonly spec?: readonly string[];
   /** Prefixes of keys. */
   readonly annotations?: readonly string[];
+}
+
+/** A kind that the cluster lacks, or that an earlier `baton install` gave no right to, has no objects. */
+export function listIfReadable(kube: KubeClient, kind: Kind, namespace?: string): Promise<KubeObject[]> {
+  return kube.list(kind, { namespace }).catch((error) => (hasStatus(error, 403, 404) ? [] : Promise.reject(error)));
+}
+
+export function ofKind<T extends KubeObject>(objects: readonly KubeObject[], { kind }: Kind): T[] {
+  return objects.filter((object) => object.kind === kind) as T[];
 }

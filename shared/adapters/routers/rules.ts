@@ -1,9 +1,20 @@
 // Putting a split on a list of rules, for the routers whose routes are such lists.
 
+import type { RequestMatch } from "../../contract/strategy.ts";
 import { digest } from "../../core/kubernetes/values.ts";
-import type { Memo, Split } from "../../core/model/router.ts";
+import type { Backends, Memo, Split, Sticky } from "../../core/model/router.ts";
 import { type HeaderTest, headerTests } from "./header-test.ts";
-import { type BackendFormat, backendsFor, divide, type Pool, rejoin, serving, type Weighted } from "./weights.ts";
+import { cookieMatch, isSideCookie, setCookie } from "./sticky-cookie.ts";
+import {
+  type BackendFormat,
+  backendsFor,
+  divide,
+  type Pool,
+  rejoin,
+  serving,
+  sharedPoolProblem,
+  type Weighted,
+} from "./weights.ts";
 
 /** One list of rules in a route, and how it is written. `M` is one of a rule's alternative matches. */
 export interface RuleList<R, M, B extends Weighted> extends BackendFormat<B> {
@@ -19,10 +30,16 @@ export interface RuleList<R, M, B extends Weighted> extends BackendFormat<B> {
   /** Never empty: a rule without matches has one that takes everything. */
   matchesOf(rule: R): readonly M[];
   headersOf(match: M): readonly string[];
+  /** What a match asks of the Cookie header. */
+  cookieTestOf(match: M): string | undefined;
   narrowed(match: M, test: HeaderTest): M;
+  /** The Set-Cookie header that a backend adds to its responses. */
+  setCookieOf(backend: B): string | undefined;
+  withSetCookie(backend: B, value: string | undefined): B;
   /** Where more than order decides: positive if `a` gets a request that meets both, and 0 if the earlier rule does. */
   precedence?(a: M, b: M): number | undefined;
-  copyOf(rule: R, name: string, matches: readonly M[]): R;
+  /** The rule for these matches in place of its own: several rules, if one cannot have them all. */
+  copiesOf(rule: R, name: string, matches: readonly M[]): R[];
   /** The rule with this mirror to the canary, or with none. Other mirrors stay. */
   withMirror(rule: R, mirror: Mirror<B> | undefined): R;
   withoutAnyMirror(rule: R): R;
@@ -37,8 +54,8 @@ export interface Mirror<B> {
 
 export interface SplitRule<R> {
   readonly rule: R;
-  /** The rule that takes this one's matching requests to the canary. */
-  readonly added?: R;
+  /** The rules that take this one's matching requests to one side. */
+  readonly added?: readonly R[];
 }
 
 export interface UserRule<R, B> extends Pool<B> {
@@ -60,12 +77,18 @@ export function setRules<R, M, B extends Weighted>(
       return { rule: list.withMirror(rule, undefined) };
     }
     const key = keyOf(rule);
-    const joined = rejoin(backends, list, saved[key]);
+    const joined = rejoin(
+      backends.map((backend) => withSideCookie(backend, list, undefined)),
+      list,
+      saved[key],
+    );
     const divided = divide(joined, list, split?.weight ?? 0);
     if (divided.overwritten !== undefined) memo[key] = divided.overwritten;
+    const sticky = sharedPoolProblem([{ place: key, backends }], list) ? undefined : split?.sticky;
+    const sides = divided.backends.map((backend) => withSideCookie(backend, list, sticky));
     return {
-      rule: list.withMirror(list.withBackends(rule, divided.backends), mirrorFor(joined, list, split)),
-      added: split && canaryRule(list.withBackends(rule, joined), key, list, split),
+      rule: list.withMirror(list.withBackends(rule, sides), mirrorFor(joined, list, split)),
+      added: split && addedRules(list.withBackends(rule, joined), key, list, { ...split, sticky }),
     };
   });
   return { rules: list.arrange(rules), memo };
@@ -86,11 +109,25 @@ export function servingRules<R, M, B extends Weighted>(list: RuleList<R, M, B>):
 /** Testing headers is part of it, so that a user's rule that has lost its stable backend is not taken for Baton's. */
 export function isAdded<R, M, B extends Weighted>(rule: R, list: RuleList<R, M, B>): boolean {
   const backends = list.backendsOf(rule);
-  return (
-    backends.length > 0 &&
-    backends.every((backend) => list.serviceOf(backend) === list.canary) &&
-    list.matchesOf(rule).every((match) => list.headersOf(match).length > 0)
-  );
+  const matches = list.matchesOf(rule);
+  const toCanary = backends.length > 0 && backends.every((backend) => list.serviceOf(backend) === list.canary);
+  return toCanary
+    ? matches.every((match) => list.headersOf(match).length > 0)
+    : matches.every((match) => isSideCookie(list.cookieTestOf(match), list, ["stable"]));
+}
+
+/** Why users cannot be kept on a side of these rules. */
+export function stickyProblem<R, M, B extends Weighted>(
+  list: RuleList<R, M, B>,
+  { sticky }: Split,
+): string | undefined {
+  if (!sticky) return undefined;
+  const usesCookies = ({ rule, backends }: UserRule<R, B>): boolean =>
+    list.matchesOf(rule).some((match) => list.cookieTestOf(match) !== undefined) ||
+    backends.map(list.setCookieOf).some((value) => value !== undefined && !isSideCookie(value, list));
+  const taken = servingRules(list).find(usesCookies);
+  if (taken) return `${taken.place} already matches or sets a cookie, and can do so only once; remove stickiness`;
+  return sharedPoolProblem(userRules(list), list);
 }
 
 /** Why the split's matches cannot be added to the rules' own. */
@@ -107,10 +144,12 @@ export function matchProblem<R, M, B extends Weighted>(list: RuleList<R, M, B>, 
 /** Why the split would give the canary requests that a route of another namespace sends elsewhere. */
 export function foreignRouteProblem<R, M, B extends Weighted>(
   list: RuleList<R, M, B>,
-  { matches, mirror }: Split,
+  split: Split,
 ): string | undefined {
+  const { mirror } = split;
+  const matches = canaryMatches(list, split);
   if (!list.foreign || (matches.length === 0 && mirror === 0)) return undefined;
-  const step = matches.length > 0 ? "setHeaderRoute" : "setMirrorRoute";
+  const step = split.sticky ? "stickiness" : matches.length > 0 ? "setHeaderRoute" : "setMirrorRoute";
   const limit = "which a Release may not do in a route of another namespace";
   const sources = servingRules(list);
   const shared = sources.find(({ backends }) => isShared(rejoin(backends, list), list));
@@ -151,30 +190,50 @@ function overtakes<R, M, B extends Weighted>(
 function confined<R, M, B extends Weighted>(list: RuleList<R, M, B>, split: Split): Split {
   if (!list.foreign) return split;
   const unmatched = foreignRouteProblem(list, { ...split, mirror: 0 }) ?? matchProblem(list, split);
-  const unmirrored = foreignRouteProblem(list, { ...split, matches: [] });
-  return { ...split, matches: unmatched ? [] : split.matches, mirror: unmirrored ? 0 : split.mirror };
+  const unmirrored = foreignRouteProblem(list, { ...split, matches: [], sticky: undefined });
+  return { ...split, ...(unmatched && { matches: [], sticky: undefined }), mirror: unmirrored ? 0 : split.mirror };
 }
 
 function isShared<B extends Weighted>(backends: readonly B[], format: BackendFormat<B>): boolean {
   return backends.some((backend) => format.serviceOf(backend) !== format.stable);
 }
 
-function canaryRule<R, M, B extends Weighted>(
-  source: R,
-  key: string,
-  list: RuleList<R, M, B>,
-  split: Split,
-): R | undefined {
+function canaryMatches(backends: Backends, { matches, sticky }: Split): readonly RequestMatch[] {
+  return sticky ? [...matches, cookieMatch("canary", backends, sticky)] : matches;
+}
+
+/** The canary's come first, so that a header route wins over stable's cookie. */
+function addedRules<R, M, B extends Weighted>(source: R, key: string, list: RuleList<R, M, B>, split: Split): R[] {
   const backends = list.backendsOf(source);
-  const canaries = serving(backends, list).map((backend) => list.pointedAt(backend, list.canary));
-  const matches = headerTests(split.matches).flatMap((test) =>
-    list.matchesOf(source).flatMap((match) => (clashes(match, test, list) ? [] : [list.narrowed(match, test)])),
-  );
-  if (canaries.length === 0 || matches.length === 0) return undefined;
+  const stables = serving(backends, list);
+  const name = `${ADDED_RULE_PREFIX}${list.canary}-${digest([list.namespace, key])}`;
+  const rulesFor = (rule: R, named: string, wanted: readonly RequestMatch[], to: readonly B[]): R[] => {
+    const matches = headerTests(wanted).flatMap((test) =>
+      list.matchesOf(source).flatMap((match) => (clashes(match, test, list) ? [] : [list.narrowed(match, test)])),
+    );
+    return to.length === 0 || matches.length === 0 ? [] : list.copiesOf(list.withBackends(rule, to), named, matches);
+  };
   // On a shared rule a mirror may be another Release's, which would keep taking it off the copy.
   const plain = isShared(backends, list) ? list.withoutAnyMirror(source) : list.withMirror(source, undefined);
-  const name = `${ADDED_RULE_PREFIX}${list.canary}-${digest([list.namespace, key])}`;
-  return list.withBackends(list.copyOf(plain, name, matches), canaries);
+  const mirrored = list.withMirror(plain, mirrorFor(backends, list, split));
+  return [
+    ...rulesFor(
+      plain,
+      name,
+      canaryMatches(list, split),
+      stables.map((backend) => list.pointedAt(backend, list.canary)),
+    ),
+    ...rulesFor(mirrored, `${name}-stable`, split.sticky ? [cookieMatch("stable", list, split.sticky)] : [], stables),
+  ];
+}
+
+/** A backend of either side with that side's cookie, or with none of Baton's. A cookie of the user's stays. */
+function withSideCookie<R, M, B extends Weighted>(backend: B, list: RuleList<R, M, B>, sticky: Sticky | undefined): B {
+  const present = list.setCookieOf(backend);
+  const side = (["stable", "canary"] as const).find((each) => list[each] === list.serviceOf(backend));
+  const wanted = side && sticky && setCookie(side, list, sticky);
+  const isUsers = present !== undefined && !isSideCookie(present, list);
+  return isUsers || wanted === present ? backend : list.withSetCookie(backend, wanted);
 }
 
 function mirrorFor<B extends Weighted>(

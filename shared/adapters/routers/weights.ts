@@ -114,6 +114,24 @@ export function weightProblem<B extends Weighted>(
   return undefined;
 }
 
+/** A user who is kept on one side would be kept from the other backends of a pool too. */
+export function sharedPoolProblem<B extends Weighted>(
+  pools: readonly Pool<B>[],
+  format: BackendFormat<B>,
+): string | undefined {
+  const shared = pools.find(({ backends }) => {
+    const joined = rejoin(backends, format);
+    return (
+      serving(joined, format).length > 0 &&
+      joined.some((each) => format.serviceOf(each) !== format.stable && format.weightOf(each, false) > 0)
+    );
+  });
+  return (
+    shared &&
+    `${shared.place} has other backends too, whose users stickiness would take; give the Service a rule of its own, or remove stickiness`
+  );
+}
+
 /** The whole number that is `percent` of `whole` within the tolerance. Only 0 and 100 leave a side with nothing. */
 function nearestPart(whole: number, percent: number): number | undefined {
   const exact = (whole * percent) / 100;

@@ -2,7 +2,7 @@ import type { CampaignSpec } from "../../contract/campaign-spec.ts";
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Metadata } from "../kubernetes/objects.ts";
-import { routeRef } from "../model/settings.ts";
+import { routeRefs } from "../model/settings.ts";
 
 /** A Campaign that may not exist yet. */
 export interface Draft {
@@ -62,7 +62,7 @@ export function clustersOf({ waves }: CampaignSpec): string[] {
 export function placesIn(draft: Draft, cluster: string): Place[] {
   const namespaces = membersIn(draft, cluster).flatMap(({ namespace, spec }) => [
     namespace,
-    routeRef(spec, namespace)?.namespace ?? namespace,
+    ...routeRefs(spec, namespace).map((route) => route.namespace),
   ]);
   return [...new Set(namespaces)].map((namespace) => ({ cluster, namespace }));
 }

@@ -9,10 +9,11 @@ const CLAIMING_KEY = new RegExp(
     "(^|\\.)(helm\\.sh|argoproj\\.io|fluxcd\\.io|k14s\\.io|k8s\\.sigs\\.io|baton\\.dev)/",
     "^(kubectl|applyset|deployment|service(\\.beta)?|external-dns(\\.alpha)?)\\.kubernetes\\.io/",
     "^config\\.k8s\\.io/",
+    "(^|\\.)cert-manager\\.io/|^kubernetes\\.io/tls-acme$",
   ].join("|"),
 );
 
-function unclaimed(entries: Labels | undefined): Labels | undefined {
+export function unclaimed(entries: Labels | undefined): Labels | undefined {
   return pick(entries, (key) => !CLAIMING_KEY.test(key));
 }
 

@@ -9,7 +9,8 @@ import type { Release } from "./release.ts";
 
 /** One write. Updates and deletes carry the resourceVersion that was observed. */
 export type Effect =
-  | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject }
+  /** Neighbours in a list that are all `independent` are applied side by side, so that none holds up another. */
+  | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject; readonly independent?: boolean }
   /** Updates the spec and the labels, also if the status has changed since `base`. A new mark still makes it conflict. */
   | { readonly verb: "rebase"; readonly object: KubeObject; readonly base: KubeObject }
   /** Deletes if it can. A right that an earlier `baton install` did not give holds nothing up. */

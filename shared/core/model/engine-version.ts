@@ -1,9 +1,18 @@
 import { BadInput } from "../../contract/problems.ts";
-import { CAMPAIGN_STAGES, RELEASE_STAGES } from "../../contract/stages.ts";
+import type { ReleaseSpec } from "../../contract/release-spec.ts";
+import type { Claim } from "../../contract/release-status.ts";
+import { CAMPAIGN_STAGES, FIRST_ROUTERS, RELEASE_STAGES } from "../../contract/stages.ts";
 import { type KubeObject, nameOf } from "../kubernetes/objects.ts";
 
 /** Raise it with any status that an older engine would misread, and write it to `minEngine` in such a status. */
 export const ENGINE_VERSION = 2;
+
+/** Whether a Release has a setting or a claim that the first engine would misread. */
+export function needsThisEngine({ router, routers, stickiness }: ReleaseSpec, claim: Claim): boolean {
+  const newRouter = router && !FIRST_ROUTERS.some((name) => name in router);
+  const { stuckHashes, handOver, budgets, autoscaler, backends } = claim;
+  return [routers, stickiness, newRouter, stuckHashes, handOver, budgets, autoscaler, backends?.subsets].some(Boolean);
+}
 
 export interface Versioned extends KubeObject {
   readonly status?: { readonly minEngine?: number; readonly stage?: string };

@@ -16,15 +16,18 @@ export interface Observed {
   readonly budgets?: readonly PodDisruptionBudget[];
   readonly autoscaler?: HorizontalPodAutoscaler;
   readonly endpoints: readonly EndpointSlice[];
-  readonly route?: Route;
-  /** Why the route, as written, has not taken effect. */
-  readonly routePending?: string;
+  readonly routes: readonly Route[];
+  /** Baton's copies of routes, also of those that have gone. */
+  readonly routeCopies?: readonly KubeObject[];
+  readonly subsetRule?: Route;
+  /** Why one of the routes could not be read. Only an abort goes on without it. */
+  readonly routeError?: string;
   /** The target's Releases, once this one has succeeded. */
   readonly releases?: readonly StoredRelease[];
   readonly namespaceTerminating?: boolean;
 }
 
-export const NOTHING_OBSERVED: Observed = { replicaSets: [], services: [], endpoints: [] };
+export const NOTHING_OBSERVED: Observed = { replicaSets: [], services: [], endpoints: [], routes: [] };
 
 /** The object that a Release changes. Only its driver knows more of it. */
 export type Target = KubeObject & { readonly spec: object };

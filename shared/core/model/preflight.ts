@@ -30,7 +30,7 @@ export interface Preflight {
   readonly services: readonly Service[];
   /** The pods of each Service that might be pinned. */
   readonly servicePods: Readonly<Record<string, readonly Pod[]>>;
-  readonly route?: Route;
+  readonly routes: readonly Route[];
   /** The namespace's, where they matter to the Release. Null if Baton may not list them. */
   readonly budgets?: readonly PodDisruptionBudget[] | null;
   readonly autoscalers?: readonly HorizontalPodAutoscaler[] | null;
@@ -92,8 +92,9 @@ export function asFound({ kind, metadata }: KubeObject, details: object): Record
 /** What tells whether a Release is a copy, and whether the version that its original shipped still runs. */
 export type Precedents = Pick<Preflight, "releases" | "target" | "replicaSets">;
 
-/** What limits the pods of a namespace. Only `plan` reads it. */
+/** What limits the pods of a namespace, and the routes that may lead to them. Only `plan` reads it. */
 export interface Room {
   readonly quotas: readonly ResourceQuota[];
   readonly volumeClaims: readonly PersistentVolumeClaim[];
+  readonly routes?: readonly Route[];
 }

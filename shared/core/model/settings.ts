@@ -1,4 +1,5 @@
 import { millis } from "../../contract/duration.ts";
+import type { FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec, RouterName } from "../../contract/release-spec.ts";
 
 export function progressDeadline(spec: ReleaseSpec): number {
@@ -23,9 +24,26 @@ export interface RouteRef {
   readonly router: RouterName;
   readonly namespace: string;
   readonly name: string;
+  readonly destinationRule?: string;
+  /** Where the spec names it. */
+  readonly path: FieldPath;
 }
 
-export function routeRef(spec: ReleaseSpec, namespace: string): RouteRef | undefined {
-  const [router, route] = Object.entries(spec.router ?? {}).find(([, value]) => value) ?? [];
-  return route && { router: router as RouterName, namespace, ...route };
+type Routing = Pick<ReleaseSpec, "router" | "routers">;
+
+export function isRouted({ router, routers }: Routing): boolean {
+  return (router ?? routers) !== undefined;
+}
+
+export function routeRefs({ router, routers }: Routing, namespace: string): RouteRef[] {
+  return (routers ?? [router ?? {}]).flatMap((entry, index) => {
+    const [name, route] = Object.entries(entry).find(([, value]) => value) ?? [];
+    const path = ["spec", ...(routers ? ["routers", index] : ["router"]), name ?? ""];
+    return route ? { router: name as RouterName, namespace, ...route, path } : [];
+  });
+}
+
+/** The object whose subsets the Release splits between, if it does not split between Services. */
+export function subsetRuleName(spec: Routing): string | undefined {
+  return routeRefs(spec, "")[0]?.destinationRule;
 }

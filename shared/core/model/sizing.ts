@@ -1,4 +1,5 @@
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
+import { isRouted } from "./settings.ts";
 import { carriesTraffic, type Exposure } from "./steps.ts";
 
 /** The canary count C, in 1..stable, that brings C / (stable + C) nearest to the weight. A tie takes the smaller. */
@@ -22,7 +23,7 @@ export function canarySize(spec: ReleaseSpec, exposure: Exposure, stable: number
 
 function followingSize(spec: ReleaseSpec, { scale, weight, mirror }: Exposure, stable: number): number {
   if (scale?.weight !== undefined) return Math.ceil((stable * scale.weight) / 100);
-  if (spec.router) return Math.ceil((stable * Math.min(100, weight + mirror)) / 100);
+  if (isRouted(spec)) return Math.ceil((stable * Math.min(100, weight + mirror)) / 100);
   return podsForWeight(stable, weight);
 }
 

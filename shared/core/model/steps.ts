@@ -4,6 +4,7 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { PauseReason } from "../../contract/release-status.ts";
 import type { BlueGreen, CanaryScale, CanaryStep, RequestMatch } from "../../contract/strategy.ts";
 import type { Split } from "./router.ts";
+import { isRouted } from "./settings.ts";
 
 /** How much of the new version is in play after some step. */
 export interface Exposure {
@@ -106,5 +107,5 @@ function blueGreenSteps(settings: BlueGreen): Step[] {
 /** Whether the Release cannot do without pinning a Service. Otherwise a pin only makes an abort quicker. */
 export function needsPin({ spec }: { readonly spec: ReleaseSpec }): boolean {
   const steps = stepsOf(spec);
-  return spec.router !== undefined || steps.some((_, index) => exposureAt(steps, index).weight === 100);
+  return isRouted(spec) || steps.some((_, index) => exposureAt(steps, index).weight === 100);
 }

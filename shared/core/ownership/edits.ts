@@ -12,6 +12,10 @@ export interface Edit {
   readonly quiet?: boolean;
   /** It does not depend on the object's status, which a controller is busy writing. */
   readonly rebases?: boolean;
+  /** It does not wait for the independent edits beside it. */
+  readonly independent?: boolean;
+  /** It makes again what someone has deleted, which counts as drift. */
+  readonly remakes?: boolean;
 }
 
 export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {
@@ -28,14 +32,17 @@ export function markedEdit<T extends KubeObject>(before: T, after: T, mark: Mark
 }
 
 /** Baton changes an object and its mark in one write, so any other difference is someone else's doing. */
-export function isDrift({ before, after, quiet }: Edit, owner: string): boolean {
+export function isDrift({ before, after, quiet, remakes }: Edit, owner: string): boolean {
+  if (remakes) return true;
   const found = before && markOn(before, owner);
   return !quiet && before !== undefined && (found === undefined || found === markOn(after, owner));
 }
 
 export function effectsOf(edits: readonly Edit[]): Effect[] {
   return edits.map(
-    ({ before, after: object, rebases }): Effect =>
-      before && rebases ? { verb: "rebase", object, base: before } : { verb: before ? "update" : "create", object },
+    ({ before, after: object, rebases, independent }): Effect =>
+      before && rebases
+        ? { verb: "rebase", object, base: before }
+        : { verb: before ? "update" : "create", object, ...(independent && { independent }) },
   );
 }

@@ -1,24 +1,19 @@
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import type { PolicySpec } from "../../contract/policy.ts";
-import type { RouterName } from "../../contract/release-spec.ts";
-import { serviceCopyName } from "../kubernetes/names.ts";
-import { nameOf, type Service } from "../kubernetes/objects.ts";
-import { selects } from "../kubernetes/selectors.ts";
+import { MAX_ROUTERS } from "../../contract/release-spec.ts";
+import { type Labels, nameOf, type Service } from "../kubernetes/objects.ts";
+import { matchesSelector, selects } from "../kubernetes/selectors.ts";
 import type { Target } from "../model/observed.ts";
 import type { Route } from "../model/router.ts";
-import { NO_SPLIT } from "../model/router.ts";
+import { type Backends, backendsOfService, NO_SPLIT, reaches, subsetRulesOf } from "../model/router.ts";
 import { percentOf } from "../model/sizing.ts";
 import { driverFor } from "../targets/index.ts";
 
-export interface NamedRoute extends Route {
-  readonly name: RouterName;
-}
-
-/** A Deployment, and the Services and routes of its namespace. */
+/** A workload, the Services of its namespace, and the routes that may lead to those. */
 export interface NamespaceObjects {
   readonly target: Target;
   readonly services: readonly Service[];
-  readonly routes: readonly NamedRoute[];
+  readonly routes: readonly Route[];
 }
 
 export interface Draft {
@@ -33,23 +28,24 @@ const WEIGHTS = [5, 25, 50];
 export function draftPolicy({ target, services, routes }: NamespaceObjects): Draft {
   const { replicas = 0, labels, hazards = [] } = driverFor(target).pods?.describe(target) ?? {};
   const selecting = services.filter((service) => selects(service, labels));
-  const candidates = selecting.flatMap((service) =>
-    routes.filter((route) => splits(route, service)).map((route) => ({ service, route })),
-  );
-  const [{ service = mainOf(selecting, target), route = undefined } = {}, ...unused] = candidates;
-  const weights = route ? WEIGHTS : podWeights(replicas || 1);
+  const splitting = selecting.map((service) => ({ service, ...routing(routes, service, services, labels) }));
+  const routed = splitting.find(({ entries }) => entries.length > 0);
+  const service = routed?.service ?? mainOf(selecting, target);
+  const { entries = [], leftOut = [] } = routed ?? splitting.find((each) => each.service === service) ?? {};
+  const weights = routed ? WEIGHTS : podWeights(replicas || 1);
   const metrics = [{ name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 }];
   const steps = weights.flatMap((setWeight) => [{ setWeight }, { pause: { duration: "5m" } }]);
   const spec = {
     target: { name: target.metadata.name },
     service: service?.metadata.name,
-    router: route && { [route.name]: { name: route.object.metadata.name } },
+    router: entries.length === 1 ? entries[0] : undefined,
+    routers: entries.length > 1 ? entries : undefined,
     strategy: { canary: { analysis: { metrics }, steps } },
   };
   const others = selecting.filter((each) => each !== service);
   const notes = [
-    !route && "No route in this namespace can split its traffic, so the weights are those that whole pods give.",
-    ...unused.map(({ route }) => `${nameOf(route.object)} also leads to its pods, and is not split.`),
+    !routed && "No route can split its traffic, so the weights are those that whole pods give.",
+    ...leftOut,
     ...others.map((each) => `${nameOf(each)} also selects its pods. To pin that too, list it in spec.alsoPin.`),
     ...hazards,
     "Only restarts are checked. Add a metric of your own for errors and latency.",
@@ -57,9 +53,42 @@ export function draftPolicy({ target, services, routes }: NamespaceObjects): Dra
   return { spec, notes: notes.filter((note) => note !== false) };
 }
 
-function splits({ router, object }: Route, { metadata: { namespace = "", name } }: Service): boolean {
-  const backends = { namespace, stable: name, canary: serviceCopyName(name, "canary") };
-  return router.share(object, backends) !== undefined && !router.check(object, backends, { ...NO_SPLIT, weight: 50 });
+type RouterEntry = NonNullable<PolicySpec["router"]>;
+
+/** The routes to a Service that can be split together, and why each of the others cannot. */
+function routing(
+  routes: readonly Route[],
+  { metadata: { namespace = "", name } }: Service,
+  services: readonly Service[],
+  labels: Labels | undefined,
+): { entries: RouterEntry[]; leftOut: string[] } {
+  const byHost = backendsOfService(namespace, name);
+  const leading = routes.filter((route) => reaches(route, byHost));
+  const problemOf = ({ router, object, neighbours = [] }: Route, backends: Backends): string | undefined =>
+    router.check(object, backends, { ...NO_SPLIT, weight: 50 }, [...services, ...neighbours]);
+  const [rule] = leading.every((route) => problemOf(route, byHost))
+    ? leading.flatMap((route) => subsetRulesOf(route, byHost))
+    : [];
+  const subsets = rule?.router
+    .subsetsOf?.(rule.object, byHost)
+    ?.filter((each) => matchesSelector({ matchLabels: each.labels }, labels));
+  const backends = { ...byHost, subsets: subsets?.map((each) => each.name) };
+  const chosen = leading
+    .filter((route) => (!rule || route.router.subsets) && !problemOf(route, backends))
+    .slice(0, MAX_ROUTERS);
+  const entryOf = ({ router, object: { metadata } }: Route): RouterEntry => ({
+    [router.name]: {
+      name: metadata.name,
+      namespace: metadata.namespace === namespace ? undefined : metadata.namespace,
+      destinationRule: rule?.object.metadata.name,
+    },
+  });
+  const leftOut = leading
+    .filter((route) => !chosen.includes(route))
+    .map((route) =>
+      `${nameOf(route.object)} also leads to its pods, and is not split. ${problemOf(route, byHost) ?? ""}`.trim(),
+    );
+  return { entries: chosen.map(entryOf), leftOut };
 }
 
 function mainOf(services: readonly Service[], target: Target): Service | undefined {

@@ -6,6 +6,7 @@ import type { KubeObject } from "../kubernetes/objects.ts";
 import { same } from "../kubernetes/values.ts";
 import { withDefaultStatus } from "../model/origin.ts";
 import type { StoredRelease } from "../model/release.ts";
+import { isRouted } from "../model/settings.ts";
 import { rollbackSpec } from "../release/versions.ts";
 import { driverOf, shortRef } from "../targets/index.ts";
 
@@ -45,7 +46,9 @@ export function resolve(
 function apply(spec: ReleaseSpec, policy: Policy): Resolution {
   const { target, trigger, enforce, historyLimit, ...offered } = policy.spec;
   if (enforce) checkEnforced(spec, policy);
-  const settings = Object.entries(offered).filter(([field]) => spec[field as keyof ReleaseSpec] === undefined);
+  const isOwn = (field: string): boolean =>
+    field === "router" || field === "routers" ? isRouted(spec) : spec[field as keyof ReleaseSpec] !== undefined;
+  const settings = Object.entries(offered).filter(([field]) => !isOwn(field));
   return { policy: policy.metadata.name, enforced: enforce || undefined, settings: Object.fromEntries(settings) };
 }
 

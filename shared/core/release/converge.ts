@@ -1,4 +1,5 @@
 import { serviceNamed } from "../kubernetes/endpoints.ts";
+import { HASH_LABEL } from "../kubernetes/objects.ts";
 import type { DesiredState } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
 import { claimOf, type Release } from "../model/release.ts";
@@ -8,6 +9,7 @@ import { budgetEdits } from "../traffic/budgets.ts";
 import { fenceCanaryService, followOriginal } from "../traffic/canary-service.ts";
 import { pinEdits } from "../traffic/pins.ts";
 import { routeEdits } from "../traffic/routes.ts";
+import { subsetEdits } from "../traffic/subsets.ts";
 
 /**
  * The writes that bring pods and traffic to the desired state, in an order that loses no request: the route lets go
@@ -19,9 +21,15 @@ export function converge(release: Release, observed: Observed, desired: DesiredS
   // Whoever may write the status could otherwise name another namespace's Services.
   const routing = backends && driver.routing(release, observed, { ...backends, namespace: release.metadata.namespace });
   const copy = desired.canaryService === "follow" ? routing?.copy : undefined;
+  const routes = routing ? routeEdits(release, observed, routing.backends, desired.split) : [];
+  const subsets = routing
+    ? subsetEdits(release, observed, routing.backends, routing.copy?.spec.selector?.[HASH_LABEL], desired)
+    : [];
   return [
-    ...(copy ? followOriginal(release, observed, copy.original, copy.spec) : []),
-    ...(routing ? routeEdits(release, observed, routing.backends, desired.split) : []),
+    // What a route is about to name comes before it.
+    ...(copy
+      ? [...followOriginal(release, observed, copy.original, copy.spec), ...subsets, ...routes]
+      : [...routes, ...subsets]),
     ...services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin)),
     ...pinEdits(release, serviceNamed(observed, previewService), desired.preview),
     ...budgetEdits(release, observed, desired),

@@ -49,5 +49,7 @@ export function waitOrAbort(release: Release, lag: WaitReason, now: Instant): De
 export function afterRefusal(release: Release, refusal: string, now: Instant): Decision {
   const why = `The cluster refused: ${refusal}`;
   const canTurnBack = !release.status.claim?.promoting && !release.status.ending;
-  return (canTurnBack ? waitOrAbort : waitOrStall)(release, { why }, now);
+  const decision = (canTurnBack ? waitOrAbort : waitOrStall)(release, { why }, now);
+  const { stuck } = decision.status;
+  return { ...decision, status: { ...decision.status, stuck: stuck && { ...stuck, refused: true } } };
 }

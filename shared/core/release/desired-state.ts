@@ -2,6 +2,7 @@ import type { DesiredState } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
 import { claimOf, exposureOf, type Release } from "../model/release.ts";
 import { NO_SPLIT } from "../model/router.ts";
+import { isRouted } from "../model/settings.ts";
 import { canarySize } from "../model/sizing.ts";
 import { isPromotionHold, splitOf, stepsOf } from "../model/steps.ts";
 import { driverOf } from "../targets/index.ts";
@@ -18,7 +19,7 @@ export function sizeAt(release: Release, observed: Observed, step: number | unde
 export function steersTraffic(release: Release): boolean {
   const { step = 0 } = release.status;
   const repinned = pinFor(release, exposureOf(release, step - 1)) !== pinFor(release, exposureOf(release, step));
-  return release.spec.router !== undefined || (repinned && claimOf(release).services.length > 0);
+  return isRouted(release.spec) || (repinned && claimOf(release).services.length > 0);
 }
 
 /** Whether a route or a pin has sent traffic to the canary. That may have ended only just now, whichever step it was. */

@@ -35,8 +35,9 @@ export function takenPart(release: Release, observed: Observed): string | undefi
   const services = userServices(release).map((name) => serviceNamed(observed, name));
   const taken = services.find((service) => service && isMarkedByOther(service, release.metadata.uid));
   if (taken) return `${nameOf(taken)} is held by another Release.`;
-  const copy = serviceNamed(observed, claimOf(release).backends?.canary);
-  return copy && !isBatonsOwn(copy) ? `${nameOf(copy)} is not Baton's.` : undefined;
+  const copies = [serviceNamed(observed, claimOf(release).backends?.canary), ...(observed.routeCopies ?? [])];
+  const foreign = copies.find((copy) => copy && !isBatonsOwn(copy));
+  return foreign && `${nameOf(foreign)} is not Baton's.`;
 }
 
 /** Ends the Release after an outside change that no repair can make good. */

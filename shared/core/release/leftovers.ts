@@ -40,19 +40,30 @@ export interface Cleanup {
 /** The next writes that undo what a dead owner left, in the order of an abort and from the marks alone. */
 export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   const objects = marked.objects.filter((object) => markOn(object, owner) !== undefined);
-  const routes = marked.routes.filter(({ object }) => markOn(object, owner) !== undefined);
+  const markedRoutes = marked.routes.filter(({ object }) => markOn(object, owner) !== undefined);
+  const routeCopies = markedRoutes.map(({ object }) => object).filter(isBatonsOwn);
+  const routes = markedRoutes.filter(({ object }) => !isBatonsOwn(object));
+  // Subsets are pins, so they stay for as long as the canary does.
+  const offCanaryRoute = (route: Route): KubeObject =>
+    route.router.subsetsOf ? route.object : restoredRoute(route, owner);
   const theirs = objects.filter((object) => !isBatonsOwn(object));
   const copies = objects.filter(isBatonsOwn);
   const offCanary = (object: KubeObject): KubeObject =>
     ["canary", "budget"].includes(markStateOn(object, owner) ?? "") ? restored(object, owner) : object;
   // As in an abort, every mark is rewritten first: the owner may be gone and still have a handler that is stalled.
   const withdrawals = [
-    ...routes.flatMap((route) => update(route.object, fenced(restoredRoute(route, owner), owner))),
+    ...routeCopies.map((object): Effect => ({ verb: "delete", object, independent: true })),
+    ...routes
+      .flatMap((route) => update(route.object, fenced(offCanaryRoute(route), owner)))
+      .map((each) => ({ ...each, independent: true })),
     ...objects.flatMap((object) => update(object, fenced(offCanary(object), owner))),
   ];
   if (withdrawals.length > 0) return { effects: withdrawals, again: true };
   if (copies.length > 0) return removeCopies(copies, now);
-  const restorations = theirs.toSorted(servicesFirst).flatMap((object) => update(object, restored(object, owner)));
+  const restorations = [
+    ...routes.flatMap((route) => update(route.object, restoredRoute(route, owner))),
+    ...theirs.toSorted(servicesFirst).flatMap((object) => update(object, restored(object, owner))),
+  ];
   if (restorations.length > 0) return { effects: restorations, again: true };
   const rest = [...routes.map(({ object }) => object), ...theirs.toSorted(servicesFirst)];
   return { effects: rest.flatMap((object) => update(object, unmarked(object, owner))), again: false };

@@ -1,14 +1,13 @@
 // Traffic leaves the canary no faster than the target can take it, where an autoscaler has shrunk the target meanwhile.
 
 import { SECOND } from "../../contract/duration.ts";
-import { serviceNamed } from "../kubernetes/endpoints.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { carriesAllTraffic, HEADROOM, replicasForAllTraffic } from "../model/capacity.ts";
 import type { WaitReason } from "../model/decision.ts";
 import type { Observed } from "../model/observed.ts";
 import { claimOf, describeTarget, exposureOf, type Release, withStatus } from "../model/release.ts";
 import { shortRef, sidesOf } from "../targets/index.ts";
-import { pinOn } from "../traffic/pins.ts";
+import { presentPin } from "../traffic/pins.ts";
 import { routedShare } from "../traffic/routes.ts";
 import { isOverdue } from "./deadline.ts";
 import { targetLoss } from "./interruptions.ts";
@@ -19,11 +18,9 @@ const SETTLING = 30 * SECOND;
 
 /** The percentage that the canary has now, as far as the route or the pin tells. */
 function presentWeight(release: Release, observed: Observed): number {
-  const { backends, services } = claimOf(release);
+  const { backends } = claimOf(release);
   if (backends) return Math.floor(routedShare(observed, backends));
-  return pinOn(release, serviceNamed(observed, services[0])) === "stable"
-    ? 0
-    : exposureOf(release, release.status.shifted).weight;
+  return presentPin(release, observed) === "stable" ? 0 : exposureOf(release, release.status.shifted).weight;
 }
 
 /** Works out how much traffic the canary must keep because the target has too few pods for all of it. That only ever falls. */

@@ -4,7 +4,7 @@ import { KINDS, type Query } from "../kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../kubernetes/names.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { NOTHING_OBSERVED } from "../model/observed.ts";
-import { claimOf, type Release, templatesOf } from "../model/release.ts";
+import { claimOf, exposureOf, isPromoting, type Release, templatesOf } from "../model/release.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";
@@ -60,4 +60,11 @@ export function readsCanaryPods(release: Release, canary: KubeObject | undefined
 
 function distinct(names: readonly (string | undefined)[]): string[] {
   return [...new Set(names)].filter((name) => name !== undefined);
+}
+
+/** The Services that will get traffic once this stage is over. */
+export function nextBackends(release: Release): string[] {
+  const { backends } = claimOf(release);
+  const weight = isPromoting(release) ? 0 : exposureOf(release, release.status.step).weight;
+  return distinct([weight < 100 ? backends?.stable : undefined, weight > 0 ? backends?.canary : undefined]);
 }

@@ -8,24 +8,25 @@ import { type Variables, variablesIn } from "../analysis/variables.ts";
 import { queriesOf } from "../model/analyses.ts";
 import type { Catalog, Proposal } from "../model/preflight.ts";
 import type { Router } from "../model/router.ts";
+import { isRouted } from "../model/settings.ts";
 import { driverOf } from "../targets/index.ts";
 
 export function variableNames(
   spec: ReleaseSpec,
-  router: Router | undefined,
+  routers: readonly Router[],
   hasService: boolean,
   comparing: boolean,
 ): string[] {
   const perSide = [
     ...(driverOf({ spec }).pods ? ["hash", "pods", "workload"] : []),
-    ...(spec.router || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
-    ...(router?.variables?.perSide ?? []),
+    ...(isRouted(spec) || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
+    ...routers.flatMap(({ variables }) => variables?.perSide ?? []),
   ];
   const sides = comparing ? ["side", "canary", "stable"] : ["canary", "stable"];
   return [
     ...["cluster", "namespace", "release", "target", "window"],
     ...(hasService ? ["service"] : []),
-    ...(router?.variables?.common ?? []),
+    ...routers.flatMap(({ variables }) => variables?.common ?? []),
     ...sides.flatMap((side) => perSide.map((name) => `${side}.${name}`)),
   ];
 }
@@ -54,7 +55,12 @@ export function usesRouterVariables(metric: Metric, { variables }: Router): bool
 }
 
 /** Refuses an analysis or a gate of the Release that could never be carried out. */
-export function checkQueries(spec: ReleaseSpec, catalog: Catalog, hasService: boolean, router?: Router): void {
-  const known = (comparing: boolean): string[] => variableNames(spec, router, hasService, comparing);
+export function checkQueries(
+  spec: ReleaseSpec,
+  catalog: Catalog,
+  hasService: boolean,
+  routers: readonly Router[],
+): void {
+  const known = (comparing: boolean): string[] => variableNames(spec, routers, hasService, comparing);
   checkAnalyses(spec, catalog, driverOf({ spec }).pods !== undefined, known);
 }

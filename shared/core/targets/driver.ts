@@ -8,7 +8,7 @@ import type { Decision, Effect, WaitReason } from "../model/decision.ts";
 import type { Observed, Sides, Target, Version } from "../model/observed.ts";
 import type { Preflight, Proposal, Room, ValidClaim } from "../model/preflight.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
-import type { Backends, Router } from "../model/router.ts";
+import type { Backends, Route } from "../model/router.ts";
 import type { Edit } from "../ownership/edits.ts";
 import type { TriggerMode, TriggerState } from "../ownership/trigger-labels.ts";
 
@@ -31,7 +31,7 @@ export interface PreflightDriver {
   /** Refuses the settings that mean nothing for this kind. */
   checkSpec?(spec: ReleaseSpec): void;
   /** The Services that a claim would mark. */
-  touchedServices(proposal: Proposal, target: Target, found: Pick<Preflight, "services" | "route">): Service[];
+  touchedServices(proposal: Proposal, target: Target, found: Pick<Preflight, "services" | "routes">): Service[];
   /** `change.patch` as a strategic merge patch on the whole object. */
   patchOnTarget(patch: object): object;
   validate(proposal: Proposal, target: Target, preflight: Preflight, attempt: number): ValidClaim;
@@ -121,7 +121,7 @@ export interface PodDriver {
   /** Whether the new version could be cut off from a Service that reaches stable. */
   changesAddress(templates: Templates): boolean;
   /** An object to create in a dry run before the claim. `changed` is the target with the change. */
-  trialRevision(proposal: Proposal, changed: Target, router?: Router): KubeObject | undefined;
+  trialRevision(proposal: Proposal, changed: Target, routes: readonly Route[]): KubeObject | undefined;
   /** Records on the target what admission rewrites at every write, as a dry run with this patch has shown. */
   noteStamps(target: Target, tried: Target, patch?: object): Effect[];
   /** Whether the canary's pods have become the target's own. */

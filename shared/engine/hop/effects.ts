@@ -14,17 +14,31 @@ import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { handOff, sendBaton } from "./batons.ts";
 
-/** In order, stopping at the first that fails: decisions rely on that. */
+/** In order, stopping at the first that fails: decisions rely on that. A run of independent ones counts as one. */
 export async function applyEffects(
   ports: Ports,
   cluster: Cluster,
   effects: readonly Effect[],
   cache?: ReadCache,
 ): Promise<void> {
-  for (const effect of effects) {
-    const reply = await apply(ports, cluster, effect);
-    cache?.wrote(effect.object, reply);
+  for (const batch of batchesOf(effects)) {
+    const results = await Promise.allSettled(
+      batch.map((effect) => apply(ports, cluster, effect).then((reply) => cache?.wrote(effect.object, reply))),
+    );
+    const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+    // What may pass is tried again sooner than what was refused.
+    if (errors.length > 0) throw errors.find((error) => !isRefusal(error)) ?? errors[0];
   }
+}
+
+function batchesOf(effects: readonly Effect[]): Effect[][] {
+  const isIndependent = (effect?: Effect): boolean => effect !== undefined && "independent" in effect;
+  const batches: Effect[][] = [];
+  for (const [index, effect] of effects.entries()) {
+    if (isIndependent(effect) && isIndependent(effects[index - 1])) batches.at(-1)?.push(effect);
+    else batches.push([effect]);
+  }
+  return batches;
 }
 
 function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObject | undefined> {

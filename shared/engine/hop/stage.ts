@@ -13,7 +13,7 @@ export const decideStage: Decider = ({ ports, cluster, cache }, release) => {
       decision: withPausePoll(reconcile(release, observed, now), () => ports.pausePoll?.(cluster.name)),
       now,
       observed,
-      repeatable: !observed.route?.router.verifiedOutside,
+      repeatable: !observed.routes.some(({ router, object }) => router.isVerifiedOutside?.(object)),
     };
   };
   // Most polls find nothing to do. A list that is out of date can then only make the wait a little longer.

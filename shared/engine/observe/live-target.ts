@@ -9,7 +9,7 @@ import type { StoredRelease } from "../../core/model/release.ts";
 import { pointsAt } from "../../core/model/router.ts";
 import { servingVersion } from "../../core/release/versions.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
-import { readRoute } from "./routes.ts";
+import { readRoutes } from "./routes.ts";
 
 export function readTarget(
   kube: KubeClient,
@@ -55,11 +55,11 @@ async function versionBehindRoute(
   const backends = last?.status?.claim?.backends;
   if (!last || !backends) return undefined;
   const driver = driverFor(target);
-  const [route, copy] = await Promise.all([
-    readRoute(kube, withDefaultStatus(last)),
+  const [routes, copy] = await Promise.all([
+    readRoutes(kube, withDefaultStatus(last)),
     kube.get<Target>(driver.kind, backends.namespace, backends.stable),
   ]);
-  return driver.heldVersion(pointsAt(route, backends, backends.stable) && copy ? copy : target);
+  return driver.heldVersion(pointsAt(routes, backends, backends.stable) && copy ? copy : target);
 }
 
 /** The namespace's Services, less Baton's canaries. */

@@ -1,5 +1,5 @@
-import { ifStatus } from "../../adapters/kube/errors.ts";
-import { ROUTERS } from "../../adapters/routers/index.ts";
+import { hasStatus, ifStatus } from "../../adapters/kube/errors.ts";
+import { MARKING_ROUTERS, ROUTERS, routerFor } from "../../adapters/routers/index.ts";
 import { KINDS, type Kind } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Marked } from "../../core/model/preflight.ts";
@@ -19,9 +19,16 @@ export async function listMarked(cluster: Cluster, labels: string): Promise<Mark
   // An earlier `baton install` gave no right to budgets, and then none is marked.
   objects.push(...(await list(KINDS.PodDisruptionBudget).catch(ifStatus(403, []))));
   const routes: Route[] = [];
-  for (const router of Object.values(ROUTERS)) {
-    // Most clusters have only some of the routers' kinds.
-    for (const object of await list(router.kind).catch(ifStatus(404, []))) routes.push({ object, router });
+  for (const kind of new Set(MARKING_ROUTERS.map((router) => router.kind))) {
+    // Most clusters have only some of the routers' kinds, and an earlier `baton install` gave no right to some.
+    const found = await list(kind).catch((error) => (isAbsent(error, kind) ? [] : Promise.reject(error)));
+    routes.push(...found.map((object) => ({ object, router: routerFor(object) })));
   }
   return { objects, routes };
+}
+
+function isAbsent(error: unknown, kind: Kind): boolean {
+  return (
+    hasStatus(error, 404) || (hasStatus(error, 403) && !Object.values(ROUTERS).some((router) => router.kind === kind))
+  );
 }

@@ -1,7 +1,6 @@
 import type { Cluster } from "../../adapters/clusters/cluster.ts";
 import { hasStatus } from "../../adapters/kube/errors.ts";
 import { releasesOf } from "../../adapters/kube/releases.ts";
-import { routerOf } from "../../adapters/routers/index.ts";
 import { KINDS, type Query } from "../../core/kubernetes/kinds.ts";
 import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../../core/kubernetes/neighbours.ts";
 import {
@@ -13,13 +12,11 @@ import {
   type Service,
 } from "../../core/kubernetes/objects.ts";
 import { NOTHING_OBSERVED, type Observed, type Target } from "../../core/model/observed.ts";
-import { claimOf, isAborting, type Release } from "../../core/model/release.ts";
+import { isAborting, type Release } from "../../core/model/release.ts";
 import { type Queries, queriesFor, reads, readsCanaryPods } from "../../core/release/queries.ts";
 import { driverOf } from "../../core/targets/index.ts";
 import type { ReadCache } from "./read-cache.ts";
-import { routeQuery } from "./routes.ts";
-
-type Reader = <T extends KubeObject>(query: Query | undefined) => Promise<T[]>;
+import { observeRoutes, type Reader } from "./routes.ts";
 
 /** Reads, side by side, the objects that the claim names and that the stage needs. */
 export async function observe(cluster: Cluster, release: Release, cache: ReadCache): Promise<Observed> {
@@ -40,9 +37,7 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
       Promise.all(queries.services.map(read<Service>)),
       queries.allServices && read<Service>(queries.allServices),
       read<EndpointSlice>(queries.endpoints),
-      read(status.claim.backends && routeQuery(release)).then(([object]) =>
-        verifyRoute(cluster, release, cache, object),
-      ),
+      observeRoutes(cluster, release, cache, read),
       succeeds ? releasesOf(cluster.kube, metadata.namespace, spec.target) : undefined,
       Promise.all(queries.budgets.map(read<PodDisruptionBudget>)),
       read<HorizontalPodAutoscaler>(queries.autoscaler),
@@ -63,18 +58,4 @@ async function readCanary(
   const [canary] = await read(queries.canary);
   if (!queries.pods || !readsCanaryPods(release, canary)) return { canary };
   return { canary, canaryPods: driverOf(release).pods?.canaryPods(release, await read<Pod>(queries.pods)) };
-}
-
-async function verifyRoute(
-  { aws }: Cluster,
-  release: Release,
-  cache: ReadCache,
-  object?: KubeObject,
-): Promise<Pick<Observed, "route" | "routePending">> {
-  const router = routerOf(release);
-  const { backends } = claimOf(release);
-  if (!object || !router || !backends) return {};
-  const route = { object, router };
-  if (!reads(release, "routeStatus")) return { route };
-  return { route, routePending: await cache.verified(object, () => router.verify(object, backends, aws)) };
 }

@@ -18,17 +18,19 @@ import type { Target } from "../../core/model/observed.ts";
 import type { Precedents, Preflight, Proposal } from "../../core/model/preflight.ts";
 import { EMPTY_CATALOG, type Room } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
-import { routeRef } from "../../core/model/settings.ts";
+import { routeRefs } from "../../core/model/settings.ts";
 import { needsPin, stepsOf } from "../../core/model/steps.ts";
 import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
+import { plannedSplits } from "../../core/traffic/splits.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { listServices, readRevisions, readTarget } from "./live-target.ts";
 import { listMarked } from "./marked.ts";
-import { type DrivenRoute, readRoute } from "./routes.ts";
+import { checkSelectorSwap, tryRouteShapes } from "./route-trials.ts";
+import { listRoutes, readRoutes, withNeighbours } from "./routes.ts";
 
 /**
  * Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. To `accept`
@@ -44,16 +46,19 @@ export async function readPreflight(
   const { namespace } = proposal.metadata;
   // A Release made with kubectl has only met the CRD's schema, which cannot say everything.
   checkSpec(parse(releaseSpec, proposal.spec, ["spec"]));
-  checkNamespace(cluster, routeRef(proposal.spec, namespace)?.namespace ?? namespace, "spec.router");
-  const [target, services, route, clusterWide] = await Promise.all([
+  checkNamespace(cluster, namespace, "namespace");
+  for (const ref of routeRefs(proposal.spec, namespace)) checkNamespace(cluster, ref.namespace, "spec.router");
+  const [target, services, routes, clusterWide] = await Promise.all([
     readTarget(kube, namespace, proposal.spec),
     listServices(kube, namespace),
-    readRoute(kube, proposal),
+    readRoutes(kube, proposal).then((all) =>
+      Promise.all(all.map((route) => withNeighbours(kube, route, namespace, plannedSplits(proposal.spec)))),
+    ),
     hasClusterWideRights(cluster),
   ]);
-  if (route) await checkSteps(kube, proposal, route);
   const driver = driverOf(proposal);
-  const touched = target ? driver.touchedServices(proposal, target, { services, route }) : [];
+  const touched = target ? driver.touchedServices(proposal, target, { services, routes }) : [];
+  await checkSelectorSwap(kube, proposal, touched);
   const startsPods = purpose === "claim" && driver.pods !== undefined && stepsOf(proposal.spec).length > 0;
   const [changed, replicaSets, servicePods, owners, budgets, autoscalers] = await Promise.all([
     target && dryRun(kube, proposal, target),
@@ -66,20 +71,22 @@ export async function readPreflight(
     startsPods ? listNeighbours<HorizontalPodAutoscaler>(kube, KINDS.HorizontalPodAutoscaler, namespace) : [],
   ]);
   const tries = changed && (startsPods || proposal.spec.promotion);
-  return {
+  const preflight = {
     target,
     changed,
-    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision(proposal, changed, route?.router) : undefined),
+    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision(proposal, changed, routes) : undefined),
     replicaSets,
     services,
     servicePods,
-    route,
+    routes,
     budgets,
     autoscalers,
     clusterWide,
     catalog: providers?.catalog ?? EMPTY_CATALOG,
     ...owners,
   };
+  if (purpose === "claim" && routes.length > 0) await tryRouteShapes(kube, proposal, preflight);
+  return preflight;
 }
 
 /** Null without the right, which an earlier `baton install` did not give. */
@@ -87,12 +94,14 @@ function listNeighbours<T extends KubeObject>(kube: KubeClient, kind: Kind, name
   return kube.list<T>(kind, { namespace, labels: `!${OWNER_LABEL}` }).catch(ifStatus(403, null));
 }
 
-export async function readRoom({ kube }: Cluster, namespace: string): Promise<Room> {
-  const [quotas, volumeClaims] = await Promise.all([
+export async function readRoom(cluster: Cluster, namespace: string): Promise<Room> {
+  const { kube } = cluster;
+  const [routes, quotas, volumeClaims] = await Promise.all([
+    listRoutes(cluster, namespace),
     listNeighbours<ResourceQuota>(kube, KINDS.ResourceQuota, namespace),
     listNeighbours<PersistentVolumeClaim>(kube, KINDS.PersistentVolumeClaim, namespace),
   ]);
-  return { quotas: quotas ?? [], volumeClaims: volumeClaims ?? [] };
+  return { routes, quotas: quotas ?? [], volumeClaims: volumeClaims ?? [] };
 }
 
 export async function readPrecedents({ kube }: Cluster, { metadata, spec }: Proposal): Promise<Precedents> {
@@ -101,13 +110,6 @@ export async function readPrecedents({ kube }: Cluster, { metadata, spec }: Prop
     releasesOf(kube, metadata.namespace, spec.target),
   ]);
   return { target, releases, replicaSets: await readRevisions(kube, target) };
-}
-
-async function checkSteps(kube: KubeClient, { spec }: Proposal, { router, object }: DrivenRoute): Promise<void> {
-  for (const [index, step] of (spec.strategy?.canary?.steps ?? []).entries()) {
-    const problem = await router.checkStep?.(kube, object, step);
-    if (problem) throw badField(["spec", "strategy", "canary", "steps", index, ...problem.path], problem.message);
-  }
 }
 
 /** The API server applies the change, so defaults, validation and admission are exactly what promotion will meet. */

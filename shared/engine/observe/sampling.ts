@@ -1,6 +1,6 @@
 import { podsProvider } from "../../adapters/providers/pods.ts";
 import type { Provider } from "../../adapters/providers/provider.ts";
-import { routerOf } from "../../adapters/routers/index.ts";
+import { routersOf } from "../../adapters/routers/index.ts";
 import type { Metric } from "../../contract/analysis.ts";
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { messageOf } from "../../contract/problems.ts";
@@ -13,7 +13,7 @@ import { HASH_LABEL, type Pod } from "../../core/kubernetes/objects.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
 import { usesRouterVariables, variablesOf } from "../../core/release/variables.ts";
 import type { Cluster, Ports } from "../ports.ts";
-import { readRoute } from "./routes.ts";
+import { readRoutes } from "./routes.ts";
 
 export interface Subject {
   readonly cluster: Cluster;
@@ -55,8 +55,8 @@ async function providerFor(
 }
 
 async function variablesFor({ cluster, release, claim, stableOnly }: Subject, metric: Metric): Promise<Variables> {
-  const router = routerOf(release);
-  const route = router && usesRouterVariables(metric, router) ? await readRoute(cluster.kube, release) : undefined;
+  const router = routersOf(release).find((each) => usesRouterVariables(metric, each));
+  const route = router && (await readRoutes(cluster.kube, release)).find((each) => each.router === router);
   const routers =
     route && claim.backends && (await route.router.readVariables?.(route.object, claim.backends, cluster.aws));
   const variables = { ...variablesOf(cluster.name, release, claim), ...routers };

@@ -3,7 +3,7 @@ import { textOf } from "../../contract/lenient.ts";
 import { clip, messageOf } from "../../contract/problems.ts";
 import { type Opened, openMessage, parseRequest, type Received } from "../../contract/requests.ts";
 import { iso } from "../../core/kubernetes/time.ts";
-import { routeRef } from "../../core/model/settings.ts";
+import { routeRefs } from "../../core/model/settings.ts";
 import { checkSender } from "../../core/release/commands/senders.ts";
 import { timeOfIssue } from "../../core/release/commands/timing.ts";
 import { type Delivery, isLastTry, type MessageHandler } from "../delivery.ts";
@@ -43,9 +43,8 @@ function authorize({ senders, clusters }: Ports, request: Received): void {
   const { action, namespace, sender } = request;
   const cluster = clusters.get(request.cluster).name;
   checkSender(senders, sender, { action, cluster, namespace });
-  const route =
-    request.action === "START" && request.kind !== "Campaign" ? routeRef(request.spec, namespace) : undefined;
-  if (route) checkSender(senders, sender, { action, cluster, namespace: route.namespace });
+  const routes = request.action === "START" && request.kind !== "Campaign" ? routeRefs(request.spec, namespace) : [];
+  for (const route of routes) checkSender(senders, sender, { action, cluster, namespace: route.namespace });
 }
 
 /** Says as much of the request as can be read, which may be nothing but its message's id. */

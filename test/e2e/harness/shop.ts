@@ -169,6 +169,7 @@ export class Shop {
       "HTTPRoute",
       "GRPCRoute",
       "VirtualService",
+      "DestinationRule",
       "Ingress",
       "PodDisruptionBudget",
     ] as const;

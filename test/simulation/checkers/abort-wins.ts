@@ -7,7 +7,7 @@ import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { canaryGrowth, released } from "./rollouts.ts";
-import { CANARY_SERVICE, routingOf, shareMoved } from "./traffic.ts";
+import { CANARY_SERVICE, feedsCanary, routingOf, shareMoved } from "./traffic.ts";
 
 export function abortWins(sim: Simulation): Checker {
   return {
@@ -16,7 +16,11 @@ export function abortWins(sim: Simulation): Checker {
       const { entry, by, object } = change;
       if (!entry || !by) return undefined;
       if (object.kind === "Release") {
-        return abortIgnored(entry, change.before as StoredRelease | undefined) ?? abortDelayed(change, sim.time.now);
+        return (
+          abortIgnored(entry, change.before as StoredRelease | undefined) ??
+          abortDelayed(change, sim.time.now) ??
+          heldUp(change, entry)
+        );
       }
       const { abortedAt, stage, templates } = entry.release.status ?? {};
       if (newVersionOf(entry) === versionOf(templates?.stable)) return undefined;
@@ -44,6 +48,18 @@ function abortDelayed({ by, before, after }: Change, now: number): string | unde
   if (due(is.baton) > Math.max(due(was.baton), now + ENGINE_SKEW)) return "a command postponed the abort";
   return is.baton.seq !== was.baton.seq && same(is.ending, was.ending)
     ? "a command voided the abort's baton"
+    : undefined;
+}
+
+/** A hop that has met a refusal has written every other route. */
+function heldUp({ app, by, before }: Change, { release }: Entry): string | undefined {
+  const { stage, stuck, withdrawal, claim } = release.status ?? {};
+  const refused =
+    stage === "withdraw" && stuck?.refused && (before as StoredRelease | undefined)?.status?.stage === stage;
+  // Exception: the canary keeps a share while a target that its autoscaler has shrunk grows back.
+  if (!refused || by?.trigger !== "release-deployment" || withdrawal || claim?.autoscaler) return undefined;
+  return feedsCanary(app.route) && !app.meddledSince(0, "marks", "deletion")
+    ? "one route's refusal held up the other's withdrawal"
     : undefined;
 }
 
@@ -77,11 +93,7 @@ function lowered(change: Change, entry: Entry): string | undefined {
   if (app.shape.kind === "Service" && app.meddledSince(0, "deletion") && !hasEndpoints(app, CANARY_SERVICE))
     return undefined;
   // Exception: a route that someone has pointed straight at a Service target is moved back to the primary.
-  if (
-    app.shape.kind === "Service" &&
-    change.object.kind === app.route?.kind &&
-    routingOf(change.before).weights.has(NAME)
-  )
+  if (app.shape.kind === "Service" && app.holdsSplit(change.object) && routingOf(change.before).weights.has(NAME))
     return undefined;
   if (canaryGrowth(change) < 0) return "the canary shrank during the promotion";
   const fall = shareMoved(change, newVersionOf(entry), "down");

@@ -33,7 +33,7 @@ export class Evidence {
   }
 
   witness({ app, object, before, after }: Change): void {
-    if (app !== this.#entry.app || object.kind !== app.route?.kind || !before || !after) return;
+    if (app !== this.#entry.app || !app.holdsSplit(object) || !before || !after) return;
     if (canaryWeight(after) < canaryWeight(before)) this.#drifts.push(this.#sim.time.now);
   }
 

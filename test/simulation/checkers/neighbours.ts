@@ -30,7 +30,7 @@ function miscounted({ app, by, before }: Change, { release }: Entry): string | u
     was?.stage === "pause" &&
     is.baton.dueAt !== is.lastObservedAt;
   const budget = app.get("PodDisruptionBudget", NAME)?.spec as { selector: LabelSelector } | undefined;
-  const pinned = app.get("Service", NAME)?.spec.selector?.[HASH_LABEL];
+  const pinned = app.pin;
   // Exception: a budget that was made again after the claim.
   if (
     !waits ||
@@ -67,7 +67,7 @@ function runaway(change: Change, entry: Entry): string | undefined {
 /** The first move of an abort, before any pod can have been added for it. */
 function overloaded({ app, by, object, before, after }: Change, entry: Entry): string | undefined {
   const { stage, withdrawal, abortedAt, claim } = entry.release.status ?? {};
-  const returns = object.kind === app.route?.kind && canaryWeight(after) < canaryWeight(before);
+  const returns = app.holdsSplit(object) && canaryWeight(after) < canaryWeight(before);
   if (!returns || stage !== "withdraw" || withdrawal || abortedAt || claim?.promoting || !by) return undefined;
   // Exception: the canary can no longer serve, or someone other than the HPA has been at work.
   if (readyPods(app, app.get("Service", CANARY_SERVICE)).length === 0 || app.meddledSince(by.startedAt, "scale"))

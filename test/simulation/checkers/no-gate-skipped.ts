@@ -1,4 +1,3 @@
-import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared/core/model/steps.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
@@ -134,7 +133,7 @@ function overexposed(change: Change, entry: Entry, progress: Progress | undefine
   const reached = progress?.step ?? -1;
   if (reached >= steps.length) return undefined;
   const allowed = Math.max(0, ...steps.slice(0, reached + 1).map((_, index) => exposureAt(steps, index).weight));
-  if (object.kind === app.route?.kind) {
+  if (app.holdsSplit(object)) {
     const weight = 100 * canaryWeight(after);
     return weight > allowed + 0.5 && weight > 100 * canaryWeight(before)
       ? `the route gives the canary ${weight}% where the steps allow ${allowed}%`
@@ -143,7 +142,7 @@ function overexposed(change: Change, entry: Entry, progress: Progress | undefine
   const shielded = (app.shape.router || app.shape.blueGreen) && allowed < 100;
   // Exception: someone else took the pin away after this hop had looked.
   if (!shielded || app.meddledSince(by?.startedAt ?? 0, "traffic", "marks", "deletion")) return undefined;
-  const open = !app.get("Service", NAME)?.spec.selector?.[HASH_LABEL];
+  const open = !app.pin;
   if (canaryGrowth(change) > 0 && open) return `canary pods were started behind the unpinned Service ${NAME}`;
   const rise =
     object.metadata.name === NAME && !entry.release.status?.ending && shareMoved(change, newVersionOf(entry), "up");

@@ -5,6 +5,7 @@ import { markOn, markOwners } from "../../../shared/core/ownership/marks.ts";
 import type { Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, isOver } from "../ledger.ts";
+import { ROUTE_KINDS } from "../scenarios/app.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { canaryGrowth } from "./rollouts.ts";
 
@@ -26,8 +27,8 @@ export function oneHolder(sim: Simulation): Checker {
   }
 
   function intrusion(change: Change): string | undefined {
-    const { app, object, before, by } = change;
-    if (object.kind === app.route?.kind || object.kind === "PodDisruptionBudget") return undefined;
+    const { object, before, by } = change;
+    if (ROUTE_KINDS.includes(object.kind) || object.kind === "PodDisruptionBudget") return undefined;
     if (markOwners(object).length > 1) return `${object.kind} ${object.metadata.name} bears two Releases' marks`;
     const [owner] = before ? markOwners(before) : [];
     // Exception: a trigger sees to its Services at any time, and leaves the pin and the mark as they are.

@@ -17,7 +17,7 @@ export function readyPodsOnly(sim: Simulation): Checker {
   const leftAt = new Map<string, number>();
 
   function noteWithdrawal({ app, object, before }: Change): void {
-    const routed = object.kind === app.route?.kind && feedsCanary(before);
+    const routed = app.holdsSplit(object) && feedsCanary(before);
     const hash = object.kind === "Service" && object.metadata.name === NAME ? pinOf(before) : undefined;
     if (!routed && !hash) return;
     for (const canary of canariesOf(app)) {
@@ -73,7 +73,7 @@ function returnsToStable({ app, entry, object, before, after }: Change): boolean
 function rolledUnderPin(change: Change): string | undefined {
   const { app, by } = change;
   const version = released(change);
-  const hash = version && pinOf(app.get("Service", NAME));
+  const hash = version && app.pin;
   const pinned = app.replicaSetsOf(app.target).find(({ metadata }) => hash && metadata.labels?.[HASH_LABEL] === hash);
   if (!pinned || !by || versionOf(pinned) === version) return undefined;
   if (app.canaries.some((canary) => hashOf(app, canary) === hash)) return undefined;

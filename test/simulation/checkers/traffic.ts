@@ -33,7 +33,9 @@ export function routingOf(route: KubeObject | undefined): Routing {
 
 function readRouting(route: KubeObject | undefined): Routing {
   const rules = (route ? weightsOf(route) : []).map((line) => backendsIn(line, route?.kind === "VirtualService"));
-  const main = rules.findLast((rule) => rule.has(NAME) || rule.has(PRIMARY_SERVICE)) ?? new Map<string, number>();
+  const stables = rules.filter((rule) => rule.has(NAME) || rule.has(PRIMARY_SERVICE));
+  // The rule for stable's cookie has stable alone.
+  const main = stables.findLast((rule) => rule.has(CANARY_SERVICE)) ?? stables.at(-1) ?? new Map<string, number>();
   const total = [...main.values()].reduce((sum, weight) => sum + weight, 0);
   const matched = rules.some((rule) => rule.size === 1 && rule.has(CANARY_SERVICE));
   return {
@@ -76,19 +78,31 @@ export function readyPods(app: App, service: Service | undefined): Pod[] {
 function sharesOf(version: string, { app, object }: Change, state: KubeObject | undefined): Record<string, number> {
   const look = (kind: string, name: string) =>
     object.kind === kind && object.metadata.name === name ? state : app.get(kind, name);
-  const behind = (name: string): number => {
-    const pods = readyPods(app, look("Service", name) as Service | undefined);
+  const inSubset = (name: string): Service | undefined => {
+    const subset = look("DestinationRule", NAME)?.spec.subsets.find(
+      (each) => (each.name === "all") === (name === NAME),
+    );
+    return (
+      subset &&
+      look("Service", NAME) && { spec: { selector: { ...look("Service", NAME)?.spec.selector, ...subset.labels } } }
+    );
+  };
+  const behind = (name: string, routed = true): number => {
+    const pods = readyPods(
+      app,
+      routed && app.shape.subsets ? inSubset(name) : (look("Service", name) as Service | undefined),
+    );
     if (pods.length === 0) return Number(version === NOWHERE);
     return pods.filter((pod) => versionOf(pod) === version).length / pods.length;
   };
-  const { weights, side } = routingOf(app.route && look(app.route.kind, NAME));
+  const { weights, side } = routingOf(app.holdsSplit(object) ? (state ?? app.route) : app.route);
   return {
     "the route": [...weights].reduce((sum, [name, weight]) => sum + weight * behind(name), 0),
     "a header match or mirror": side ? behind(CANARY_SERVICE) : 0,
     // Clients of a Service target come through the route.
     ...(app.shape.kind === "Deployment" && {
-      [`Service ${NAME}`]: behind(NAME),
-      [`Service ${PREVIEW}`]: behind(PREVIEW),
+      [`Service ${NAME}`]: behind(NAME, false),
+      [`Service ${PREVIEW}`]: behind(PREVIEW, false),
     }),
   };
 }
@@ -96,7 +110,8 @@ function sharesOf(version: string, { app, object }: Change, state: KubeObject | 
 /** The way in on which this write moved the version's share in this direction, in words. */
 export function shareMoved(change: Change, version: string | undefined, direction: "up" | "down"): string | undefined {
   const { kind } = change.object;
-  if (version === undefined || (kind !== "Service" && kind !== change.app.route?.kind)) return undefined;
+  if (version === undefined || (!/^(Service|DestinationRule)$/.test(kind) && !change.app.holdsSplit(change.object)))
+    return undefined;
   const before = sharesOf(version, change, change.before);
   const after = sharesOf(version, change, change.after);
   const sign = direction === "up" ? 1 : -1;

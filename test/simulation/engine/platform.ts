@@ -6,8 +6,9 @@ import { type Message, ModelQueues } from "./queue.ts";
 import type { Site } from "./site.ts";
 import type { Stage } from "./stage.ts";
 
-// The one part of Baton that is replaced: this check would ask AWS.
+// The one part of Baton that is replaced: these checks would ask AWS.
 ROUTERS.albIngress.verify = async () => undefined;
+ROUTERS.albIngress.checkHealth = async () => undefined;
 
 /** How far one function's clock may be from true time, either way. */
 export const ENGINE_SKEW = 400;

@@ -1,10 +1,10 @@
 import type { KubeRequest } from "../../../shared/adapters/kube/transport.ts";
-import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
+import { MARKING_ROUTERS, ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../../shared/core/kubernetes/names.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
-import { ROUTE_BUILDERS } from "../../fixtures/routes.ts";
+import { bySubset, ROUTE_BUILDERS } from "../../fixtures/routes.ts";
 import type { Deployment, ObjectOf, ReplicaSet } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
 import type { Site } from "../engine/site.ts";
@@ -12,10 +12,18 @@ import { autoscaler, backend, budget, deployment, type Manifest, NAME, PREVIEW, 
 
 export const USER = "kubectl";
 
+export const ROUTE_KINDS = [...new Set(MARKING_ROUTERS.map(({ kind }) => kind.kind))];
+
 export interface Shape {
   readonly kind: "Deployment" | "Service";
   readonly replicas: number;
+  /** The route that the checkers follow. */
   readonly router?: RouterName;
+  /** A second route, of another kind, which comes first in `routers` if `besideFirst`. */
+  readonly beside?: RouterName;
+  readonly besideFirst?: boolean;
+  /** The VirtualService splits by the subsets of a DestinationRule. */
+  readonly subsets?: boolean;
   /** The route gives 30% to a Service that is none of Baton's business. */
   readonly sharedRule?: boolean;
   readonly blueGreen?: boolean;
@@ -66,6 +74,8 @@ export class App {
     if (shape.preview) this.declare(service(namespace, PREVIEW));
     if (shape.sharedRule) this.declare({ ...service(namespace, "legacy"), spec: { ports: [{ port: 80 }] } });
     if (shape.router) this.declare(this.routeManifest());
+    if (shape.subsets) this.declare(bySubset(undefined, { namespace }).rule);
+    if (shape.beside) this.declare(ROUTE_BUILDERS[shape.beside](undefined, { namespace }));
     if (shape.budget) this.declare(budget(namespace, shape.replicas));
     if (shape.autoscaler) this.create(autoscaler(namespace, shape.autoscaler));
     this.site.cluster.settle();
@@ -78,6 +88,7 @@ export class App {
     ];
     const to = this.shape.sharedRule ? shared : [{ name: NAME }];
     const rules = [...paths.map((on) => ({ on, to })), { to }];
+    if (this.shape.subsets) return bySubset(rules, { namespace: this.namespace }).route;
     return ROUTE_BUILDERS[this.shape.router ?? "httpRoute"](rules, { namespace: this.namespace });
   }
 
@@ -100,8 +111,25 @@ export class App {
     return this.get(this.shape.kind, NAME);
   }
 
+  /** The object that holds the split: the route, or its canary Ingress. */
   get route(): KubeObject | undefined {
-    return this.shape.router && this.get(ROUTERS[this.shape.router].kind.kind, NAME);
+    if (!this.shape.router) return undefined;
+    const { kind, copy } = ROUTERS[this.shape.router];
+    const route = this.get(kind.kind, NAME);
+    return (route && copy && this.get(kind.kind, `${NAME}-canary`)) || route;
+  }
+
+  holdsSplit({ kind, metadata }: Named): boolean {
+    const router = this.shape.router && ROUTERS[this.shape.router];
+    return kind === router?.kind.kind && (!router.copy || metadata.name !== NAME);
+  }
+
+  /** The hash that stable's Service or subset selects. */
+  get pin(): string | undefined {
+    const selector = this.shape.subsets
+      ? this.get("DestinationRule", NAME)?.spec.subsets[0].labels
+      : this.get("Service", NAME)?.spec.selector;
+    return selector?.["pod-template-hash"];
   }
 
   get releases(): StoredRelease[] {
@@ -118,7 +146,7 @@ export class App {
       ...this.list("Deployment"),
       ...this.list("Service"),
       ...this.list("PodDisruptionBudget"),
-      ...(this.route ? [this.route] : []),
+      ...ROUTE_KINDS.flatMap((kind) => this.list(kind)),
     ];
   }
 

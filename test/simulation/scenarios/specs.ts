@@ -1,5 +1,5 @@
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
-import type { ReleaseSpec } from "../../../shared/contract/release-spec.ts";
+import type { ReleaseSpec, RouterName } from "../../../shared/contract/release-spec.ts";
 import type { BlueGreen, CanaryStep } from "../../../shared/contract/strategy.ts";
 import { NO_SPLIT, type Split } from "../../../shared/core/model/router.ts";
 import { ROUTE_BUILDERS } from "../../fixtures/routes.ts";
@@ -20,9 +20,11 @@ interface StepKind {
 const TESTERS = { header: { name: "x-canary", value: "yes" } };
 
 /** Whether the shape has a router that takes this part of a split. */
-function carries({ router }: Shape, part: Partial<Split>): boolean {
+function carries({ router, beside }: Shape, part: Partial<Split>): boolean {
   const backends = { namespace: "shop", stable: NAME, canary: `${NAME}-canary` };
-  return router !== undefined && !ROUTERS[router].check(ROUTE_BUILDERS[router](), backends, { ...NO_SPLIT, ...part });
+  const takes = (name: RouterName): boolean =>
+    !ROUTERS[name].check(ROUTE_BUILDERS[name](), backends, { ...NO_SPLIT, ...part });
+  return router !== undefined && takes(router) && takes(beside ?? router);
 }
 
 const STEP_KINDS: readonly StepKind[] = [
@@ -81,8 +83,26 @@ export function changeTo({ kind }: Shape, version: string): ReleaseSpec["change"
 }
 
 /** What every Release of this app has to say. */
-export function addressOf({ kind, router }: Shape): Pick<ReleaseSpec, "target" | "router"> {
-  return { target: { kind, name: NAME }, router: router && { [router]: { name: NAME } } };
+export function addressOf({
+  kind,
+  router,
+  beside,
+  besideFirst,
+  subsets,
+}: Shape): Pick<ReleaseSpec, "target" | "router" | "routers"> {
+  const entry = (name: RouterName) => ({ [name]: { name: NAME, ...(subsets && { destinationRule: NAME }) } });
+  const target = { kind, name: NAME };
+  if (!router || !beside) return { target, router: router && entry(router) };
+  return { target, routers: (besideFirst ? [beside, router] : [router, beside]).map(entry) };
+}
+
+function drawStickiness(random: Random, shape: Shape, { steps = [] }: Partial<Canary> = {}): ReleaseSpec["stickiness"] {
+  const weights = steps.flatMap(({ setWeight }) => setWeight ?? []);
+  const rises = weights.every((weight, index) => weight >= (weights[index - 1] ?? 0));
+  const sticky = { cookie: "side", token: "t", maxAgeSeconds: 60 };
+  return rises && !shape.sharedRule && random.chance(0.25) && carries(shape, { weight: 10, sticky })
+    ? { cookie: "side" }
+    : undefined;
 }
 
 /** A Release's spec, but for its change. */
@@ -93,8 +113,10 @@ export function drawSettings(random: Random, shape: Shape, now: number): Release
     promotion: random.maybe(0.1, "rolling" as const),
     canaryMetadata: random.maybe(0.1, { labels: { track: "canary" } }),
   };
+  const canary = shape.blueGreen ? undefined : drawCanary(random, shape);
   return {
     ...addressOf(shape),
+    stickiness: drawStickiness(random, shape, canary),
     ...pods,
     paused: random.maybe(0.03, true),
     drain: random.pick([0, 5, 10, 30]),
@@ -103,6 +125,6 @@ export function drawSettings(random: Random, shape: Shape, now: number): Release
     onConflict: random.pick([undefined, "supersede", "queue", "reject"] as const),
     windows: random.chance(0.12) ? drawWindows(random, now) : undefined,
     holdBeforePromotion: random.maybe(0.08, true),
-    strategy: shape.blueGreen ? { blueGreen: drawBlueGreen(random, shape) } : { canary: drawCanary(random, shape) },
+    strategy: canary ? { canary } : { blueGreen: drawBlueGreen(random, shape) },
   };
 }

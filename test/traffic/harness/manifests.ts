@@ -49,6 +49,12 @@ export function route({ gateway }: Settings, hostname: string) {
   };
 }
 
+export function ingress(host: string) {
+  const paths = [{ path: "/", pathType: "Prefix", backend: { service: { name: "web", port: { number: 80 } } } }];
+  const spec = { ingressClassName: "nginx", rules: [{ host, http: { paths } }] };
+  return { apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata: { name: "web" }, spec };
+}
+
 export const ROUTED = { router: { httpRoute: { name: "web" } } };
 
 /** The spec of a Release of `web` to this version. */

@@ -10,7 +10,7 @@ export interface Entrance {
   readonly agent?: Agent;
 }
 
-export type Reply = { readonly version: string } | { readonly failure: string };
+export type Reply = { readonly version: string; readonly cookies: string } | { readonly failure: string };
 
 const TIMEOUT_MS = 10_000;
 
@@ -20,7 +20,8 @@ export function request({ url, headers, agent }: Entrance): Promise<Reply> {
     const asking = get(url, { headers, agent: agent ?? false, timeout: TIMEOUT_MS }, (response) => {
       text(response).then((body) => {
         const version = response.statusCode === 200 && /^version (\S+)\n$/.exec(body)?.[1];
-        resolve(version ? { version } : { failure: `${response.statusCode} ${body.trim().slice(0, 80)}` });
+        const cookies = (response.headers["set-cookie"] ?? []).map((header) => header.split(";")[0]).join("; ");
+        resolve(version ? { version, cookies } : { failure: `${response.statusCode} ${body.trim().slice(0, 80)}` });
       }, reject);
     });
     asking.on("timeout", () => asking.destroy(new Error(`no answer in ${TIMEOUT_MS} ms`))).on("error", reject);

@@ -3,8 +3,6 @@ import { Load } from "./load.ts";
 import type { Entrance } from "./request.ts";
 
 const LEAST_RATE = 100;
-/** In percentage points. */
-const TOLERANCE = 3;
 /** A true share strays this many standard deviations about once in 16,000 samples. */
 const DEVIATIONS = 4;
 const PROBE_SIZE = 200;
@@ -17,7 +15,12 @@ export class Traffic {
   /** What was measured, for the report. */
   readonly figures: string[] = [];
 
-  constructor(gateway: Entrance, service: Entrance) {
+  /** `tolerance` is in percentage points. */
+  constructor(
+    gateway: Entrance,
+    service: Entrance,
+    readonly tolerance = 3,
+  ) {
     this.gateway = new Load(gateway);
     this.service = new Load(service);
   }
@@ -30,13 +33,13 @@ export class Traffic {
       const rough = await load.sample(version, PROBE_SIZE, headers);
       if (Math.abs(rough - percent) <= (2 * deviation) / Math.sqrt(PROBE_SIZE)) break;
     }
-    const size = Math.max(PROBE_SIZE, Math.ceil(((DEVIATIONS * deviation) / TOLERANCE) ** 2));
+    const size = Math.max(PROBE_SIZE, Math.ceil(((DEVIATIONS * deviation) / this.tolerance) ** 2));
     const share = await load.sample(version, size, headers);
     const where = [load.entrance.name, ...Object.keys(headers ?? {})].join(" with ");
     const figure = `${where}: ${version} answered ${share.toFixed(1)}% of ${size}, for ${percent}%`;
     this.figures.push(figure);
     this.#expectNoFailure();
-    expect(Math.abs(share - percent), figure).toBeLessThanOrEqual(deviation === 0 ? 0 : TOLERANCE);
+    expect(Math.abs(share - percent), figure).toBeLessThanOrEqual(deviation === 0 ? 0 : this.tolerance);
   }
 
   async expectOnly(version: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { routerOf } from "../../../shared/adapters/routers/index.ts";
+import { routersOf } from "../../../shared/adapters/routers/index.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { releaseSpec } from "../../../shared/contract/release-spec.ts";
 import { checkQueries } from "../../../shared/core/release/variables.ts";
@@ -17,7 +17,7 @@ const COMPARING = { name: "m", provider: "prom", compare: { value: SIDED } };
 const SERVICE = { target: { kind: "Service", name: "web" }, change: undefined, router: { httpRoute: { name: "web" } } };
 
 function check(spec: object, hasService = true): void {
-  checkQueries(parse(releaseSpec, spec, ["spec"]), CATALOG, hasService, routerOf({ spec } as never));
+  checkQueries(parse(releaseSpec, spec, ["spec"]), CATALOG, hasService, routersOf({ spec } as never));
 }
 
 const measuring = (metric: object, more = {}) => canary([{ analysis: { metrics: [metric] } }], more);

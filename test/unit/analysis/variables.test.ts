@@ -32,7 +32,7 @@ function filled(query: string, more: object = {}): string {
 }
 
 test("every variable that is offered has its value", () => {
-  const values = variableNames(SPEC, albIngress, true, false).map((name) => [name, filled(`{{${name}}}`)]);
+  const values = variableNames(SPEC, [albIngress], true, false).map((name) => [name, filled(`{{${name}}}`)]);
   expect(Object.fromEntries(values)).toEqual({
     cluster: "prod",
     namespace: "shop",

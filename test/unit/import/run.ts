@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parseAllDocuments, parse as parseYaml } from "yaml";
 import { toYaml } from "../../../cli/output/data.ts";
-import { routerOf } from "../../../shared/adapters/routers/index.ts";
+import { routersOf } from "../../../shared/adapters/routers/index.ts";
 import { config as configSchema } from "../../../shared/contract/config.ts";
 import { parse } from "../../../shared/contract/parse.ts";
 import { policySpec } from "../../../shared/contract/policy.ts";
@@ -29,7 +29,7 @@ export async function runImport(source: string | object[], ...flags: string[]) {
   for (const policy of policies) {
     const spec = parse(policySpec, policy.spec);
     checkSpec(spec);
-    checkQueries(spec, catalog, spec.service !== undefined, routerOf({ spec }));
+    checkQueries(spec, catalog, spec.service !== undefined, routersOf({ spec }));
   }
   const spec = policies[0]?.spec;
   return { ...outcome, objects, config, spec, steps: spec?.strategy.canary?.steps };

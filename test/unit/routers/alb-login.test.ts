@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { albIngress as router } from "../../../shared/adapters/routers/alb/index.ts";
-import { checkRoute } from "../../../shared/core/traffic/preflight.ts";
+import { checkRoutes } from "../../../shared/core/traffic/preflight.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
 import { albIngress } from "../../fixtures/routes.ts";
 import { canary, holdAt, service } from "../../fixtures/workloads.ts";
@@ -17,9 +17,9 @@ const SERVICE_TARGET = {
 };
 
 function checking(object, annotations: object, backends = WEB) {
-  const services = [{ kind: "Service", metadata: { namespace: "shop", name: backends.stable, annotations } }];
+  const services = [{ kind: "Service", metadata: { namespace: "shop", name: backends.stable, annotations }, spec: {} }];
   const proposal = { metadata: { namespace: "shop", name: "v2", uid: "u" }, spec: canary(holdAt(10), ROUTER) };
-  return () => checkRoute(proposal, { route: { object, router }, services }, backends);
+  return () => checkRoutes(proposal, { routes: [{ object, router }], services }, backends);
 }
 
 test.for([

@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest
 import type { Ingress } from "../../../shared/adapters/routers/alb/actions.ts";
 import { albArns } from "../../../shared/adapters/routers/alb/status.ts";
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
-import { albIngress, type RuleSketch } from "../../fixtures/routes.ts";
+import { albIngress, httpRoute, type RuleSketch } from "../../fixtures/routes.ts";
 import {
   type AlbWorld,
   type Elbv2StandIn,
@@ -127,4 +127,28 @@ describe("albArns", () => {
   it("gives nothing before there is a load balancer", async () => {
     expect(await albArns(albIngress(), WEB, AWS)).toBeUndefined();
   });
+});
+
+it("a Gateway's route counts only once the load balancer has it, whatever its status says", async () => {
+  const conditions = ["Accepted", "ResolvedRefs"].map((type) => ({ type, status: "True", observedGeneration: 1 }));
+  const plain = httpRoute(undefined, { generation: 1 });
+  const route = {
+    ...plain,
+    status: { parents: [{ parentRef: plain.spec.parentRefs[0], controllerName: "gateway.k8s.aws/alb", conditions }] },
+  };
+  const [idle, split] = [0, 10].map((weight) => drive(ROUTERS.httpRoute).set(route, { weight }).route);
+  const kube = {
+    get: async () => ({ status: { addresses: [{ value: "k8s-shop.elb.example" }] } }),
+    list: async () =>
+      ["web", "web-canary"].map((name) => ({
+        spec: { serviceRef: { name, port: 80 }, targetGroupARN: targetGroupArn(name) },
+      })),
+  };
+  const { verify, checkHealth } = ROUTERS.httpRoute;
+  world = { ingress: provisioned(), route: idle, health: {} };
+  expect(await verify(idle, WEB, AWS, kube)).toBeUndefined();
+  expect(await checkHealth(idle, WEB, ["web-canary"], AWS, kube)).toMatch(/web-canary has no healthy target/);
+  expect(await verify(split, WEB, AWS, kube)).toMatch(/not yet to \[web-canary:80=10, web:80=90\]/);
+  world = { ...world, route: split, health: HEALTHY };
+  expect(await verify(split, WEB, AWS, kube)).toBeUndefined();
 });

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
 import { type BackendSketch, ROUTE_BUILDERS, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
-import { drive, WEB } from "./drive.ts";
+import { BY_HEADER, drive, STICKY, WEB } from "./drive.ts";
 
 const web = (weight?: number, port?: number): BackendSketch => ({ name: "web", weight, port });
 const canary = (weight: number, port?: number): BackendSketch => ({ name: "web-canary", weight, port });
@@ -12,6 +12,8 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
   const build = ROUTE_BUILDERS[name];
   const oneRule = (...to: BackendSketch[]) => build([{ to }]);
   const { set, restore, check, share } = drive(ROUTERS[name]);
+  // An Ingress of ingress-nginx has one backend for each path, and no weights of its own.
+  const weighted = !ROUTERS[name].copy;
 
   it("names the kind of its routes", () => {
     expect(build()).toMatchObject({ apiVersion: ROUTERS[name].kind.apiVersion, kind: ROUTERS[name].kind.kind });
@@ -20,7 +22,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
   it.each([1, 10, 99, 100])("gives the canary exactly %i%% of a rule that is stable's alone", (weight) => {
     const split = set(build(), { weight });
     expect(check(build(), { weight })).toBeUndefined();
-    expect(weightsOf(split.route)).toEqual([`web=${100 - weight} web-canary=${weight}`]);
+    expect(weightsOf(split.route, split.copy)).toEqual([`web=${100 - weight} web-canary=${weight}`]);
     expect(share(split)).toBe(weight);
   });
 
@@ -30,11 +32,11 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     expect(restore(last)).toStrictEqual({ route, memo: {} });
   });
 
-  it("splits every rule and port of the Service, and nothing else", () => {
+  it.runIf(weighted)("splits every rule and port of the Service, and nothing else", () => {
     const rules = [{ on: "a", to: [web()] }, { on: "b", to: [api(5)] }, { to: [web(50), web(50, 8080)] }];
     const route = build(rules, { annotations: { "example.com/owner": "shop" }, labels: { team: "shop" } });
     const split = set(route, { weight: 20 });
-    expect(weightsOf(split.route)).toEqual([
+    expect(weightsOf(split.route, split.copy)).toEqual([
       "web=80 web-canary=20",
       "api=5",
       "web=40 web-canary=10 web:8080=40 web-canary:8080=10",
@@ -46,10 +48,10 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     expect(restore(split).route).toStrictEqual(route);
   });
 
-  describe("on a rule shared with another Service", () => {
+  describe.runIf(weighted)("on a rule shared with another Service", () => {
     it("keeps the 30 of a 70/30 split", () => {
       const split = set(oneRule(web(70), api(30)), { weight: 10 });
-      expect(weightsOf(split.route)).toEqual(["web=63 web-canary=7 api=30"]);
+      expect(weightsOf(split.route, split.copy)).toEqual(["web=63 web-canary=7 api=30"]);
       expect(weightsOf(restore({ ...split, memo: {} }).route)).toEqual(["web=70 api=30"]);
     });
 
@@ -74,7 +76,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
 
     it("rounds down when it must divide all the same, and tells the true share", () => {
       const split = set(oneRule(web(7), api(3)), { weight: 40 });
-      expect(weightsOf(split.route)).toEqual(["web=5 web-canary=2 api=3"]);
+      expect(weightsOf(split.route, split.copy)).toEqual(["web=5 web-canary=2 api=3"]);
       expect(share(split)).toBeCloseTo(28.57);
     });
 
@@ -85,6 +87,31 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     });
   });
 
+  it("splits each of the Service's rules on its own port, and leaves another's alone", () => {
+    const route = build([{ on: "a", to: [web(undefined, 8080)] }, { on: "b", to: [api()] }, { to: [web()] }]);
+    const split = set(route, { weight: 20 });
+    expect(weightsOf(split.route, split.copy)).toEqual([
+      "web:8080=80 web-canary:8080=20",
+      weightsOf(route)[1],
+      "web=80 web-canary=20",
+    ]);
+    expect(restore(split).route).toStrictEqual(route);
+  });
+
+  it.each([{ matches: [BY_HEADER] }, { mirror: 20 }, { sticky: STICKY }])(
+    "builds %j and takes it out again, or refuses it",
+    (part) => {
+      const [plain, split] = [set(build(), { weight: 10 }), set(build(), { weight: 10, ...part })];
+      const refusal = check(build(), { weight: 10, ...part });
+      if (refusal) return expect(refusal).toMatch(/; remove (stickiness|the set\w+Route step)/);
+      expect(split).not.toEqual(plain);
+      expect(share(split)).toBe(10);
+      expect(set(split, { weight: 10, ...part })).toStrictEqual(split);
+      expect(set(split, { weight: 10 })).toEqual(plain);
+      expect(restore(split)).toStrictEqual({ route: build(), memo: {} });
+    },
+  );
+
   it("refuses a route that does not point at the Service, and leaves it alone", () => {
     const route = oneRule(api());
     expect(check(route)).toMatch(/^\w+ shop\/web: no backend points at Service shop\/web; /);
@@ -92,7 +119,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     expect(set(route, { weight: 50 })).toStrictEqual({ route, memo: {} });
   });
 
-  it("reports the largest share of any rule", () => {
+  it.runIf(weighted)("reports the largest share of any rule", () => {
     expect(share(build())).toBe(0);
     expect(share(build([{ on: "a", to: [web(9), canary(1)] }, { to: [web(1), canary(1), api(8)] }]))).toBe(50);
   });
@@ -100,10 +127,10 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
   it("takes the canary's name as given, up to 63 characters", () => {
     const long = { ...WEB, stable: "w".repeat(63), canary: `${"w".repeat(47)}-1a2b3c4d-canary` };
     const split = drive(ROUTERS[name], long).set(oneRule({ name: long.stable }), { weight: 5 });
-    expect(weightsOf(split.route)).toEqual([`${long.stable}=95 ${long.canary}=5`]);
+    expect(weightsOf(split.route, split.copy)).toEqual([`${long.stable}=95 ${long.canary}=5`]);
   });
 
-  describe("when the route changes mid-release", () => {
+  describe.runIf(weighted)("when the route changes mid-release", () => {
     const first: RuleSketch = { on: "a", to: [web(3)] };
     const second: RuleSketch = { on: "b", to: [web(4)] };
     const { memo } = set(build([first, second]), { weight: 10 });
@@ -157,9 +184,9 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
 
     it("renames it for good", () => {
       const split = primary.set(oneRule(web(2)), { weight: 10 });
-      expect(weightsOf(split.route)).toEqual(["web-primary=90 web-canary=10"]);
-      expect(weightsOf(primary.restore(split).route)).toEqual(["web-primary=2"]);
-      expect(weightsOf(primary.restore(oneRule(web(2))).route)).toEqual(["web-primary=2"]);
+      expect(weightsOf(split.route, split.copy)).toEqual(["web-primary=90 web-canary=10"]);
+      expect(weightsOf(primary.restore(split).route)).toEqual([weighted ? "web-primary=2" : "web-primary"]);
+      expect(weightsOf(primary.restore(oneRule(web(2))).route)).toEqual([weighted ? "web-primary=2" : "web-primary"]);
     });
   });
 });

@@ -7,7 +7,7 @@ const API = "gateway.networking.k8s.io/v1";
 const named = (...names) => names.map((name) => ({ name }));
 
 test.for([
-  [named("HTTPRoute"), 100, /steps\[0\]\.setMirrorRoute: GatewayClass edge does not support HTTPRouteRequestMirror/],
+  [named("HTTPRoute"), 100, /steps\[0\]: .* GatewayClass edge does not support HTTPRouteRequestMirror/],
   [named("HTTPRouteRequestMirror"), 10, /does not support HTTPRouteRequestPercentageMirror; mirror 100%/],
   [named("HTTPRouteRequestMirror"), 100, /^$/],
   [["HTTPRouteRequestMirror", "HTTPRouteRequestPercentageMirror"], 10, /^$/],

@@ -57,7 +57,7 @@ describe("destinations", () => {
 
   it("refuses a subset, and never copies one", () => {
     const route = virtualService([{ to: [{ name: "web", extra: { destination: { host: "web", subset: "v1" } } }] }]);
-    expect(check(route)).toMatch(/spec.http\[0\] uses the subset "v1" .* without a subset/);
+    expect(check(route)).toMatch(/spec.http\[0\] uses the subset "v1" .* in destinationRule/);
     expect(set(route, { weight: 10 }).route).toStrictEqual(route);
   });
 });

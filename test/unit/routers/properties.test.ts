@@ -5,7 +5,7 @@ import type { RouterName } from "../../../shared/contract/release-spec.ts";
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
 import type { Routed, Split } from "../../../shared/core/model/router.ts";
 import { ROUTE_BUILDERS, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
-import { API, BY_COOKIE, BY_HEADER, drive } from "./drive.ts";
+import { API, BY_COOKIE, BY_HEADER, drive, STICKY } from "./drive.ts";
 
 const RUNS = { seed: 20_261, numRuns: 300 };
 
@@ -25,10 +25,13 @@ const split: fc.Arbitrary<Split> = fc.record({
   weight: fc.oneof(fc.integer({ min: 0, max: 100 }), fc.constantFrom(0, 100)),
   matches: fc.subarray([BY_HEADER, BY_COOKIE]),
   mirror: fc.constantFrom(0, 0, 25, 100),
+  sticky: fc.constantFrom(undefined, STICKY),
 });
 const steps = fc.array(split, { minLength: 1, maxLength: 4 });
 
-describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
+const WEIGHTED = (Object.keys(ROUTERS) as RouterName[]).filter((name) => !ROUTERS[name].copy);
+
+describe.each(WEIGHTED)("%s", (name) => {
   const web = drive(ROUTERS[name]);
   const api = drive(ROUTERS[name], API);
   const routes = rulesOver("web", "web", "api", "cart").map((rules) => ROUTE_BUILDERS[name](rules));

@@ -98,16 +98,16 @@ export function given(stage: Stage, now: number): { release: any; observed: any 
     canaryPods: [{ metadata: { name: "new-1" } }, { metadata: { name: "new-2" } }],
     services: [stored(service(), "service")],
     endpoints: [slice("web", ["old-1"]), slice("web-canary", ["new-1", "new-2"])],
-    route: { object: stored(httpRoute(undefined, { namespace: "shop" }), "route"), router: ROUTERS.httpRoute },
+    routes: [{ object: stored(httpRoute(undefined, { namespace: "shop" }), "route"), router: ROUTERS.httpRoute }],
   };
-  const { target, replicaSets, services, route } = observed;
+  const { target, replicaSets, services, routes } = observed;
   const changed = { ...target, spec: { ...target.spec, template: NEW } };
   const found = {
     target,
     changed,
     replicaSets,
     services,
-    route,
+    routes,
     servicePods: {},
     releases: [],
     leftovers: { objects: [], routes: [] },
@@ -132,7 +132,7 @@ function converge(release: any, observed: any, now: number): void {
       if (after.kind === "Service")
         observed.services = [...observed.services.filter((each) => each.metadata.name !== name), after];
       else if (after.kind === "Deployment") observed[name === "web" ? "target" : "canary"] = after;
-      else observed.route = { ...observed.route, object: after };
+      else observed.routes = [{ ...observed.routes[0], object: after }];
     }
   }
 }

@@ -41,7 +41,7 @@ const rivals =
 
 const paused: Situation = ({ release }) => Object.assign(release.spec, { paused: true });
 const waitingSinceEntry = status({ stuck: { since: iso(ENTERED) } });
-const routePending = seen({ routePending: "Not accepted." });
+const routePending = (given) => seen({ routes: [{ ...given.observed.routes[0], pending: "Not accepted." }] })(given);
 const edited = targetSpec({ template: { ...OLD, metadata: { ...OLD.metadata, annotations: { edited: "yes" } } } });
 const unpinned: Situation = ({ observed }) =>
   Object.assign(observed.services.find((each) => each.metadata.name === "web").spec, { selector: { app: "web" } });
@@ -79,7 +79,7 @@ const CASES: Record<Stage, Case[]> = {
     ["all is marked", 0, asDesired, "prepare", []],
     ["the canary is missing", 0, seen({ canary: undefined }), "mark", ["create Deployment web-canary"]],
     ["the canary has no ReplicaSet yet", 0, ({ observed }) => observed.replicaSets.pop(), "mark", [], /canary's ReplicaSet/],
-    ["the route is gone", 0, seen({ route: undefined }), "remove", [], /route was deleted/],
+    ["the route is gone", 0, seen({ routes: [] }), "remove", [], /route was deleted/],
   ],
   prepare: [
     ["the route has taken effect", 0, asDesired, "scale", []],

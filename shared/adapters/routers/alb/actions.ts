@@ -9,6 +9,7 @@ interface IngressBackend {
 
 export interface Ingress extends KubeObject {
   readonly spec?: {
+    readonly ingressClassName?: string;
     readonly defaultBackend?: IngressBackend;
     readonly rules?: readonly { readonly http?: { readonly paths: readonly { readonly backend: IngressBackend }[] } }[];
   };
@@ -93,6 +94,14 @@ export function parseAction(text: string): unknown {
 
 export function withTargetGroups(action: ForwardAction, targetGroups: readonly TargetGroup[]): ForwardAction {
   return { ...action, forwardConfig: { ...action.forwardConfig, targetGroups: [...targetGroups] } };
+}
+
+export function isSticky({ forwardConfig }: ForwardAction): boolean {
+  return Object(forwardConfig.targetGroupStickinessConfig).enabled === true;
+}
+
+export function withGroupStickiness(action: ForwardAction, targetGroupStickinessConfig: unknown): ForwardAction {
+  return { ...action, forwardConfig: { ...action.forwardConfig, targetGroupStickinessConfig } };
 }
 
 /** The controller takes `ForwardConfig` as well as `forwardConfig`, and a null as a field left out. */

@@ -1,11 +1,14 @@
 // Gateway API's HTTPRoute and GRPCRoute, which differ only in what a rule without matches means.
 
+import type { RouterName } from "../../../contract/release-spec.ts";
 import { KINDS, type Kind } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Routed, type Split } from "../../../core/model/router.ts";
+import { attachmentProblem } from "../attachments.ts";
 import type { RouterDriver } from "../driver.ts";
-import { about } from "../driver.ts";
+import { about, listIfReadable } from "../driver.ts";
+import { balancerProblem, HAND_OVER_PROBLEM, healthProblem } from "../load-balancer.ts";
 import {
   foreignRouteProblem,
   isAdded,
@@ -14,21 +17,26 @@ import {
   type RuleList,
   type SplitRule,
   setRules,
+  stickyProblem,
   userRules,
 } from "../rules.ts";
+import { readinessGateWarning } from "../target-groups.ts";
 import { largestShare, weightProblem } from "../weights.ts";
-import { mirrorProblem } from "./features.ts";
+import { setCookieOf, withSetCookie } from "./cookies.ts";
+import { featureProblem, readClasses } from "./features.ts";
 import { limitProblem } from "./limits.ts";
+import { isLoadBalanced, loadBalancerProblem, onEachBalancer, readConfigurations } from "./load-balancer.ts";
 import { precedence } from "./precedence.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
+import { isServedBy } from "./route.ts";
 import { parentProblem } from "./status.ts";
 
 type Rules = RuleList<Rule, Match, BackendRef>;
 
-export const httpRoute = gatewayRouter(KINDS.HTTPRoute, { path: { type: "PathPrefix", value: "/" } });
-export const grpcRoute = gatewayRouter(KINDS.GRPCRoute, {});
+export const httpRoute = gatewayRouter("httpRoute", KINDS.HTTPRoute, { path: { type: "PathPrefix", value: "/" } });
+export const grpcRoute = gatewayRouter("grpcRoute", KINDS.GRPCRoute, {});
 
-function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
+function gatewayRouter(name: RouterName, kind: Kind, matchAll: Match): RouterDriver {
   function set({ route, memo }: Routed, backends: Backends, split: Split | undefined): Routed {
     const { spec } = route as GatewayRoute;
     if (!spec.rules) return { route, memo: {} };
@@ -37,30 +45,56 @@ function gatewayRouter(kind: Kind, matchAll: Match): RouterDriver {
   }
 
   return {
+    name,
     kind,
-    rights: [rbacRule("gateway.networking.k8s.io", kind.plural, "get list watch update")],
-    // To learn whether a Gateway, which is usually in a namespace of its own, can mirror.
+    rights: [
+      rbacRule("gateway.networking.k8s.io", kind.plural, "get list watch update"),
+      rbacRule("gateway.networking.k8s.io", "backendtlspolicies", "list"),
+      rbacRule("gateway.k8s.aws", "targetgroupconfigurations", "list"),
+    ],
+    // A Gateway is usually in a namespace of its own.
     clusterRights: [rbacRule("gateway.networking.k8s.io", "gateways gatewayclasses", "get")],
     splitFields: { spec: ["rules"] },
     set,
-    async checkStep(kube, route, { setMirrorRoute }) {
-      const message = setMirrorRoute?.percent ? await mirrorProblem(kube, route, setMirrorRoute.percent) : undefined;
-      return message === undefined ? undefined : { path: ["setMirrorRoute"], message };
+    async readNeighbours(kube, route, namespace, splits) {
+      const lists = await Promise.all([
+        readClasses(kube, route, splits),
+        listIfReadable(kube, KINDS.BackendTLSPolicy, namespace),
+        isServedBy(route, "istio.io/") ? listIfReadable(kube, KINDS.DestinationRule, namespace) : [],
+        isLoadBalanced(route) ? readConfigurations(kube, namespace) : [],
+      ]);
+      return lists.flat();
     },
-    check(route, backends, split) {
+    check(route, backends, split, neighbours = []) {
       const list = ruleListOf(route, backends, matchAll);
+      const cookieless =
+        split.sticky && name === "grpcRoute" ? "gRPC clients keep no cookies; remove stickiness" : undefined;
       const problem =
         weightProblem(userRules(list), list, split.weight) ??
+        cookieless ??
+        (isLoadBalanced(route) ? loadBalancerProblem(backends, split, neighbours) : undefined) ??
+        featureProblem(neighbours, split) ??
+        stickyProblem(list, split) ??
         matchProblem(list, split) ??
         foreignRouteProblem(list, split) ??
-        limitProblem(rulesOf(set({ route, memo: {} }, backends, split).route));
+        limitProblem(rulesOf(set({ route, memo: {} }, backends, split).route)) ??
+        attachmentProblem(neighbours, backends);
       return about(route, problem);
     },
+    warning: (_route, neighbours) => readinessGateWarning(neighbours),
+    isVerifiedOutside: isLoadBalanced,
+    handOverProblem: (route) => (isLoadBalanced(route) ? HAND_OVER_PROBLEM : undefined),
     share(route, backends) {
       const list = ruleListOf(route, backends, matchAll);
       return largestShare(userRules(list), list);
     },
-    verify: async (route, backends) => about(route, parentProblem(route as GatewayRoute, backends)),
+    async verify(route, backends, aws, kube) {
+      const live = (): Promise<string | undefined> =>
+        onEachBalancer(kube, route, backends, (each) => balancerProblem(each, backends, aws));
+      return about(route, parentProblem(route as GatewayRoute, backends) ?? (await live()));
+    },
+    checkHealth: async (route, backends, services, aws, kube) =>
+      about(route, await onEachBalancer(kube, route, backends, (each) => healthProblem(each, services, aws))),
   };
 }
 
@@ -89,13 +123,31 @@ function ruleListOf(route: KubeObject, backends: Backends, matchAll: Match): Rul
       headers: [...(match.headers ?? []), { type: isPattern ? "RegularExpression" : "Exact", name, value }],
     }),
     precedence,
-    // Older CRDs drop a rule's name, so only a named source shows that one would be stored.
-    copyOf: (rule, name, matches) => ({ ...rule, ...(rule.name !== undefined && { name }), matches }),
+    cookieTestOf: ({ headers = [] }) => headers.find(({ name }) => name.toLowerCase() === "cookie")?.value,
+    setCookieOf,
+    withSetCookie,
+    copiesOf,
+    // A load balancer can check the health only of a target group that it has.
+    listsIdleCanary: isLoadBalanced(route),
     withMirror: (rule, mirror) => withMirror(rule, mirror, list),
     withoutAnyMirror: (rule) => replaceFilters(rule, ({ requestMirror }) => requestMirror !== undefined, []),
     arrange: (rules) => arrange(rules, list),
   };
   return list;
+}
+
+/** A rule that replaces its path prefix may have only one match. */
+function copiesOf(rule: Rule, name: string, matches: readonly Match[]): Rule[] {
+  const filters = [rule, ...(rule.backendRefs ?? [])].flatMap((each) => each.filters ?? []);
+  const groups = filters.some(({ urlRewrite }) => urlRewrite?.path?.type === "ReplacePrefixMatch")
+    ? matches.map((match) => [match])
+    : [matches];
+  return groups.map((group, index) => ({
+    ...rule,
+    // Older CRDs drop a rule's name, so only a named source shows that one would be stored.
+    ...(rule.name !== undefined && { name: index === 0 ? name : `${name}-${index + 1}` }),
+    matches: group,
+  }));
 }
 
 /**

@@ -15,6 +15,7 @@ export interface ParentRef extends Reference {
 
 export interface BackendRef extends Reference {
   readonly weight?: number;
+  readonly filters?: readonly Filter[];
 }
 
 export interface ValueMatch {
@@ -33,6 +34,8 @@ export interface Match {
 
 export interface Filter {
   readonly type: string;
+  readonly responseHeaderModifier?: { readonly add?: readonly { readonly name: string; readonly value: string }[] };
+  readonly urlRewrite?: { readonly path?: { readonly type: string } };
   readonly requestMirror?: { readonly backendRef: Reference; readonly percent?: number };
 }
 
@@ -46,6 +49,18 @@ export interface Rule {
 export interface GatewayRoute extends KubeObject {
   readonly spec: { readonly parentRefs?: readonly ParentRef[]; readonly rules?: readonly Rule[] };
   readonly status?: {
-    readonly parents?: readonly { readonly parentRef: ParentRef; readonly conditions?: readonly ObjectCondition[] }[];
+    readonly parents?: readonly {
+      readonly parentRef: ParentRef;
+      readonly controllerName?: string;
+      readonly conditions?: readonly ObjectCondition[];
+    }[];
   };
+}
+
+/** Whether a controller whose name begins so has reported on the route. */
+export function isServedBy(route: KubeObject, controller: string): boolean {
+  return (
+    (route as GatewayRoute).status?.parents?.some(({ controllerName }) => controllerName?.startsWith(controller)) ??
+    false
+  );
 }

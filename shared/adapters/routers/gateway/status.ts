@@ -21,17 +21,25 @@ export function parentProblem(route: GatewayRoute, backends: Backends): string |
   return undefined;
 }
 
+/** Linkerd reports no generation. It follows a route within moments, which `drain` covers. */
 function currentConditions(route: GatewayRoute, parent: ParentRef): ObjectCondition[] {
+  const { generation } = route.metadata;
   return (route.status?.parents ?? [])
     .filter(({ parentRef }) => same(withDefaults(parentRef, route), parent))
-    .flatMap(({ conditions = [] }) => conditions)
-    .filter(
-      ({ type, observedGeneration }) => REQUIRED.includes(type) && observedGeneration === route.metadata.generation,
-    );
+    .flatMap(({ conditions = [], controllerName }) => {
+      const unsaid = controllerName?.startsWith("linkerd.io/") ? generation : undefined;
+      return conditions.filter(
+        ({ type, observedGeneration = unsaid }) => REQUIRED.includes(type) && observedGeneration === generation,
+      );
+    });
 }
 
-function withDefaults(parent: ParentRef, { metadata }: GatewayRoute): ParentRef {
-  return { group: "gateway.networking.k8s.io", kind: "Gateway", namespace: metadata.namespace, ...parent };
+/** Linkerd calls the core group `core`, whichever way the route spells it. */
+function withDefaults(
+  { group = "gateway.networking.k8s.io", ...parent }: ParentRef,
+  { metadata }: GatewayRoute,
+): ParentRef {
+  return { group: group === "core" ? "" : group, kind: "Gateway", namespace: metadata.namespace, ...parent };
 }
 
 function describe({ kind, namespace, name, sectionName }: ParentRef): string {

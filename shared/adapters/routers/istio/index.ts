@@ -1,11 +1,13 @@
-// Istio's VirtualService, splitting by host.
+// Istio's VirtualService, splitting by host or by subset.
 
 import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
+import { pick } from "../../../core/kubernetes/values.ts";
 import { type Backends, isForeign, type Memo, NO_SPLIT, type Routed, type Split } from "../../../core/model/router.ts";
+import { attachmentProblem, serviceAtHost } from "../attachments.ts";
 import type { RouterDriver } from "../driver.ts";
-import { about } from "../driver.ts";
+import { about, listIfReadable } from "../driver.ts";
 import { headerTests } from "../header-test.ts";
 import {
   ADDED_RULE_PREFIX,
@@ -16,17 +18,20 @@ import {
   type SplitRule,
   servingRules,
   setRules,
+  stickyProblem,
   type UserRule,
   userRules,
 } from "../rules.ts";
 import { largestShare, weightProblem } from "../weights.ts";
 import type { Destination, Match, Rule, VirtualService, WeightedDestination } from "./route.ts";
 import { statusProblem } from "./status.ts";
+import { destinationRule, originalOf, twinOf } from "./subsets.ts";
 
 type Rules = RuleList<Rule, Match, WeightedDestination>;
 type Section = (typeof SECTIONS)[number];
 
 const SECTIONS = ["http", "tcp", "tls"] as const;
+const SET_COOKIE = "Set-Cookie";
 const DEFAULT_DOMAIN = "cluster.local";
 const MULTI_CLUSTER_DOMAIN = "clusterset.local";
 const MIRROR_FIELDS: readonly string[] = ["mirror", "mirrors", "mirrorPercentage", "mirrorPercent", "mirror_percent"];
@@ -34,18 +39,32 @@ const MIRROR_FIELDS: readonly string[] = ["mirror", "mirrors", "mirrorPercentage
 const IGNORED_HEADERS: readonly string[] = ["uri", "scheme", "method", "authority"];
 
 export const istioVirtualService: RouterDriver = {
+  name: "istioVirtualService",
   kind: KINDS.VirtualService,
-  handOverProblem: "Istio's metrics tell the canary from stable by the names of their pods",
-  rights: [rbacRule("networking.istio.io", "virtualservices", "get list watch update")],
+  handOverProblem: () => "Istio's metrics tell the canary from stable by the names of their pods",
+  rights: [rbacRule("networking.istio.io", "virtualservices destinationrules", "get list watch update")],
   splitFields: { spec: SECTIONS },
+  subsets: destinationRule,
+  // Istio looks for a host's rule in the caller's namespace and then in the Service's.
+  async readNeighbours(kube, { metadata }, namespace) {
+    const namespaces = [...new Set([namespace, metadata.namespace])];
+    return (await Promise.all(namespaces.map((each) => listIfReadable(kube, KINDS.DestinationRule, each)))).flat();
+  },
   set,
-  check(route, backends, split) {
+  check(route, backends, split, neighbours = []) {
     const list = ruleListOf(route, backends, "http");
     const rules = allRules(route, backends);
     const problem =
-      subsetProblem(rules, route, backends) ?? weightProblem(rules, list, split.weight) ?? httpProblem(list, split);
+      subsetProblem(rules, route, backends) ??
+      weightProblem(rules, list, split.weight) ??
+      httpProblem(list, split) ??
+      (backends.subsets ? undefined : attachmentProblem(neighbours, backends));
     return about(route, problem);
   },
+  reaches: (route, backends) =>
+    allRules(route, backends).some((rule) =>
+      rule.backends.some(({ destination }) => serviceAt(destination, route, backends) === backends.stable),
+    ),
   share: (route, backends) => largestShare(allRules(route, backends), ruleListOf(route, backends, "http")),
   verify: async (route) => about(route, statusProblem(route as VirtualService)),
 };
@@ -73,13 +92,9 @@ function ruleListOf(route: KubeObject, backends: Backends, section: Section): Ru
     rules: (route as VirtualService).spec[section] ?? [],
     path: `spec.${section}`,
     foreign: isForeign(route, backends),
-    // A subset exists only for the host of its DestinationRule, so it would not survive a change of host.
-    serviceOf: ({ destination }) => (destination.subset ? undefined : serviceAt(destination, route, backends)),
-    portOf: ({ destination }) => destination.port?.number,
-    pointedAt: (backend, service) => ({
-      ...backend,
-      destination: { ...backend.destination, host: backend.destination.host.replace(/^[^.]+/, service) },
-    }),
+    serviceOf: ({ destination }) => sideAt(destination, route, backends),
+    portOf: ({ destination: { port, subset = "" } }) => `${port?.number}/${originalOf(subset)}`,
+    pointedAt: (backend, service) => ({ ...backend, destination: pointedAt(backend.destination, service, backends) }),
     // A lone destination gets everything, whatever its weight.
     weightOf: ({ weight = 0 }, alone) => (alone ? 100 : weight),
     identityOf: (rule) => rule.name ?? list.matchesOf(rule),
@@ -91,7 +106,10 @@ function ruleListOf(route: KubeObject, backends: Backends, section: Section): Ru
       ...match,
       headers: { ...match.headers, [name]: isPattern ? { regex: value } : { exact: value } },
     }),
-    copyOf: (rule, name, match) => ({ ...rule, name, match }),
+    cookieTestOf: ({ headers }) => headers?.cookie && JSON.stringify(headers.cookie),
+    setCookieOf: ({ headers }) => headers?.response?.add?.[SET_COOKIE],
+    withSetCookie,
+    copiesOf: (rule, name, match) => [{ ...rule, name, match }],
     withMirror: (rule, mirror) => withMirror(rule, mirror, list),
     withoutAnyMirror,
     arrange: (rules) => arrange(rules, list),
@@ -99,10 +117,37 @@ function ruleListOf(route: KubeObject, backends: Backends, section: Section): Ru
   return list;
 }
 
-/** Istio reads a host without dots in the VirtualService's namespace, and any other as fully qualified. */
 function serviceAt({ host }: Destination, route: KubeObject, backends: Backends): string | undefined {
-  const [, name, namespace = route.metadata.namespace, domain] = /^([^.]+)(?:\.([^.]+)\.svc\.(.+))?$/.exec(host) ?? [];
-  return namespace === backends.namespace && (!domain || isClusterDomain(domain, route)) ? name : undefined;
+  const { name, domain } = serviceAtHost(host, route.metadata.namespace, backends.namespace) ?? {};
+  return !domain || isClusterDomain(domain, route) ? name : undefined;
+}
+
+/** A destination's Service. In a split by subset, the target's subsets stand for stable and their twins for the canary. */
+function sideAt(destination: Destination, route: KubeObject, backends: Backends): string | undefined {
+  const { subset } = destination;
+  const service = serviceAt(destination, route, backends);
+  // A subset exists only for the host of its DestinationRule, so it would not survive a change of host.
+  if (!backends.subsets) return subset ? undefined : service;
+  if (service !== backends.stable || !subset || !backends.subsets.includes(originalOf(subset))) return undefined;
+  return subset === originalOf(subset) ? backends.stable : backends.canary;
+}
+
+function pointedAt(destination: Destination, service: string, { subsets, canary }: Backends): Destination {
+  if (!subsets) return { ...destination, host: destination.host.replace(/^[^.]+/, service) };
+  const original = originalOf(destination.subset ?? "");
+  return { ...destination, subset: service === canary ? twinOf(original) : original };
+}
+
+function withSetCookie({ headers, ...backend }: WeightedDestination, value: string | undefined): WeightedDestination {
+  const add = withEntry(headers?.response?.add, SET_COOKIE, value);
+  const next = withEntry(headers, "response", withEntry(headers?.response, "add", add));
+  return next ? { ...backend, headers: next } : backend;
+}
+
+/** Undefined in place of an empty map. */
+function withEntry<T extends object>(map: T | undefined, key: string, value: unknown): T | undefined {
+  const all: Record<string, unknown> = { ...map, [key]: value };
+  return pick(all, (each) => all[each] !== undefined) as T | undefined;
 }
 
 /** A cluster's domain cannot be looked up. Another than the default is believed only in a route that never uses the default. */
@@ -118,12 +163,12 @@ function isClusterDomain(domain: string, route: KubeObject): boolean {
 /** The first match wins, so an added rule goes just before its source, among other Releases' in order of name. */
 function arrange(rules: readonly SplitRule<Rule>[], { foreign }: Rules): Rule[] {
   // In a foreign route the source is not shared, so no rule before it may be passed, whatever its name.
-  if (foreign) return rules.flatMap(({ rule, added }) => (added ? [added, rule] : rule));
+  if (foreign) return rules.flatMap(({ rule, added = [] }) => [...added, rule]);
   const arranged: Rule[] = [];
-  for (const { rule, added } of rules) {
+  for (const { rule, added = [] } of rules) {
     const goesAfter = ({ name = "" }: Rule): boolean =>
-      name.startsWith(ADDED_RULE_PREFIX) && name > (added?.name ?? "");
-    if (added) arranged.splice(arranged.findLastIndex((each) => !goesAfter(each)) + 1, 0, added);
+      name.startsWith(ADDED_RULE_PREFIX) && name > (added[0]?.name ?? "");
+    arranged.splice(arranged.findLastIndex((each) => !goesAfter(each)) + 1, 0, ...added);
     arranged.push(rule);
   }
   return arranged;
@@ -152,9 +197,14 @@ function subsetProblem(
 ): string | undefined {
   for (const { place, backends: destinations } of rules) {
     for (const { destination } of destinations) {
-      const service = destination.subset && serviceAt(destination, route, backends);
+      const service = serviceAt(destination, route, backends);
       if (!service || (service !== backends.stable && service !== backends.replaces)) continue;
-      return `${place} uses the subset "${destination.subset}" of ${destination.host}, which no DestinationRule defines for ${backends.canary}; route to the host without a subset`;
+      if (backends.subsets && !destination.subset) {
+        return `${place} goes to ${destination.host} with no subset, and would reach the canary by pod count; give it a subset`;
+      }
+      if (!backends.subsets && destination.subset) {
+        return `${place} uses the subset "${destination.subset}" of ${destination.host}; name its DestinationRule in destinationRule, or route to the host without a subset`;
+      }
     }
   }
   return undefined;
@@ -162,14 +212,14 @@ function subsetProblem(
 
 /** Why the split's matches or mirror cannot be set. */
 function httpProblem(list: Rules, split: Split): string | undefined {
-  if (split.matches.length === 0 && split.mirror === 0) return undefined;
+  if (split.matches.length === 0 && split.mirror === 0 && !split.sticky) return undefined;
   const sources = servingRules(list);
   if (sources.length === 0) {
-    return "only tcp or tls routes point at the Service, and they can neither match headers nor mirror; remove the setHeaderRoute and setMirrorRoute steps";
+    return "only tcp or tls routes point at the Service, and they can neither match headers nor mirror; remove stickiness and the setHeaderRoute and setMirrorRoute steps";
   }
   const ignored = headerTests(split.matches).find(({ name }) => IGNORED_HEADERS.includes(name));
   if (ignored) return `Istio ignores a header match on "${ignored.name}"; use another header in setHeaderRoute`;
   const taken = split.mirror > 0 && sources.find(({ rule }) => isMirrored(list.withMirror(rule, undefined)));
   if (taken) return `${taken.place} already has a mirror; remove it, or the setMirrorRoute step`;
-  return matchProblem(list, split) ?? foreignRouteProblem(list, split);
+  return stickyProblem(list, split) ?? matchProblem(list, split) ?? foreignRouteProblem(list, split);
 }

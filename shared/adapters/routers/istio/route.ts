@@ -10,6 +10,7 @@ export interface Destination {
 export interface WeightedDestination {
   readonly destination: Destination;
   readonly weight?: number;
+  readonly headers?: { readonly response?: { readonly add?: Readonly<Record<string, string>> } };
 }
 
 export interface Match {

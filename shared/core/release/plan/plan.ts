@@ -8,11 +8,12 @@ import type { Instant } from "../../kubernetes/time.ts";
 import type { Target } from "../../model/observed.ts";
 import type { Preflight, Proposal, Room } from "../../model/preflight.ts";
 import { describeTarget, isFinal } from "../../model/release.ts";
-import { drainTime } from "../../model/settings.ts";
+import { drainTime, isRouted } from "../../model/settings.ts";
 import { canarySize, percentOf } from "../../model/sizing.ts";
 import { exposureAt, splitOf, stepsOf } from "../../model/steps.ts";
 import { closure } from "../../model/windows.ts";
 import { driverOf } from "../../targets/index.ts";
+import { leftOutWarnings } from "../../traffic/preflight.ts";
 import { plannedShare } from "../../traffic/routes.ts";
 import { rivalsOf } from "../preflight/conflicts.ts";
 import { validateClaim } from "../preflight/validate.ts";
@@ -95,6 +96,7 @@ export function plan(
         steps.map(({ canaryPods = 0 }) => canaryPods),
         room,
       ) ?? []),
+      ...(backends ? leftOutWarnings(proposal, room.routes ?? [], backends) : []),
       ...coarseWeights(proposal, steps, stable),
       ...obstacles(proposal, preflight, now),
     ],
@@ -103,7 +105,7 @@ export function plan(
 
 function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable: number): string[] {
   const off = steps.find(({ weight }) => Math.abs(weight.actual - weight.requested) > 5);
-  if (off && !spec.router && stable > 0) {
+  if (off && !isRouted(spec) && stable > 0) {
     const { requested, actual } = off.weight;
     return [
       `Without a router a weight is a pod count: ${requested}% comes out as ${actual}%. Set spec.router for exact weights.`,

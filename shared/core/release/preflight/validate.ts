@@ -9,7 +9,7 @@ import { asFound } from "../../model/preflight.ts";
 import { describeTarget } from "../../model/release.ts";
 import { isBatonsOwn } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
-import { checkRoute } from "../../traffic/preflight.ts";
+import { checkRoutes } from "../../traffic/preflight.ts";
 import { autoscalerOf } from "../autoscaling.ts";
 import { frontsOf } from "../fronts.ts";
 import { checkQueries } from "../variables.ts";
@@ -30,13 +30,19 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
     preflight,
   );
   const { claim, identical, templates, backends } = valid;
-  const { route, catalog } = preflight;
-  if (backends) checkRoute(proposal, preflight, backends);
+  const { routes, catalog } = preflight;
+  const warnings = [...valid.warnings, ...(backends ? checkRoutes(proposal, preflight, backends) : [])];
   checkSize(proposal, templates);
   const hasService = identical || !driver.pods || claim.services.length > 0;
-  checkQueries(proposal.spec, catalog, hasService, route?.router);
-  const found = { ...valid.found, route: route && asFound(route.object, { spec: (route.object as Target).spec }) };
-  return { ...valid, found, claim: { ...claim, lags: lagsOf(proposal.spec, catalog) } };
+  checkQueries(
+    proposal.spec,
+    catalog,
+    hasService,
+    routes.map(({ router }) => router),
+  );
+  const [route, ...more] = routes.map(({ object }) => asFound(object, { spec: (object as Target).spec }));
+  const found = { ...valid.found, route, moreRoutes: more.length > 0 ? more : undefined };
+  return { ...valid, warnings, found, claim: { ...claim, lags: lagsOf(proposal.spec, catalog) } };
 }
 
 /** Notes the budgets and the autoscaler that will count the canary's pods. */

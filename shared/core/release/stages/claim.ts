@@ -4,7 +4,7 @@ import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter, wait } from "../../model/decision.ts";
-import { ENGINE_VERSION } from "../../model/engine-version.ts";
+import { ENGINE_VERSION, needsThisEngine } from "../../model/engine-version.ts";
 import type { Precedents, Preflight, ValidClaim } from "../../model/preflight.ts";
 import { describeTarget, type Release, withStatus } from "../../model/release.ts";
 import { markOwners } from "../../ownership/marks.ts";
@@ -106,10 +106,7 @@ function recordClaim(release: Release, preflight: Preflight, valid: ValidClaim, 
   }
   const claimed = withStatus(noted, {
     claim: { ...claim, releaseUid: release.metadata.uid, skipSteps: identical || undefined },
-    minEngine:
-      claim.stuckHashes || claim.handOver || claim.budgets || claim.autoscaler
-        ? ENGINE_VERSION
-        : release.status.minEngine,
+    minEngine: needsThisEngine(release.spec, claim) ? ENGINE_VERSION : release.status.minEngine,
     templates,
     warnings: warnings.length > 0 ? warnings.slice(0, 10) : undefined,
     epoch: epoch + 1,

@@ -17,7 +17,7 @@ export function awaitRoute(release: Release, observed: Observed, now: Instant): 
 /** Where a copy stands in for the target, the route moves to it once it has endpoints. */
 function stableWait(release: Release, observed: Observed): WaitReason | undefined {
   const { backends } = claimOf(release);
-  if (!backends || driverOf(release).pods || !pointsAt(observed.route, backends, release.spec.target.name))
+  if (!backends || driverOf(release).pods || !pointsAt(observed.routes, backends, release.spec.target.name))
     return undefined;
   return { why: `Service ${backends.namespace}/${backends.stable} has no ready endpoints.`, on: "endpoints" };
 }

@@ -10,8 +10,9 @@ import { NO_SPLIT } from "../../model/router.ts";
 import { splitOf } from "../../model/steps.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { lastWriter } from "../../ownership/marks.ts";
-import { driverOf } from "../../targets/index.ts";
+import { driverOf, sidesOf } from "../../targets/index.ts";
 import { pinFor } from "../../traffic/pins.ts";
+import { healthWait } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
 import { isOverdue, waitOrAbort, waitOrStall } from "../deadline.ts";
 import { desiredForStep, sizeAt } from "../desired-state.ts";
@@ -81,7 +82,8 @@ export function promotionEdits(release: Release, observed: Observed): Edit[] {
 }
 
 export function awaitRollout(release: Release, observed: Observed, now: Instant): Decision {
-  const rolling = driverOf(release).rolloutWait(release, observed);
+  const rolling =
+    driverOf(release).rolloutWait(release, observed) ?? healthWait(observed, sidesOf(release, observed).stable);
   if (rolling) return waitOrStall(release, isOverdue(release, now) ? stalled(release, rolling) : rolling, now);
   const result = originOf(release).action === "ROLLBACK" ? "is back on the earlier version" : "runs the new version";
   const ending = {

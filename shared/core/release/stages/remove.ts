@@ -1,5 +1,5 @@
 import { serviceNamed } from "../../kubernetes/endpoints.ts";
-import { isDeleting } from "../../kubernetes/objects.ts";
+import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, type Effect, enter } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
@@ -25,12 +25,14 @@ export function removeCanary(release: Release, observed: Observed, now: Instant)
   const keeping = pods?.keepPod(release, observed);
   if (keeping) return keeping;
   const copy = serviceNamed(observed, claimOf(release).backends?.canary);
-  const ours = copy && isBatonsOwn(copy) && markOn(copy, release.metadata.uid) !== undefined ? copy : undefined;
+  const isOurs = (object: KubeObject): boolean =>
+    isBatonsOwn(object) && markOn(object, release.metadata.uid) !== undefined;
+  const ours = copy && isOurs(copy) ? copy : undefined;
   const overdue = isOverdue(release, now);
   const stillRouted = ours && release.status.shifted !== undefined && !overdue && !observed.namespaceTerminating;
   const routing = stillRouted ? routeWait(observed) : undefined;
   if (routing) return waitOrStall(release, routing, now);
-  const deletions = [observed.canary, ours]
+  const deletions = [...(observed.routeCopies ?? []).filter(isOurs), observed.canary, ours]
     .filter((object) => object !== undefined)
     .filter((object) => !isDeleting(object) || object.metadata.finalizers?.includes(CANARY_FINALIZER))
     .map((object): Effect => ({ verb: "delete", object }));

@@ -1,4 +1,3 @@
-import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter } from "../../model/decision.ts";
 import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
@@ -7,12 +6,12 @@ import { claimOf, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { driverOf, wasHandedOver } from "../../targets/index.ts";
-import { pinOn } from "../../traffic/pins.ts";
+import { presentPin } from "../../traffic/pins.ts";
 import { converge } from "../converge.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
 import { targetLoss } from "../interruptions.ts";
 import { canaryServes } from "../readiness.ts";
-import { awaitWithdrawal, targetEdits, withdrawEdits } from "./withdraw.ts";
+import { awaitWithdrawal, skipsRoutes, targetEdits, withdrawEdits } from "./withdraw.ts";
 
 function toWithdraw(release: Release, now: Instant): Decision {
   return enter(release, "withdraw", release.status.ending?.reason ?? "", now);
@@ -31,13 +30,14 @@ export function abandonLostTarget(current: Release, observed: Observed, now: Ins
 export function revertEdits(release: Release, observed: Observed): Edit[] {
   const driver = driverOf(release);
   const serves = canaryServes(release, observed);
-  const pin = pinOn(release, serviceNamed(observed, claimOf(release).services[0]));
+  const pin = presentPin(release, observed);
   const stranded = pin === "canary" ? !serves : pin === "stable" && !driver.isIntact(release, observed);
   // Pods that the target has been handed stop as it rolls back, so nothing may point at them alone.
   const desired: DesiredState = wasHandedOver(release, observed)
     ? { ...UNCHANGED, split: NO_SPLIT, pin: "open", preview: "open", canaryService: "follow" }
     : { ...UNCHANGED, split: serves ? "keep" : NO_SPLIT, pin: stranded ? "open" : "keep" };
-  return [...converge(release, observed, desired), ...driver.revert(release, observed)];
+  const routes = skipsRoutes(release) ? [] : observed.routes;
+  return [...converge(release, { ...observed, routes }, desired), ...driver.revert(release, observed)];
 }
 
 export function awaitOldPods(release: Release, observed: Observed, now: Instant): Decision {

@@ -16,6 +16,8 @@ export type Read =
   | "canaryPods"
   /** Whether the route, as it is written, has taken effect. */
   | "routeStatus"
+  /** Whether a load balancer finds the pods healthy that are about to get traffic. */
+  | "targetHealth"
   /** The endpoints of the pinned Services. */
   | "pinnedEndpoints"
   /** Every Service of the namespace, if the new version has other labels or ports. */

@@ -48,7 +48,8 @@ export function repairDrift(
   covered: readonly Edit[] = [],
 ): Decision {
   const release = discountPausedTime(current, now);
-  const drifted = [...edits, ...covered].find((each) => isDrift(each, release.metadata.uid))?.before;
+  const drift = [...edits, ...covered].find((each) => isDrift(each, release.metadata.uid));
+  const drifted = drift && (drift.before ?? drift.after);
   if (!drifted) return act(release, effectsOf(edits));
   // Recorded a hop before the repair, which wipes out the only other sign that the windows under way are void.
   const voided = voidWindows(release);

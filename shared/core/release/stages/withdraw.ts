@@ -28,8 +28,14 @@ export function targetEdits(release: Release, observed: Observed): Edit[] {
 }
 
 /** This turn's writes rewrite every mark, and the status lands after them: from then on no late write can. */
-export function noteFenced(release: Release, _: Observed, now: Instant): Release {
-  return isAborting(release) ? withStatus(release, { abortedAt: release.status.abortedAt ?? iso(now) }) : release;
+export function noteFenced(release: Release, { routeError }: Observed, now: Instant): Release {
+  const fences = isAborting(release) && !routeError && !skipsRoutes(release);
+  return fences ? withStatus(release, { abortedAt: release.status.abortedAt ?? iso(now) }) : release;
+}
+
+/** A route that refuses its write must not keep a promotion from being undone, so the turn after a refusal writes none. */
+export function skipsRoutes({ status }: Release): boolean {
+  return status.stage === "revert" && status.stuck?.refused === true;
 }
 
 export function refreshWithdrawal(release: Release, observed: Observed, now: Instant): Release {
@@ -56,8 +62,11 @@ export function withdrawEdits(release: Release, observed: Observed): Edit[] {
 export function awaitWithdrawal(release: Release, observed: Observed, now: Instant): Decision {
   const pinned = pinsToStable(release, observed);
   const cleared = (pinned && driverOf(release).pods?.clearRevisions(release, observed)) || [];
-  const growing = growthWait(release, observed);
-  if (growing) return after(cleared, waitOrStall(release, growing, now));
+  const { routeError } = observed;
+  const obstacle = routeError
+    ? { why: `A route cannot be read, so the canary stays. ${routeError}` }
+    : growthWait(release, observed);
+  if (obstacle) return after(cleared, waitOrStall(release, obstacle, now));
   if (!needsDrain(release, observed)) return after(cleared, enter(release, "remove", "Removing the canary.", now));
   const reason = routeWait(observed) ?? (pinned ? pinWait(release, observed, "stable") : undefined);
   if (reason && !isOverdue(release, now)) return after(cleared, waitOrStall(release, reason, now));

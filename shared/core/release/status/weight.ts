@@ -1,10 +1,9 @@
 import type { ReleaseStatus } from "../../../contract/release-status.ts";
-import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import type { Observed, Side } from "../../model/observed.ts";
 import { exposureOf, isAborting, isFinal, isPromoting, type Release } from "../../model/release.ts";
 import { percentOf } from "../../model/sizing.ts";
 import { driverOf, sidesOf } from "../../targets/index.ts";
-import { pinOn } from "../../traffic/pins.ts";
+import { presentPin } from "../../traffic/pins.ts";
 import { routedShare } from "../../traffic/routes.ts";
 
 export function requestedWeight(release: Release): number {
@@ -21,7 +20,7 @@ export function measure(release: Release, observed: Observed): { actual: number;
   if (ending?.phase === "Succeeded") return { actual: 100, pods };
   if (!claim || isFinal(release)) return { actual: 0, pods };
   const routed = routedShare(observed, claim.backends);
-  const pin = pinOn(release, serviceNamed(observed, claim.services[0]));
+  const pin = presentPin(release, observed);
   const byPods =
     pin === "open" ? (driverOf(release).pods?.newShare(release, observed) ?? 0) : pin === "stable" ? 0 : 100;
   return { actual: percentOf(routed + ((100 - routed) * byPods) / 100, 100), pods };

@@ -1,5 +1,5 @@
 import { badField } from "../../../contract/problems.ts";
-import { canaryName, serviceCopyName } from "../../kubernetes/names.ts";
+import { canaryName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
@@ -7,11 +7,14 @@ import { digest, same } from "../../kubernetes/values.ts";
 import { hashOf, isObserved } from "../../kubernetes/workloads.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
+import { backendsOfService, type Subset } from "../../model/router.ts";
+import { isRouted } from "../../model/settings.ts";
 import { needsPin, stepsOf } from "../../model/steps.ts";
 import type { Pods } from "../driver.ts";
 import { withPromotion } from "./promotion.ts";
 import { type Chosen, chooseServices, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
+import { chooseSubsets } from "./subsets.ts";
 import { heldTemplate, templateOf } from "./templates.ts";
 
 export function validateDeployment(
@@ -59,13 +62,11 @@ export function validateDeployment(
     const cause = `${nameOf(target)} uses the Recreate strategy, so two versions must not run at once`;
     throw badField("spec.target.name", `${cause}; if they may, set spec.allowOverlap: true`);
   }
-  const { services, warnings } = pinnable(proposal, target, preflight, chosen);
-  const main = chosen.main?.metadata.name ?? "";
-  const backends = spec.router && {
-    namespace: metadata.namespace,
-    stable: main,
-    canary: serviceCopyName(main, "canary"),
-  };
+  const between = isRouted(spec) ? backendsOfService(metadata.namespace, chosen.main?.metadata.name ?? "") : undefined;
+  const labels = { stable: stable.metadata?.labels, next: next.metadata?.labels };
+  const subsets = between && chooseSubsets(proposal, preflight, between, labels);
+  const backends = between && { ...between, ...(subsets && { subsets: subsets.map(({ name }) => name) }) };
+  const { services, warnings } = pinnable(proposal, target, preflight, chosen, subsets);
   if (identical) return { ...plain, backends };
   const claim = {
     ...plain.claim,
@@ -103,16 +104,19 @@ function pinnable(
   target: Deployment,
   preflight: Preflight,
   chosen: Chosen,
+  subsets: readonly Subset[] | undefined,
 ): { services: string[]; warnings: string[] } {
   const { main, also, preview, others } = chosen;
   const warnings = others.map(
     (service) =>
       `${nameOf(service)} also selects the pods, and will reach the canary by pod count. To keep it with the main Service, list it in spec.alsoPin.`,
   );
+  if (main && subsets)
+    warnings.push(`Callers of ${nameOf(main)} that the route does not govern will reach the canary by pod count.`);
   const services: string[] = [];
   for (const service of [main, ...also, preview]) {
     if (!service) continue;
-    const hazard = pinHazard(service, target, preflight);
+    const hazard = pinHazard(service, target, preflight, service === main ? subsets : undefined);
     if (hazard && (service !== main || needsPin(proposal))) throw badField("spec.service", hazard);
     if (hazard) warnings.push(`An abort will take effect only as the canary's pods stop: ${hazard}.`);
     else if (service !== preview) services.push(service.metadata.name);

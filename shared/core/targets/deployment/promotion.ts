@@ -10,7 +10,7 @@ import {
 import { same } from "../../kubernetes/values.ts";
 import { analysesOf, queriesOf } from "../../model/analyses.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
-import type { Router } from "../../model/router.ts";
+import type { Route } from "../../model/router.ts";
 import { stepsOf } from "../../model/steps.ts";
 import { replicaSetFor } from "./hand-over.ts";
 import { stampsOf, templateOf } from "./templates.ts";
@@ -19,7 +19,7 @@ import { stampsOf, templateOf } from "./templates.ts";
 const LINKERD_WORKLOAD = "linkerd.io/proxy-deployment";
 
 /** Why a hand-over cannot work, as far as the spec, the target and the router tell. */
-function obstacle({ spec }: Proposal, target: Deployment, router: Router | undefined): string | undefined {
+function obstacle({ spec }: Proposal, target: Deployment, routes: readonly Route[]): string | undefined {
   if (spec.canaryMetadata) return "canaryMetadata gives the canary another pod template than the target's";
   if (target.spec.strategy?.type === "Recreate") return `${nameOf(target)} uses the Recreate strategy`;
   if (stampsOf(target).length > 0) return "admission stamps the pod template anew at every write";
@@ -28,13 +28,17 @@ function obstacle({ spec }: Proposal, target: Deployment, router: Router | undef
   const queries = analysesOf(spec).flatMap(([, { metrics }]) => metrics.flatMap(queriesOf));
   if (queries.some(([, query]) => /-canary|\.workload\s*\}\}/.test(query)))
     return "a query finds a side by its Deployment's name, where {{canary.pods}} or {{canary.hash}} would do";
-  return router?.handOverProblem;
+  return routes.map(({ router, object }) => router.handOverProblem?.(object)).find(Boolean);
 }
 
 /** A ReplicaSet like the canary's. A dry run of it shows whether Baton may make one, and what admission does to it. */
-export function trialRevision(proposal: Proposal, changed: Deployment, router?: Router): KubeObject | undefined {
+export function trialRevision(
+  proposal: Proposal,
+  changed: Deployment,
+  routes: readonly Route[],
+): KubeObject | undefined {
   const { metadata, spec } = proposal;
-  if (spec.promotion === "rolling" || stepsOf(spec).length === 0 || obstacle(proposal, changed, router))
+  if (spec.promotion === "rolling" || stepsOf(spec).length === 0 || obstacle(proposal, changed, routes))
     return undefined;
   const hash = canaryHash(metadata.uid, 0);
   return replicaSetFor(changed, `${changed.metadata.name}-${hash}`, hash);
@@ -61,8 +65,7 @@ export function withPromotion(
   if (promotion === "rolling") return valid;
   const target = preflight.target as Deployment;
   const problem =
-    obstacle(proposal, target, preflight.route?.router) ??
-    clusterObstacle(valid.templates.next as PodTemplate, preflight);
+    obstacle(proposal, target, preflight.routes) ?? clusterObstacle(valid.templates.next as PodTemplate, preflight);
   if (problem && promotion) throw badField("spec.promotion", `handOver cannot work, as ${problem}; use rolling`);
   if (problem) return { ...valid, rollsBecause: problem };
   const hash = canaryHash(proposal.metadata.uid, attempt);

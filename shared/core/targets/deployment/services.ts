@@ -1,9 +1,10 @@
 import { badField, type FieldPath } from "../../../contract/problems.ts";
 import { serviceNamed } from "../../kubernetes/endpoints.ts";
-import { serviceCopyName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
-import { selects } from "../../kubernetes/selectors.ts";
+import { matchesSelector, selects } from "../../kubernetes/selectors.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
+import { backendsOfService, reaches, type Subset } from "../../model/router.ts";
+import { isRouted } from "../../model/settings.ts";
 import { needsPin } from "../../model/steps.ts";
 import { markOwners, markStateOn } from "../../ownership/marks.ts";
 
@@ -18,7 +19,7 @@ export interface Chosen {
 export function chooseServices(
   proposal: Proposal,
   target: Deployment,
-  preflight: Pick<Preflight, "services" | "route">,
+  preflight: Pick<Preflight, "services" | "routes">,
 ): Chosen {
   const { spec, metadata } = proposal;
   const selecting = preflight.services.filter((service) => selects(service, target.spec.template.metadata?.labels));
@@ -43,26 +44,30 @@ export function chooseServices(
 function defaultService(
   proposal: Proposal,
   candidates: Service[],
-  { route }: Pick<Preflight, "route">,
+  { routes }: Pick<Preflight, "routes">,
 ): Service | undefined {
   const { spec, metadata } = proposal;
-  const routed = candidates.filter(({ metadata: { name } }) => {
-    const backends = { namespace: metadata.namespace, stable: name, canary: serviceCopyName(name, "canary") };
-    return route?.router.share(route.object, backends) !== undefined;
-  });
+  const routed = candidates.filter(({ metadata: { name } }) =>
+    routes.some((route) => reaches(route, backendsOfService(metadata.namespace, name))),
+  );
   const likely = routed.length > 0 ? routed : candidates;
   if (likely.length === 1) return likely[0];
   if (likely.length > 1 && (needsPin(proposal) || spec.alsoPin?.length)) {
     throw badField("spec.service", `several Services select the pods (${names(likely)}); name the one to use`);
   }
-  if (spec.router || spec.strategy?.blueGreen) {
+  if (isRouted(spec) || spec.strategy?.blueGreen) {
     throw badField("spec.service", `no Service selects the pods of ${spec.target.name}, and this strategy needs one`);
   }
   return undefined;
 }
 
 /** Why pinning the Service would do harm, with the fix. */
-export function pinHazard(service: Service, target: Deployment, preflight: Preflight): string | undefined {
+export function pinHazard(
+  service: Service,
+  target: Deployment,
+  preflight: Preflight,
+  subsets?: readonly Subset[],
+): string | undefined {
   const pinnedByBaton = markOwners(service).some((owner) => markStateOn(service, owner) !== "open");
   if (service.spec.selector?.[HASH_LABEL] !== undefined && !pinnedByBaton) {
     return `${nameOf(service)} already selects by ${HASH_LABEL}; remove that from its selector`;
@@ -77,11 +82,12 @@ export function pinHazard(service: Service, target: Deployment, preflight: Prefl
     const replicaSet = preflight.replicaSets.find(({ metadata }) => metadata.name === ownerName(pod));
     // A ReplicaSet that is newer than the survey, or already gone, is known by its name.
     const deployment = replicaSet ? ownerName(replicaSet) : ownerName(pod)?.replace(/-[^-]+$/, "");
-    return serving && !(deployment && owners.includes(deployment));
+    const pinned = subsets?.some(({ labels }) => matchesSelector({ matchLabels: labels }, pod.metadata.labels)) ?? true;
+    return serving && pinned && !(deployment && owners.includes(deployment));
   });
   return (
     foreign &&
-    `${nameOf(service)} also selects pod ${foreign.metadata.name} of another workload, which pinning would cut off; give ${nameOf(target)} a Service of its own`
+    `${nameOf(service)} also selects pod ${foreign.metadata.name} of another workload, which pinning would cut off; give ${nameOf(target)} a ${subsets ? "subset" : "Service"} of its own`
   );
 }
 

@@ -8,6 +8,7 @@ import { same } from "../../kubernetes/values.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
 import { pointsAt } from "../../model/router.ts";
+import { isRouted, subsetRuleName } from "../../model/settings.ts";
 import { PRIMARY_LABEL } from "./primary.ts";
 
 export function validateService(proposal: Proposal, target: Service, preflight: Preflight): ValidClaim {
@@ -18,13 +19,13 @@ export function validateService(proposal: Proposal, target: Service, preflight: 
   if (primary && primary.metadata.labels?.[PRIMARY_LABEL] !== name) {
     throw badField("spec.target.name", `${nameOf(primary)} exists and is not Baton's, and the primary needs that name`);
   }
-  const direct = pointsAt(preflight.route, backends, name);
+  const direct = pointsAt(preflight.routes, backends, name);
   // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
   const stable = portable((direct ? target : (primary ?? target)).spec);
   if (
     primary &&
     direct &&
-    pointsAt(preflight.route, backends, backends.stable) &&
+    pointsAt(preflight.routes, backends, backends.stable) &&
     !same(portable(primary.spec), stable)
   ) {
     const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
@@ -93,7 +94,9 @@ export function checkServiceSpec(spec: ReleaseSpec): void {
     throw badField(["spec", misplaced], "is about pods, which a Service target does not manage; remove it");
   if (spec.change?.images) throw badField("spec.change.images", "a Service has no images; use change.patch");
   if (spec.strategy?.blueGreen) throw badField("spec.strategy.blueGreen", "a Service target takes a canary strategy");
-  if (!spec.router) throw badField("spec.router", "is required for a Service target, to split between its copies");
+  if (!isRouted(spec)) throw badField("spec.router", "is required for a Service target, to split between its copies");
+  if (subsetRuleName(spec))
+    throw badField("spec.router", "a Service target has no pods to put in subsets; remove destinationRule");
   const scaling = spec.strategy?.canary?.steps.findIndex((step) => step.setCanaryScale) ?? -1;
   if (scaling < 0) return;
   throw badField(

@@ -60,7 +60,7 @@ export const serviceHold: HoldDriver = {
     const primary = serviceNamed(observed, backends.stable);
     const replaces = original.metadata.name;
     // The endpoints of a left-over primary are at first still those of the version that it used to select.
-    const preparing = pointsAt(observed.route, backends, replaces) && release.status.step === undefined;
+    const preparing = pointsAt(observed.routes, backends, replaces) && release.status.step === undefined;
     const stale = preparing && endpointsLag(observed, backends.stable, release.metadata.uid);
     const usable = primary && !stale && (hasEndpoints(observed, backends.stable) || !hasEndpoints(observed, replaces));
     return {

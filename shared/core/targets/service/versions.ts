@@ -34,8 +34,9 @@ export const serviceVersions: VersionDriver = {
     selector ? `selector ${Object.entries(selector).map((pair) => pair.join("="))}` : String(externalName),
   ],
 
-  rollbackSettings: ({ router, drain }, templates) => ({
+  rollbackSettings: ({ router, routers, drain }, templates) => ({
     router,
+    routers,
     drain,
     change: { patch: { spec: { $patch: "replace", ...formerSpec(templates) } } },
   }),

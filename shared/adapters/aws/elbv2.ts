@@ -1,8 +1,8 @@
 // Reading a load balancer through the ELBv2 API.
 
 import type * as Sdk from "@aws-sdk/client-elastic-load-balancing-v2";
-import type { AwsAccess } from "../../aws/access.ts";
-import { sdkSettings } from "../../aws/access.ts";
+import type { AwsAccess } from "./access.ts";
+import { sdkSettings } from "./access.ts";
 
 export interface LiveGroup {
   readonly arn: string;
@@ -31,8 +31,12 @@ interface Session {
 /** For all the calls of one reading together. */
 const TIMEOUT_MS = 10_000;
 const MAX_ARNS_PER_TAG_CALL = 20;
-/** The AWS Load Balancer Controller's tag, and that of the one built into EKS Auto Mode. */
-const RESOURCE_TAGS: readonly unknown[] = ["ingress.k8s.aws/resource", "ingress.eks.amazonaws.com/resource"];
+/** The AWS Load Balancer Controller's tags for an Ingress and for a Gateway, and that of the one built into EKS Auto Mode. */
+const RESOURCE_TAGS: readonly unknown[] = [
+  "ingress.k8s.aws/resource",
+  "gateway.k8s.aws.alb/resource",
+  "ingress.eks.amazonaws.com/resource",
+];
 
 export async function withElbv2<T>(aws: AwsAccess, read: (api: Elbv2) => Promise<T>): Promise<T> {
   // Loaded here, so that a Release with another router does not pay for it.
