@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sdkSettings } from "../shared/adapters/aws/access.ts";
+import { templateDocument } from "../shared/contract/analysis-template.ts";
 import type { Question, Reply } from "../shared/contract/inspect.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
 import type { Inspector, Listing } from "../shared/engine/inspect/inspector.ts";
@@ -35,6 +36,14 @@ export function remoteInspector(queueUrl: string | undefined, cluster: string | 
     planCampaign: (namespace, name, spec) => ask({ ask: "planCampaign", namespace, name, spec }),
     standing: (namespace, target) => ask({ ask: "standing", namespace, target }),
     check: (namespace, name, spec) => ask({ ask: "check", namespace, name, spec }),
+    planPolicy: (namespace, name, spec, templates) =>
+      ask({
+        ask: "planPolicy",
+        namespace,
+        name,
+        spec,
+        templates: templates.map((each) => templateDocument.parse(each)),
+      }),
     plan: (namespace, name, spec) => ask({ ask: "plan", namespace, name, spec }),
   };
 }

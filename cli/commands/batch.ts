@@ -10,7 +10,7 @@ import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../command.ts";
 import { EXIT, type ExitCode, explain, Stop } from "../exit.ts";
 import { type InputDocument, within } from "../input/documents.ts";
-import { readOwnDocuments, startRequestOf } from "../input/release-file.ts";
+import { type InputFile, ownDocuments, startRequestOf } from "../input/release-file.ts";
 import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -23,9 +23,9 @@ export interface Item {
 }
 
 /** Every Release and Campaign of the files, in order and once each. Throws BadInput if any is invalid. */
-export async function readBatch(session: Session, files: readonly string[]): Promise<Item[]> {
+export async function readBatch(session: Session, files: readonly InputFile[]): Promise<Item[]> {
   const items = new Map<string, Item>();
-  for (const input of await readOwnDocuments(session, files)) {
+  for (const input of ownDocuments(session, files)) {
     const request = await startRequestOf(session, input);
     const title = `${request.kind ?? "Release"} ${request.namespace}/${request.name}`;
     const earlier = items.get(title);
@@ -65,11 +65,11 @@ export async function withoutSuperseded(
  * Runs `work` on each item in turn, within one time-out for all, and gives the exit code of the first that fails.
  * With `output`, the results so far are printed as one List.
  */
-export async function runBatch(
+export async function runBatch<Each extends Pick<Item, "title" | "input">>(
   session: Session,
-  items: readonly Item[],
+  items: readonly Each[],
   { output, timeout, keepGoing }: ResultOptions & { readonly keepGoing: boolean },
-  work: (session: Session, item: Item, options: ResultOptions) => Promise<ExitCode>,
+  work: (session: Session, item: Each, options: ResultOptions) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const { terminal } = session;
   const results: unknown[] = [];

@@ -11,6 +11,7 @@ import { backendsOfService, reaches } from "../../shared/core/model/router.ts";
 import { draftPolicy } from "../../shared/core/policy/init.ts";
 import type { Policy } from "../../shared/core/policy/policy.ts";
 import { driverOf } from "../../shared/core/targets/index.ts";
+import { findTelemetry } from "../../shared/engine/inspect/telemetry.ts";
 import { checkNamespace } from "../../shared/engine/namespaces.ts";
 import { listRoutes, withNeighbours } from "../../shared/engine/observe/routes.ts";
 import { outputOption, type Register } from "../command.ts";
@@ -57,7 +58,8 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
     services.some(({ metadata }) => reaches(route, backendsOfService(namespace, metadata.name))),
   );
   const read = await Promise.all(leading.map((route) => withNeighbours(kube, route, namespace, [])));
-  const { spec, notes } = draftPolicy({ target, services, routes: read });
+  const found = { target, services, routes: read };
+  const { spec, notes } = draftPolicy(found, await findTelemetry(ports, cluster, draftPolicy(found).sources));
   const existing = policies.find((each) => each.spec.target.name === name && driverOf(each) === driver);
   const { apiVersion, kind } = KINDS.ReleasePolicy;
   // A target may have only one policy, so the new one takes the name of the old.

@@ -30,9 +30,10 @@ export const registerInstall: Register = (program, act) => {
 };
 
 async function installCommand(
-  { terminal, ports }: Session,
-  options: InstallOptions & { dryRun?: boolean },
+  { terminal, ports, config }: Session,
+  flags: InstallOptions & { dryRun?: boolean },
 ): Promise<ExitCode> {
+  const options = { ...flags, providers: config.providers };
   if (options.dryRun) {
     terminal.stdout.write(installManifests(options).map(toYaml).join("---\n"));
     return EXIT.done;

@@ -3,10 +3,13 @@ import type { CampaignStart, Received, StartRequest } from "../../shared/contrac
 import type { Trial } from "../../shared/core/release/plan/plan.ts";
 import type { ResultOptions } from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
+import { within } from "../input/documents.ts";
+import type { PolicyItem } from "../input/release-file.ts";
 import { campaignPlanView } from "../output/campaign.ts";
 import { type Format, printResult } from "../output/data.ts";
 import { planView } from "../output/plan.ts";
 import type { Session } from "../session.ts";
+import { runBatch } from "./batch.ts";
 
 type ReleaseStart = Received<StartRequest> & { readonly name: string };
 export type Start = ReleaseStart | Received<CampaignStart>;
@@ -15,6 +18,24 @@ export async function plan(session: Session, request: Start, { output }: ResultO
   const problems = await (request.kind === "Campaign"
     ? planCampaign(session, request, output)
     : planRelease(session, request, output));
+  if (problems.length > 0) throw new BadInput(problems);
+  return EXIT.done;
+}
+
+export function planPolicies(
+  session: Session,
+  policies: readonly PolicyItem[],
+  options: ResultOptions,
+): Promise<ExitCode> {
+  const [only, second] = policies;
+  if (only && !second) return within(only.input, () => planPolicy(session, only, options));
+  return runBatch(session, policies, { ...options, keepGoing: true }, planPolicy);
+}
+
+async function planPolicy(session: Session, policy: PolicyItem, { output }: ResultOptions): Promise<ExitCode> {
+  const plan = await session.inspector().planPolicy(policy.namespace, policy.name, policy.spec, policy.templates);
+  printResult(session.terminal, plan, (paint) => planView(plan, paint, policy.title), output);
+  const problems = failedQueries(plan.trials);
   if (problems.length > 0) throw new BadInput(problems);
   return EXIT.done;
 }

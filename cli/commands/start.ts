@@ -18,13 +18,14 @@ import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { within } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
 import { imageRequest, withResumedName } from "../input/image-request.ts";
+import { readFiles, readPolicies } from "../input/release-file.ts";
 import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
 import { readBatch, runBatch, withoutSuperseded } from "./batch.ts";
 import { control } from "./control.ts";
 import { reportWithGrid, waitFor } from "./follow/progress.ts";
-import { plan, type Start } from "./plan.ts";
+import { plan, planPolicies, type Start } from "./plan.ts";
 import { runCampaign } from "./run/campaign.ts";
 import { runRelease } from "./run/release.ts";
 import {
@@ -70,7 +71,8 @@ export const registerStart: Register = (program, act) => {
           .choices(["abort", "leave"])
           .implies({ wait: true }),
       );
-  const planHelp = "check a Release or Campaign against the cluster and show what each step will do; changes nothing";
+  const planHelp =
+    "check a Release, Campaign or ReleasePolicy against the cluster and show what each step will do; changes nothing";
   command("plan", planHelp).action(act(withRequest(plan)));
   const runHelp = "carry out a Release or Campaign from here; run it again to pick up where it was";
   waiting(withRequestOptions(command("run", runHelp)))
@@ -110,7 +112,16 @@ function issueStart(session: Session, request: StartRequest | CampaignStart, opt
 
 /** Whatever the cluster finds wrong with a document is pointed at its line. None starts until all are checked. */
 async function fromFiles(session: Session, body: Body, options: Options): Promise<ExitCode> {
-  const items = await readBatch(session, filesOf(options));
+  const files = await readFiles(filesOf(options));
+  const policies =
+    body === plan
+      ? await readPolicies(
+          session,
+          files.flatMap(({ inputs }) => inputs),
+        )
+      : [];
+  if (policies.length > 0) return planPolicies(session, policies, options);
+  const items = await readBatch(session, files);
   const [only, second] = items;
   if (only && !second)
     return within(only.input, () => body(session, issueStart(session, only.request, options), options));

@@ -1,12 +1,15 @@
 import { distance } from "fastest-levenshtein";
 import * as z from "zod";
+import { TEMPLATE_KINDS, templateDocument } from "../../shared/contract/analysis-template.ts";
 import { campaignSpec } from "../../shared/contract/campaign-spec.ts";
 import { annotations, choice, dnsLabel, fields, labels, objectName } from "../../shared/contract/fields.ts";
 import { MAX_REQUEST_BYTES } from "../../shared/contract/limits.ts";
 import { parse } from "../../shared/contract/parse.ts";
+import { type PolicySpec, policySpec } from "../../shared/contract/policy.ts";
 import { BadInput, badField } from "../../shared/contract/problems.ts";
 import { releaseSpec } from "../../shared/contract/release-spec.ts";
 import type { CampaignStart, StartRequest } from "../../shared/contract/requests.ts";
+import type { AnalysisTemplate } from "../../shared/core/analysis/templates.ts";
 import { pick } from "../../shared/core/kubernetes/values.ts";
 import { checkWindows } from "../../shared/core/model/windows.ts";
 import { say } from "../output/terminal.ts";
@@ -47,24 +50,41 @@ const releaseDocument = fields({
 
 const campaignDocument = fields({ ...releaseDocument.shape, kind: choice(["Campaign"]), spec: campaignSpec });
 
+const policyDocument = fields({ ...releaseDocument.shape, kind: choice(["ReleasePolicy"]), spec: policySpec });
+
+function isTemplateKind(kind: unknown): boolean {
+  return TEMPLATE_KINDS.some((each) => each === kind);
+}
+
 /** A misspelt kind or apiVersion counts as Baton's, so that it is refused and not passed over. */
 function isOwn({ value }: InputDocument): boolean {
   const { kind, apiVersion }: Record<string, unknown> = Object(value);
-  if (kind === "ReleasePolicy") return false;
+  if (kind === "ReleasePolicy" || (apiVersion === "baton.dev/v1" && isTemplateKind(kind))) return false;
   const group = typeof apiVersion === "string" && apiVersion.includes("/") ? apiVersion.split("/")[0] : undefined;
   const isOwnKind = kind === "Release" || kind === "Campaign";
   return group === "baton.dev" || (isOwnKind && (group === undefined || distance(group, "baton.dev") <= 4));
 }
 
-/** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
-export async function readOwnDocuments({ terminal }: Session, files: readonly string[]): Promise<InputDocument[]> {
-  const read: { file: string; inputs: InputDocument[] }[] = [];
+export interface InputFile {
+  readonly file: string;
+  readonly inputs: readonly InputDocument[];
+}
+
+export async function readFiles(files: readonly string[]): Promise<InputFile[]> {
+  const read: InputFile[] = [];
   for (const file of files) read.push({ file, inputs: await readDocuments(file) });
+  return read;
+}
+
+/** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
+export function ownDocuments({ terminal }: Session, read: readonly InputFile[]): InputDocument[] {
   const own = read.flatMap(({ inputs }) => inputs.filter(isOwn));
   if (own.length === 0) {
     const [only, second] = read.flatMap(({ inputs }) => inputs);
     if (only && !second) return [only];
-    throw new BadInput(`${files.join(", ")}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`);
+    throw new BadInput(
+      `${read.map(({ file }) => file).join(", ")}: it holds no Release (apiVersion: baton.dev/v1, kind: Release)`,
+    );
   }
   for (const { file, inputs } of read) {
     const others = inputs.filter((input) => !isOwn(input)).length;
@@ -72,6 +92,44 @@ export async function readOwnDocuments({ terminal }: Session, files: readonly st
     if (inputs.length === 0) say(terminal.stderr, `Note: ${file} is empty.`);
   }
   return own;
+}
+
+export interface PolicyItem {
+  readonly title: string;
+  readonly input: InputDocument;
+  readonly namespace: string;
+  readonly name: string;
+  readonly spec: PolicySpec;
+  /** Those of the same files that it can name. */
+  readonly templates: readonly AnalysisTemplate[];
+}
+
+/** The ReleasePolicies of files that hold no Release or Campaign. */
+export async function readPolicies(session: Session, inputs: readonly InputDocument[]): Promise<PolicyItem[]> {
+  if (inputs.some(isOwn)) return [];
+  const templates: AnalysisTemplate[] = [];
+  for (const input of inputs.filter(
+    ({ value }) => Object(value).apiVersion === "baton.dev/v1" && isTemplateKind(Object(value).kind),
+  ))
+    templates.push(await within(input, () => parse(templateDocument, input.value)));
+  const policies = inputs
+    .filter(({ value }) => Object(value).kind === "ReleasePolicy")
+    .map((input) =>
+      within(input, () => {
+        const { metadata, spec } = parse(policyDocument, input.value);
+        const namespace = namespaceFor(session, metadata.namespace);
+        const visible = templates.filter((each) => (each.metadata.namespace ?? namespace) === namespace);
+        return {
+          title: `ReleasePolicy ${namespace}/${metadata.name}`,
+          input,
+          namespace,
+          name: metadata.name,
+          spec,
+          templates: visible,
+        };
+      }),
+    );
+  return Promise.all(policies);
 }
 
 function namespaceFor({ options, namespace }: Session, written: string | undefined): string {

@@ -5,7 +5,7 @@ import type { Paint } from "./terminal.ts";
 
 const TRIAL_STYLES = { value: "green", noData: "yellow", error: "red" } as const;
 
-export function planView(plan: Plan, paint: Paint): string[] {
+export function planView(plan: Plan, paint: Paint, title = `Release ${plan.release}`): string[] {
   const about = [
     plan.stablePods !== undefined && `${plan.stablePods} pods`,
     plan.service && `Service ${plan.service}`,
@@ -20,7 +20,7 @@ export function planView(plan: Plan, paint: Paint): string[] {
   const trials = table(plan.trials.map((trial) => [paint(`  ${trial.metric}`), trialResult(trial, paint)]));
   const heading = ["  #", "STEP", "CANARY PODS", "TRUE SHARE"].map((cell) => paint(cell, "dim"));
   return [
-    paint(`Release ${plan.release} of ${plan.target}${about.length > 0 ? ` (${about.join(", ")})` : ""}`, "bold"),
+    paint(`${title} of ${plan.target}${about.length > 0 ? ` (${about.join(", ")})` : ""}`, "bold"),
     "",
     ...plan.changes.map(
       ({ path, from, to }) => `  ${paint(path)}: ${paint(fieldValue(from), "red")} → ${paint(fieldValue(to), "green")}`,

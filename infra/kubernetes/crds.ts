@@ -1,3 +1,4 @@
+import { analysisTemplateSpec } from "../../shared/contract/analysis-template.ts";
 import { campaignSpec } from "../../shared/contract/campaign-spec.ts";
 import { campaignStatus } from "../../shared/contract/campaign-status.ts";
 import { policySpec, policyStatus, TRIGGER_NEEDS } from "../../shared/contract/policy.ts";
@@ -21,11 +22,12 @@ interface Definition {
   readonly columns: readonly (readonly [name: string, type: string, jsonPath: string, priority?: number])[];
   /** Fields that a list can be filtered by, which keeps Baton's lists short however long the history is. */
   readonly selectable: readonly string[];
+  readonly scope?: "Cluster";
 }
 
 function crd(
   { apiVersion, kind, plural }: Kind,
-  { description, spec, status, columns, selectable }: Definition,
+  { description, spec, status, columns, selectable, scope }: Definition,
 ): Manifest {
   const [group, name] = apiVersion.split("/");
   const version = {
@@ -33,7 +35,7 @@ function crd(
     served: true,
     storage: true,
     subresources: status && { status: {} },
-    selectableFields: selectable.map((jsonPath) => ({ jsonPath })),
+    selectableFields: selectable.length > 0 ? selectable.map((jsonPath) => ({ jsonPath })) : undefined,
     additionalPrinterColumns: [...columns, ["Age", "date", ".metadata.creationTimestamp"]].map(
       ([name, type, jsonPath, priority]) => ({ name, type, jsonPath, priority }),
     ),
@@ -42,11 +44,17 @@ function crd(
   const names = { kind, plural, singular: kind.toLowerCase(), categories: ["baton"] };
   const metadata = { name: `${plural}.${group}`, annotations: { [SCHEMA_ANNOTATION]: digest(version) } };
   return manifest("CustomResourceDefinition", metadata, {
-    spec: { group, names, scope: "Namespaced", versions: [version] },
+    spec: { group, names, scope: scope ?? "Namespaced", versions: [version] },
   });
 }
 
 export function crds(): Manifest[] {
+  const template = {
+    description: "Metrics that many Releases share.",
+    spec: structural(analysisTemplateSpec),
+    columns: [],
+    selectable: [],
+  };
   return [
     crd(KINDS.Release, {
       description: "One attempt to release one change. Finished Releases are the history.",
@@ -95,5 +103,7 @@ export function crds(): Manifest[] {
       ],
       selectable: [".spec.target.name", ".spec.trigger"],
     }),
+    crd(KINDS.AnalysisTemplate, template),
+    crd(KINDS.ClusterAnalysisTemplate, { ...template, scope: "Cluster" }),
   ];
 }

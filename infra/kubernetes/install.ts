@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeClient } from "../../shared/adapters/kube/client.ts";
+import type { Config } from "../../shared/contract/config.ts";
 import { badField } from "../../shared/contract/problems.ts";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject, ObjectCondition } from "../../shared/core/kubernetes/objects.ts";
@@ -11,6 +12,7 @@ import { holdEdits } from "./deployment/hold-edits.ts";
 import { describeObject, findInstalled, listIfServed } from "./installed.ts";
 import { guardPins, keepChanges } from "./keep-changes.ts";
 import type { Manifest } from "./manifest.ts";
+import { PROVIDER_ROLE, providerRights } from "./provider-rights.ts";
 import { DEFAULT_GROUP, rbac } from "./rbac.ts";
 
 export interface InstallOptions {
@@ -20,13 +22,21 @@ export interface InstallOptions {
   readonly namespaces?: readonly string[];
   /** The version of MutatingAdmissionPolicy to use. `install` asks the cluster without it. */
   readonly mutatingApi?: MutatingVersion;
+  /** Those that are Services of the cluster need a right each. */
+  readonly providers?: Config["providers"];
 }
 
 /** All that Baton needs in a cluster. None of it runs. */
-export function installManifests({ group = DEFAULT_GROUP, namespaces, mutatingApi }: InstallOptions = {}): Manifest[] {
+export function installManifests({
+  group = DEFAULT_GROUP,
+  namespaces,
+  mutatingApi,
+  providers,
+}: InstallOptions = {}): Manifest[] {
   return [
     ...crds(),
     ...rbac(group, namespaces),
+    ...providerRights({ providers }, group),
     ...guard(),
     ...guardPins(),
     ...(mutatingApi ? [...holdEdits(mutatingApi), ...keepChanges(mutatingApi)] : []),
@@ -40,12 +50,13 @@ export async function install(kube: KubeClient, options: InstallOptions = {}): P
     mutatingApi: options.mutatingApi ?? (await servedMutatingVersion(kube)),
   });
   if (options.namespaces) await checkNamespaces(kube, options.namespaces);
+  await checkProviderNamespaces(kube, manifests);
   for (const each of manifests) {
     await kube.patch(each, "apply", each);
     // An admission policy that reads a kind must not come before it.
     if (each.kind === KINDS.CustomResourceDefinition.kind) await established(kube, each.metadata.name);
   }
-  await unbindOthers(kube, manifests);
+  await unbindOthers(kube, manifests, options.providers !== undefined);
   return manifests;
 }
 
@@ -61,10 +72,23 @@ async function checkNamespaces(kube: KubeClient, namespaces: readonly string[]):
   throw badField("--namespaces", `${why}; wait for it, or abort it`);
 }
 
-/** Narrowing an installation must take the wider rights away. */
-async function unbindOthers(kube: KubeClient, manifests: readonly Manifest[]): Promise<void> {
+async function checkProviderNamespaces(kube: KubeClient, manifests: readonly Manifest[]): Promise<void> {
+  for (const { metadata } of manifests.filter(
+    ({ kind, metadata }) => kind === "Role" && metadata.name === PROVIDER_ROLE,
+  )) {
+    if (!(await kube.get(KINDS.Namespace, undefined, metadata.namespace ?? "")))
+      throw badField(
+        "providers",
+        `a provider's Service is in "${metadata.namespace}", and there is no such namespace; create it first, or correct the config`,
+      );
+  }
+}
+
+/** Narrowing an installation must take the wider rights away. An install that knows of no providers leaves theirs. */
+async function unbindOthers(kube: KubeClient, manifests: readonly Manifest[], knowsProviders: boolean): Promise<void> {
   const wanted = manifests.map(describeObject);
   for (const binding of await findInstalled(kube, manifests, [KINDS.ClusterRoleBinding, KINDS.RoleBinding])) {
+    if (binding.metadata.name === PROVIDER_ROLE && !knowsProviders) continue;
     if (!wanted.includes(describeObject(binding))) await kube.delete(binding);
   }
 }

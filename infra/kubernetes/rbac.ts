@@ -13,6 +13,7 @@ export const RELEASE_RULES: readonly Rule[] = [
   rule("baton.dev", "campaigns", "get list watch create update delete"),
   rule("baton.dev", "releases/status campaigns/status releasepolicies/status", "update"),
   rule("baton.dev", "releasepolicies", "list watch"),
+  rule("baton.dev", "analysistemplates clusteranalysistemplates", "get list"),
   rule("", "namespaces", "get"),
   ...distinct(Object.values(ROUTERS).flatMap(({ clusterRights = [] }) => clusterRights)),
 ];
@@ -21,6 +22,10 @@ export const WORKLOAD_RULES: readonly Rule[] = [
   rule("", "services", "get list watch create update patch delete"),
   rule("discovery.k8s.io", "endpointslices", "list watch"),
   rule("policy", "poddisruptionbudgets", "get list watch update"),
+  rule("batch", "jobs", "get list watch create update delete"),
+  // To say why a Job has failed, or has no pod.
+  rule("", "pods/log", "get"),
+  rule("", "events", "list"),
   rule("autoscaling", "horizontalpodautoscalers", "get list"),
   rule("", "events", "create"),
   rule("", "resourcequotas persistentvolumeclaims", "list"),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { UNTYPED } from "../../shared/contract/analysis-template.ts";
 
 export interface Schema {
   type?: string | string[];
@@ -37,7 +38,8 @@ export function structural(schema: z.ZodType, lenient = false): Schema {
 
 function convert(schema: Schema, lenient: boolean): Schema {
   const { description, pattern, properties, items, additionalProperties: values } = schema;
-  // The only union of scalars is a duration, and the only union of objects is written by Baton alone.
+  if (schema[UNTYPED]) return { description, ...PRESERVE };
+  // The only other union of scalars is a duration, and the only union of objects is written by Baton alone.
   if (schema.anyOf || Array.isArray(schema.type)) return { description, pattern, "x-kubernetes-int-or-string": true };
   if (schema.oneOf) return { description, type: "object", ...PRESERVE };
   const result: Schema = Object.fromEntries(Object.entries(schema).filter(([keyword]) => KEPT.includes(keyword)));

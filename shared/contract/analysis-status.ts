@@ -6,6 +6,7 @@ const measurement = z.object({
   result: z.enum(["pass", "fail", "noData", "error", "undecided"]),
   value: z.number().optional(),
   stable: z.number().optional().describe("In a comparison: stable's figure beside the canary's."),
+  output: z.string().optional().describe("The last lines of a failed Job."),
 });
 
 export const metricRecord = z.object({
@@ -28,10 +29,13 @@ const metricRun = metricRecord.extend({
   dueAt: time,
   voided: z.boolean().optional().describe("Drift was seen, so a new window starts once it is repaired."),
   comparison: opaque.optional(),
+  jobs: z.int().optional().describe("How many of its Jobs have ended."),
+  jobStartedAt: time.optional(),
 });
 
 export const analysisRun = z.object({
   step: z.int().optional().describe("Left out in the background."),
+  early: z.boolean().optional().describe("The canary has no traffic yet, so only its crashes are watched."),
   metrics: z.array(metricRun),
 });
 

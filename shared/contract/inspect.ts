@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { templateDocument } from "./analysis-template.ts";
 import { campaignSpec } from "./campaign-spec.ts";
 import { choice, dnsLabel, fields, objectName, text } from "./fields.ts";
 import { parse } from "./parse.ts";
+import { policySpec } from "./policy.ts";
 import type { Problem } from "./problems.ts";
 import { releaseSpec, target } from "./release-spec.ts";
 
@@ -33,6 +35,12 @@ const QUESTIONS = {
   clusters: fields({ ask: z.literal("clusters"), cluster }),
   standing: fields({ ask: z.literal("standing"), cluster, namespace: dnsLabel, target }),
   check: fields({ ask: z.literal("check"), ...named, spec: releaseSpec }),
+  planPolicy: fields({
+    ask: z.literal("planPolicy"),
+    ...named,
+    spec: policySpec,
+    templates: z.array(templateDocument),
+  }),
   plan: fields({ ask: z.literal("plan"), ...named, spec: releaseSpec }),
 };
 

@@ -2,4 +2,6 @@
 export type Reading =
   | { readonly kind: "value"; readonly value: number }
   | { readonly kind: "noData"; readonly why: string }
+  /** The provider asks to be left alone for a while. That says nothing of the canary. */
+  | { readonly kind: "throttled"; readonly why: string; readonly afterSeconds?: number }
   | { readonly kind: "error"; readonly why: string };

@@ -14,7 +14,7 @@ import {
   percent,
   text,
 } from "./fields.ts";
-import { replicas, strategy } from "./strategy.ts";
+import { replicas, type Strategy, strategy } from "./strategy.ts";
 import { windows } from "./windows.ts";
 
 export const target = fields({
@@ -98,7 +98,10 @@ export const releaseSpec = fields({
   ...releaseSettings,
 });
 
-export type ReleaseSpec = z.infer<typeof releaseSpec>;
+export type ReleaseSpec = z.infer<typeof releaseSpec> & {
+  /** The strategy with its templates and presets written out. Nobody may give it: it comes from `status.resolution`. */
+  readonly resolvedStrategy?: Strategy;
+};
 export type TargetRef = z.infer<typeof target>;
 export type TargetKind = NonNullable<TargetRef["kind"]>;
 export type RouterName = keyof z.infer<typeof router>;

@@ -72,6 +72,10 @@ const claim = z.object({
     })
     .optional()
     .describe("The Services that the route splits between."),
+  tested: z
+    .object({ namespace: z.string(), stable: z.string(), canary: z.string() })
+    .optional()
+    .describe("The Services for Jobs to call, where no route splits between them."),
   lags: z.record(z.string(), z.number()).optional().describe("How far behind each provider reads, in milliseconds."),
   skipSteps: z.boolean().optional().describe("The new version is the one that runs, so there is nothing to test."),
   marked: z.boolean().optional().describe("Everything has been marked."),
@@ -116,7 +120,7 @@ export const releaseStatus = z.object({
   resolution: z
     .object({ policy: z.string().optional(), enforced: z.boolean().optional(), settings: opaque })
     .optional()
-    .describe("The settings that came from a ReleasePolicy, as it was at the claim."),
+    .describe("The settings that came from a ReleasePolicy and from templates, as they were at the claim."),
   closure: z.object({ until: time, why: z.string() }).optional().describe("When the windows open again."),
   templates: z
     .object({ stable: opaque, next: opaque, held: opaque.optional() })
@@ -138,7 +142,9 @@ export const releaseStatus = z.object({
     .object({ weight: z.int(), needed: z.int(), at: time })
     .optional()
     .describe("The percentage that the canary keeps, since `at`, while the target has fewer pods than are `needed`."),
-  stuck: z.object({ since: time, overdue: z.boolean().optional(), refused: z.boolean().optional() }).optional(),
+  stuck: z
+    .object({ since: time, overdue: z.boolean().optional(), refused: z.boolean().optional(), best: z.int().optional() })
+    .optional(),
   repairs: z.array(time).optional().describe("When drift was last repaired."),
   orders,
   ending: z

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { analysis, gate } from "./analysis.ts";
+import { releaseAnalysis as analysis, gate } from "./analysis.ts";
 import { dnsLabel, duration, fields, flag, integer, oneOf, percent, text } from "./fields.ts";
 import { MAX_STEPS } from "./limits.ts";
 

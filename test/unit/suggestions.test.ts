@@ -17,6 +17,7 @@ const MENTIONS = [
   /follow an engine's work with: baton wait$/,
   /waits for `baton promote$/,
   /kubectl describe crd /,
+  /kubectl label namespace /,
   /kubectl get rollout -A/,
 ];
 

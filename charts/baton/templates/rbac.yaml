@@ -31,3 +31,35 @@ subjects:
     name: {{ $.Release.Name }}
     namespace: {{ $.Release.Namespace }}
 {{- end }}
+{{- range $name, $provider := (.Values.config | default dict).providers }}
+{{- with get ($provider.prometheus | default $provider.web | default dict) "service" }}
+{{- $role := printf "baton-provider:%s:%s:%s" $.Release.Namespace $.Release.Name $name }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $role | quote }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "baton.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: [{{ printf "%s%s:%v" (ternary "https:" "" (eq (.scheme | default "") "https")) .name .port | quote }}]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $role | quote }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "baton.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ $role | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $.Release.Name }}
+    namespace: {{ $.Release.Namespace }}
+{{- end }}
+{{- end }}

@@ -3,6 +3,7 @@ import { installManifests } from "../../../infra/kubernetes/install.ts";
 import type { Manifest } from "../../../infra/kubernetes/manifest.ts";
 import type { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { hasStatus } from "../../../shared/adapters/kube/errors.ts";
+import type { Config } from "../../../shared/contract/config.ts";
 import { messageOf } from "../../../shared/contract/problems.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
@@ -10,13 +11,17 @@ import { explain } from "../../exit.ts";
 import { type CheckResult, type Finding, failed, failedUnlessDenied, ok, skipped } from "./finding.ts";
 import { checkRights } from "./rights.ts";
 
-export async function checkCluster({ name, kube, namespaces }: Cluster, group: string): Promise<Finding[]> {
+export async function checkCluster(
+  { name, kube, namespaces }: Cluster,
+  group: string,
+  config: Config,
+): Promise<Finding[]> {
   const reach = await checkReach(kube);
   const guards = installManifests().filter(({ kind }) => kind.startsWith("ValidatingAdmissionPolicy"));
   const checks: Record<string, () => Promise<CheckResult>> = {
     CRDs: () => checkApplied(kube, crds(), ({ metadata }) => metadata.annotations?.[SCHEMA_ANNOTATION]),
     guard: () => checkApplied(kube, guards, ({ spec }) => spec),
-    rights: () => checkRights(kube, group, namespaces),
+    rights: () => checkRights(kube, group, namespaces, config),
   };
   const rest = Object.entries(checks).map(async ([what, check]) => ({
     check: `cluster ${name}: ${what}`,

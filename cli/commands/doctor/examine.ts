@@ -8,6 +8,7 @@ import type { Session } from "../../session.ts";
 import { checkCluster } from "./cluster.ts";
 import { checkEventBus } from "./event-bus.ts";
 import { type CheckResult, type Finding, skipped } from "./finding.ts";
+import { checkPolicies } from "./policies.ts";
 import { checkProvider, checkUncalled } from "./providers.ts";
 import { checkDeadLetters, checkQueues } from "./queues.ts";
 import { checkSweep } from "./sweep.ts";
@@ -25,9 +26,12 @@ export async function runChecks(session: Session, { queueUrl, group }: CheckOpti
   const access = { readSecret: secretReader(env, Date.now), aws: {} };
   const findings = await Promise.all([
     checkEngine(queueUrl ?? env.BATON_QUEUE_URL, env, access),
-    ...clusters.map((cluster) => checkCluster(cluster, group)),
+    ...clusters.map(async (cluster) => {
+      const findings = await checkCluster(cluster, group, session.config);
+      return findings[0]?.result === "ok" ? [...findings, ...(await checkPolicies(session.ports, cluster))] : findings;
+    }),
     clusters.length > 0 ? [] : [{ check: "clusters", ...skipped("neither a config nor a kubeconfig names one") }],
-    ...checkServices(session, access, stackOf(queueUrl ?? env.BATON_QUEUE_URL)?.region),
+    ...checkServices(session, clusters, access, stackOf(queueUrl ?? env.BATON_QUEUE_URL)?.region),
   ]);
   return findings.flat();
 }
@@ -59,12 +63,21 @@ async function checkEngine(
   );
 }
 
-function checkServices({ config }: Session, access: ProviderAccess, stackRegion?: string): Promise<Finding>[] {
+function checkServices(
+  { config }: Session,
+  clusters: readonly Cluster[],
+  access: ProviderAccess,
+  stackRegion?: string,
+): Promise<Finding>[] {
   const { providers = {}, hooks = {}, events = {} } = config;
   const { readSecret } = access;
   return [
-    ...Object.entries(providers).map(([name, each]) =>
-      named(`provider ${name}`, checkProvider(each, access, Date.now())),
+    ...Object.entries(providers).flatMap(([name, each]) =>
+      (each.prometheus ?? each.web)?.service
+        ? clusters.map(({ name: cluster, kube }) =>
+            named(`cluster ${cluster}: provider ${name}`, checkProvider(each, { ...access, kube }, Date.now())),
+          )
+        : named(`provider ${name}`, checkProvider(each, access, Date.now())),
     ),
     ...Object.entries(hooks).map(([name, each]) =>
       named(`hook ${name}`, checkUncalled(secretsOfHook(each), readSecret)),

@@ -5,6 +5,7 @@ import { describeRefusal } from "../../../shared/adapters/http/reply.ts";
 import { openProvider } from "../../../shared/adapters/providers/index.ts";
 import { secretsOf } from "../../../shared/adapters/providers/needs.ts";
 import { guarded, measured, type ProviderAccess } from "../../../shared/adapters/providers/provider.ts";
+import { getThroughProxy } from "../../../shared/adapters/providers/service-proxy.ts";
 import type { ProviderConfig, WebConfig } from "../../../shared/contract/config/providers.ts";
 import type { SecretRef } from "../../../shared/contract/config/secret.ts";
 import { MINUTE } from "../../../shared/contract/duration.ts";
@@ -19,6 +20,7 @@ const PROBES: Readonly<Record<Exclude<keyof ProviderConfig, "web">, string>> = {
   cloudwatch: "METRIC(Baton, Sweeps, Sum)",
   cloudwatchAlarms: "baton-doctor",
   datadog: "avg:system.load.1{*}",
+  newRelic: "SELECT count(*) FROM Transaction",
 };
 
 const NO_SUCH_ALARM = /has no alarm baton-doctor/;
@@ -55,8 +57,9 @@ async function checkSecrets(secrets: readonly SecretRef[], readSecret: ReadSecre
 /** Only the paths under a web provider's URL need serve anything, so a 404 or a 400 counts as an answer. */
 function probeWeb(config: WebConfig, access: ProviderAccess): ReturnType<typeof guarded> {
   return guarded(access, async (_query, _window, call): Promise<Reading> => {
-    const request = { method: "GET", url: new URL(config.url), headers: await headersFor(config, call) };
-    const reply = await send(request, call.signal);
+    const reply = await (config.service
+      ? getThroughProxy(access, config.service, "", new URLSearchParams())
+      : send({ method: "GET", url: new URL(config.url ?? ""), headers: await headersFor(config, call) }, call.signal));
     if (reply.status >= 500 || reply.status === 401 || reply.status === 403) throw new Error(describeRefusal(reply));
     return measured(reply.status);
   });

@@ -1,6 +1,9 @@
+import { providerServices } from "../../../infra/kubernetes/provider-rights.ts";
 import { RELEASE_RULES, WORKLOAD_RULES } from "../../../infra/kubernetes/rbac.ts";
 import type { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import { hasStatus } from "../../../shared/adapters/kube/errors.ts";
+import { proxyName } from "../../../shared/adapters/providers/service-proxy.ts";
+import type { Config } from "../../../shared/contract/config.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import type { Rule } from "../../../shared/core/kubernetes/rbac.ts";
 import { type CheckResult, failed, ok } from "./finding.ts";
@@ -12,6 +15,7 @@ interface Right {
   readonly resource?: string;
   readonly subresource?: string;
   readonly namespace?: string;
+  readonly name?: string;
 }
 
 const MOST_NAMED = 4;
@@ -20,10 +24,15 @@ const MOST_NAMED = 4;
 export async function checkRights(
   kube: KubeClient,
   group: string,
-  namespaces?: readonly string[],
+  namespaces: readonly string[] | undefined,
+  config: Config,
 ): Promise<CheckResult> {
   const scopes = namespaces ?? [undefined];
-  const batches = [rightsOf(RELEASE_RULES), ...scopes.map((namespace) => rightsOf(WORKLOAD_RULES, namespace))];
+  const batches = [
+    rightsOf(RELEASE_RULES),
+    ...scopes.map((namespace) => rightsOf(WORKLOAD_RULES, namespace)),
+    proxyRights(config),
+  ];
   const { who, missing } = await lacking(kube, batches, group).then(
     (missing) => ({ who: `the group ${group}`, missing }),
     async (error) => {
@@ -51,6 +60,15 @@ function rightsOf(rules: readonly Rule[], namespace?: string): Right[] {
       }),
     ),
   );
+}
+
+function proxyRights(config: Config): Right[] {
+  const proxy = { verb: "get", group: "", resource: "services", subresource: "proxy" };
+  return providerServices(config).map((service) => ({
+    ...proxy,
+    namespace: service.namespace,
+    name: proxyName(service),
+  }));
 }
 
 async function lacking(kube: KubeClient, batches: readonly (readonly Right[])[], group?: string): Promise<Right[]> {

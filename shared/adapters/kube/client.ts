@@ -2,7 +2,7 @@ import { KINDS, type Kind, kindOf } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import { FIELD_MANAGER } from "../../core/ownership/marks.ts";
 import { hasStatus, ifStatus, KubeError } from "./errors.ts";
-import type { KubeRequest, Transport } from "./transport.ts";
+import type { KubeRequest, KubeResponse, Transport } from "./transport.ts";
 
 export interface ListQuery {
   /** All namespaces without it. */
@@ -37,6 +37,8 @@ export interface WatchEvent {
 export interface WriteOptions {
   readonly subresource?: "status";
   readonly dryRun?: boolean;
+  /** Has a create refused for a field that the API server does not know. */
+  readonly strict?: boolean;
 }
 
 const PATCH_TYPES = {
@@ -59,6 +61,17 @@ export class KubeClient {
 
   async get<T extends KubeObject>(kind: Kind, namespace: string | undefined, name: string): Promise<T | undefined> {
     return this.#call<T>({ method: "GET", path: pathOf(kind, namespace, name) }).catch(ifStatus(404, undefined));
+  }
+
+  /** What lies under an object, such as a pod's log or a Service's proxy. Any status is returned as it is. */
+  subresource(
+    kind: Kind,
+    namespace: string | undefined,
+    name: string,
+    path: string,
+    query: KubeRequest["query"],
+  ): Promise<KubeResponse> {
+    return this.#transport({ method: "GET", path: `${pathOf(kind, namespace, name)}/${path}`, query });
   }
 
   async list<T extends KubeObject>(kind: Kind, query: ListQuery): Promise<T[]> {
@@ -99,7 +112,7 @@ export class KubeClient {
   create<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
     const path = pathOf(kindOf(object), object.metadata.namespace);
     // A CRD that is older than this engine would otherwise drop a setting that it does not know, without a word.
-    const strict = object.apiVersion === KINDS.Release.apiVersion && { fieldValidation: "Strict" };
+    const strict = (options.strict || object.apiVersion === KINDS.Release.apiVersion) && { fieldValidation: "Strict" };
     return this.#call({ method: "POST", path, query: { ...writeQuery(options), ...strict }, body: object });
   }
 

@@ -12,16 +12,17 @@ export function alarmsProvider(config: CloudWatchAlarmsConfig, access: ProviderA
   return {
     escape: (value) => value.replace(/[\\,\n]/g, "\\$&"),
     read: guarded(access, async (query, _window, call) => {
-      // Composite alarms are left out unless they are asked for.
+      // Composite and log alarms are left out unless they are asked for.
       const input = {
         AlarmNames: namesIn(query),
-        AlarmTypes: ["MetricAlarm", "CompositeAlarm"],
+        AlarmTypes: ["MetricAlarm", "CompositeAlarm", "LogAlarm"],
       } satisfies DescribeAlarmsInput;
       const client = cloudWatchClient(config.region, access.aws, call);
       const pages = await allPages(paginateDescribeAlarms({ client }, input));
-      const alarms = pages.flatMap(({ MetricAlarms = [], CompositeAlarms = [] }) => [
+      const alarms = pages.flatMap(({ MetricAlarms = [], CompositeAlarms = [], LogAlarms = [] }) => [
         ...MetricAlarms,
         ...CompositeAlarms,
+        ...LogAlarms,
       ]);
       return interpret(input.AlarmNames, alarms);
     }),

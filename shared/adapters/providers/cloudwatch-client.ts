@@ -2,6 +2,7 @@ import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { AwsAccess } from "../aws/access.ts";
 import { sdkTransport } from "../http/aws.ts";
 import type { Exchange } from "../http/exchange.ts";
+import { Throttled } from "./provider.ts";
 
 const MAX_PAGES = 20;
 
@@ -23,6 +24,7 @@ export async function allPages<Page>(pages: AsyncIterable<Page>): Promise<Page[]
     return all;
   } catch (error) {
     const { name, message } = error as Error;
+    if (/^Throttl|LimitExceeded/.test(name)) throw new Throttled(`CloudWatch: ${name}: ${message}`);
     throw new Error(`CloudWatch: ${name === "Error" ? "" : `${name}: `}${message}`);
   }
 }

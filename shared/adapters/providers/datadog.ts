@@ -4,7 +4,7 @@ import type { Reading } from "../../contract/reading.ts";
 import { type HttpReply, send, under } from "../http/client.ts";
 import type { Exchange } from "../http/exchange.ts";
 import { headersFor } from "../http/headers.ts";
-import { describeRefusal, expectJson } from "../http/reply.ts";
+import { describeRefusal } from "../http/reply.ts";
 import { timingOf } from "./needs.ts";
 import {
   failed,
@@ -14,6 +14,7 @@ import {
   onlySeries,
   type Provider,
   type ProviderAccess,
+  resultOf,
   type Window,
   whenSettled,
 } from "./provider.ts";
@@ -75,7 +76,7 @@ async function get(query: string, { from, to }: Window, config: DatadogConfig, c
 }
 
 function interpret(reply: HttpReply, { from, to }: Window, reduce: Reducer): Reading {
-  const { data: answer } = success.safeParse(expectJson(reply));
+  const { data: answer } = success.safeParse(resultOf(reply));
   // Datadog reports a bad query inside a 200.
   if (!answer) return failed(`Datadog gave no result: ${describeRefusal(reply)}`);
   return onlySeries(answer.series, ({ pointlist }) => {

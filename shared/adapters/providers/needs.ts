@@ -11,9 +11,10 @@ export interface Timing {
   readonly resolution: number;
 }
 
-export function timingOf({ cloudwatch, datadog }: ProviderConfig): Timing {
+export function timingOf({ cloudwatch, datadog, newRelic }: ProviderConfig): Timing {
   if (cloudwatch) return { lag: millis(cloudwatch.offset ?? "3m"), resolution: MINUTE };
   if (datadog) return { lag: millis(datadog.offset ?? "1m"), resolution: 10 * SECOND };
+  if (newRelic) return { lag: millis(newRelic.offset ?? "1m"), resolution: SECOND };
   return { lag: 0, resolution: 1 };
 }
 
@@ -24,13 +25,14 @@ export function iamActions({ prometheus, cloudwatch, cloudwatchAlarms }: Provide
   return prometheus?.auth?.sigv4 ? ["aps:QueryMetrics"] : [];
 }
 
-export function secretsOf({ prometheus, web, datadog }: ProviderConfig): SecretRef[] {
+export function secretsOf({ prometheus, web, datadog, newRelic }: ProviderConfig): SecretRef[] {
   const { auth, headers = {} } = prometheus ?? web ?? {};
   const all = [
     auth?.bearer,
     auth?.basic?.password,
     datadog?.apiKey,
     datadog?.applicationKey,
+    newRelic?.apiKey,
     ...Object.values(headers),
   ];
   return all.filter((each) => typeof each === "object");

@@ -6,8 +6,20 @@ import { sendSigned } from "../http/aws.ts";
 import { type HttpReply, send, under } from "../http/client.ts";
 import { type Exchange, TIMEOUT_MS } from "../http/exchange.ts";
 import { headersFor } from "../http/headers.ts";
-import { describeRefusal, expectJson } from "../http/reply.ts";
-import { failed, guarded, measured, noData, onlySeries, type Provider, type ProviderAccess } from "./provider.ts";
+import { describeRefusal } from "../http/reply.ts";
+import {
+  failed,
+  guarded,
+  measured,
+  noData,
+  onlySeries,
+  type Provider,
+  type ProviderAccess,
+  resultOf,
+} from "./provider.ts";
+import { getThroughProxy } from "./service-proxy.ts";
+
+const QUERY_PATH = "api/v1/query";
 
 const sample = z.tuple([z.number(), z.string()]);
 
@@ -28,7 +40,10 @@ export function prometheusProvider(config: PrometheusConfig, access: ProviderAcc
     escape: escapeString,
     read: guarded(access, async (query, { to }, call) => {
       const form = new URLSearchParams({ query, time: String(to / 1000), timeout: `${TIMEOUT_MS / 1000}s` });
-      return interpret(await post(form, config, access.aws, call));
+      const { service } = config;
+      return interpret(
+        await (service ? getThroughProxy(access, service, QUERY_PATH, form) : post(form, config, access.aws, call)),
+      );
     }),
   };
 }
@@ -45,16 +60,18 @@ async function post(
   call: Exchange,
 ): Promise<HttpReply> {
   const headers = { ...(await headersFor(config, call)), "content-type": "application/x-www-form-urlencoded" };
-  const request = { method: "POST", url: under(config.url, "api/v1/query"), headers, body: String(form) };
+  const request = { method: "POST", url: under(config.url ?? "", QUERY_PATH), headers, body: String(form) };
   if (!config.auth?.sigv4) return send(request, call.signal);
   const { signed } = await import("../http/sigv4.ts");
   return sendSigned(await signed(request, { ...aws, ...config.auth.sigv4, service: "aps" }), call);
 }
 
 function interpret(reply: HttpReply): Reading {
-  const { data: answer } = success.safeParse(expectJson(reply));
+  const { data: answer } = success.safeParse(resultOf(reply));
   if (!answer) return failed(`${describeRefusal(reply)}, which is not a Prometheus result; check the provider's url`);
-  const { data, warnings, isPartial } = answer;
+  const { data, isPartial } = answer;
+  // Thanos and some versions of Prometheus put harmless notes among the warnings.
+  const warnings = answer.warnings?.filter((warning) => !warning.startsWith("PromQL info:"));
   if (warnings?.length) return noData(`the result may be incomplete: ${warnings.join("; ")}`);
   if (isPartial) return noData("the server marked the result as partial");
   switch (data.resultType) {

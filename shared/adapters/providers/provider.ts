@@ -3,7 +3,10 @@ import type { Reading } from "../../contract/reading.ts";
 import type { Window } from "../../core/analysis/metric.ts";
 import type { AwsAccess } from "../aws/access.ts";
 import type { ReadSecret } from "../aws/secrets.ts";
+import type { HttpReply } from "../http/client.ts";
 import { type Exchange, exchange } from "../http/exchange.ts";
+import { describeRefusal, expectJson, retryAfterSeconds } from "../http/reply.ts";
+import type { KubeClient } from "../kube/client.ts";
 import type { Timing } from "./needs.ts";
 
 export type { Window };
@@ -18,6 +21,8 @@ export interface Provider {
 export interface ProviderAccess {
   readonly readSecret: ReadSecret;
   readonly aws: AwsAccess;
+  /** The cluster whose Services a provider may name. */
+  readonly kube?: KubeClient;
 }
 
 /** Makes `read` of a function that may throw, hang or quote a credential. */
@@ -25,7 +30,28 @@ export function guarded(
   { readSecret }: ProviderAccess,
   read: (query: string, window: Window, call: Exchange) => Promise<Reading>,
 ): Provider["read"] {
-  return (query, window) => exchange(readSecret, (call) => read(query, window, call), failed);
+  const ifThrottled = (error: unknown): Reading => {
+    if (error instanceof Throttled) return { kind: "throttled", why: error.message, afterSeconds: error.afterSeconds };
+    throw error;
+  };
+  return (query, window) => exchange(readSecret, async (call) => read(query, window, call).catch(ifThrottled), failed);
+}
+
+/** The provider has too many requests. */
+export class Throttled extends Error {
+  readonly afterSeconds: number | undefined;
+
+  constructor(message: string, afterSeconds?: number) {
+    super(message);
+    this.afterSeconds = afterSeconds;
+  }
+}
+
+/** The body of a successful reply. Datadog says when to come back in a header of its own. */
+export function resultOf(reply: HttpReply): unknown {
+  if (reply.status !== 429) return expectJson(reply);
+  const after = retryAfterSeconds(reply, Date.now()) ?? (Number(reply.headers.get("x-ratelimit-reset")) || undefined);
+  throw new Throttled(describeRefusal(reply), after);
 }
 
 export function measured(value: number): Reading {

@@ -2,10 +2,11 @@ import { unescape as percentDecode } from "node:querystring";
 import type { WebConfig } from "../../contract/config/providers.ts";
 import { number } from "../../contract/fields.ts";
 import type { Reading } from "../../contract/reading.ts";
-import { send, under } from "../http/client.ts";
+import { type HttpReply, send, under } from "../http/client.ts";
+import type { Exchange } from "../http/exchange.ts";
 import { headersFor } from "../http/headers.ts";
-import { expectJson } from "../http/reply.ts";
-import { failed, guarded, measured, noData, type Provider, type ProviderAccess } from "./provider.ts";
+import { failed, guarded, measured, noData, type Provider, type ProviderAccess, resultOf } from "./provider.ts";
+import { getThroughProxy } from "./service-proxy.ts";
 
 /** A query is `path?search#/json/pointer`, and each of its three parts may be left out. */
 export function webProvider(config: WebConfig, access: ProviderAccess): Provider {
@@ -16,14 +17,26 @@ export function webProvider(config: WebConfig, access: ProviderAccess): Provider
       if (!/^(\/|$)/.test(pointer))
         return failed("the JSON pointer must start with a slash, as in health#/errors/rate");
       if (mayLeave(path)) return failed("the query must be a path under the provider's url, with no host and no ..");
-      const url = path ? under(config.url, path.replace(/^\//, "") + search) : new URL(config.url + search);
-      const headers = { accept: "application/json", ...(await headersFor(config, call)) };
-      const reply = await send({ method: "GET", url, headers }, call.signal);
+      const { service } = config;
+      const reply = await (service
+        ? getThroughProxy(access, service, path, new URLSearchParams(search))
+        : get(config, path, search, call));
       return reply.status === 204
         ? noData("the reply is empty")
-        : interpret(pointAt(expectJson(reply), pointer), pointer);
+        : interpret(pointAt(resultOf(reply), pointer), pointer);
     }),
   };
+}
+
+async function get(
+  { url: base = "", ...config }: WebConfig,
+  path: string,
+  search: string,
+  call: Exchange,
+): Promise<HttpReply> {
+  const url = path ? under(base, path.replace(/^\//, "") + search) : new URL(base + search);
+  const headers = { accept: "application/json", ...(await headersFor(config, call)) };
+  return send({ method: "GET", url, headers }, call.signal);
 }
 
 /** Proxies and servers decode paths each in their own way, so whatever any of them could read as `..` is refused. */

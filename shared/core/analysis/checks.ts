@@ -1,16 +1,17 @@
-import type { Analysis, Metric } from "../../contract/analysis.ts";
+import type { Analysis, Metric, Preset } from "../../contract/analysis.ts";
 import { POD_QUERIES, PODS_PROVIDER } from "../../contract/pod-queries.ts";
-import { badField, type FieldPath } from "../../contract/problems.ts";
+import { BadInput, badField, describeProblem, type FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { suggest } from "../../contract/suggest.ts";
-import { analysesOf, queriesOf } from "../model/analyses.ts";
+import { analysesOf, metricsOf, queriesOf } from "../model/analyses.ts";
 import type { Catalog, ProviderTraits } from "../model/preflight.ts";
 import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
-import { variablesIn } from "./variables.ts";
+import { providerKindFor } from "./presets.ts";
+import { replaceVariables, unquotedVariablesIn, variablesIn } from "./variables.ts";
 
 /** The providers of these analyses that the catalog lacks, each as `provider "name"`. */
 export function missingProviders(analyses: readonly Analysis[], { providers }: Catalog): string[] {
-  const names = analyses.flatMap(({ metrics }) => metrics.map(({ provider }) => provider));
+  const names = analyses.flatMap(({ metrics = [] }) => metrics.flatMap(({ provider }) => provider ?? []));
   const missing = names.filter((name) => name !== PODS_PROVIDER && !Object.hasOwn(providers, name));
   return [...new Set(missing)].map((name) => `provider "${name}"`);
 }
@@ -32,7 +33,7 @@ export function checkAnalyses(
 ): void {
   for (const [path, analysis] of analysesOf(spec)) {
     checkAnalysis(analysis, path, catalog, known);
-    for (const [index, metric] of analysis.metrics.entries()) checkPlace(hasPods, metric, [...path, "metrics", index]);
+    eachMetric(analysis, path, (metric, at) => checkPlace(hasPods, metric, at));
   }
   const steps = stepsOf(spec);
   if (spec.strategy?.canary?.analysis && !steps.some((_, index) => carriesTraffic(exposureAt(steps, index)))) {
@@ -52,31 +53,92 @@ export function checkAnalyses(
   }
 }
 
+/** A problem with a template's metric is put down to the place that names the template. */
+export function eachMetric(
+  { metrics = [] }: Analysis,
+  at: FieldPath,
+  check: (metric: Metric, path: FieldPath) => void,
+): void {
+  for (const [index, metric] of metrics.entries()) {
+    const own = [...at, "metrics", index];
+    try {
+      check(metric, own);
+    } catch (error) {
+      if (!(error instanceof BadInput) || metric.template === undefined) throw error;
+      const problems = error.problems.map(({ path, message }) =>
+        describeProblem({ path: path.slice(own.length), message }),
+      );
+      throw badField([...at, "templates", metric.template], `metric ${metric.name}: ${problems.join("; ")}`);
+    }
+  }
+}
+
 export function checkAnalysis(
-  { metrics }: Analysis,
+  analysis: Analysis,
   at: FieldPath,
   catalog: Catalog,
   known: (comparing: boolean) => string[],
 ): void {
-  for (const [index, metric] of metrics.entries()) {
-    const path = [...at, "metrics", index];
-    const { provider, compare } = metric;
-    if (provider === PODS_PROVIDER) {
-      checkPodsQuery(metric, path);
-      continue;
-    }
-    if (!Object.hasOwn(catalog.providers, provider)) {
+  eachMetric(analysis, at, (metric, path) => {
+    const { provider, compare, preset, args } = metric;
+    if (provider === undefined) return;
+    if (provider === PODS_PROVIDER && !preset) return checkPodsQuery(metric, path);
+    const traits = Object.hasOwn(catalog.providers, provider) ? catalog.providers[provider] : undefined;
+    if (!traits && provider !== PODS_PROVIDER) {
       const names = [...Object.keys(catalog.providers), PODS_PROVIDER];
       throw badField(
         [...path, "provider"],
         `baton.config.yaml has no provider "${provider}"; ${suggest(provider, names)}`,
       );
     }
+    if (preset) return checkPreset(metric, preset, traits?.kind, known(true), path);
     for (const [field, query] of queriesOf(metric)) {
-      const problem = queryProblem(query, known(compare !== undefined), compare && catalog.providers[provider]);
+      const written = replaceVariables(
+        query,
+        (name) => (name.startsWith("args.") ? args?.[name.slice("args.".length)] : undefined) ?? `{{${name}}}`,
+      );
+      const problem =
+        queryProblem(written, known(compare !== undefined), compare && traits) ?? argumentProblem(query, args, traits);
       if (problem) throw badField([...path, ...field], problem);
     }
-  }
+  });
+}
+
+function checkPreset(
+  metric: Metric,
+  { source }: Preset,
+  kind: string | undefined,
+  known: readonly string[],
+  path: FieldPath,
+): void {
+  const needed = providerKindFor(source);
+  if (kind !== needed)
+    throw badField([...path, "provider"], `the preset ${source} needs a provider of the kind ${needed}`);
+  const lacking = queriesOf(metric)
+    .flatMap(([, query]) => variablesIn(query))
+    .find((name) => !known.includes(name));
+  if (!lacking) return;
+  throw badField(
+    [...path, "preset", "source"],
+    `${source} cannot tell this Release's canary from stable, which has no {{${lacking}}}; use its router, or another source`,
+  );
+}
+
+/** Text that no query language and no shell reads as more than one word. */
+export const PLAIN_WORD = /^[\w.:/@-]*$/;
+
+/** In these languages an escape works only within quotes. */
+const QUOTING = ["prometheus", "cloudwatch", "newRelic"];
+
+function argumentProblem(query: string, args: Metric["args"], traits: ProviderTraits | undefined): string | undefined {
+  const bare = QUOTING.includes(traits?.kind ?? "") ? unquotedVariablesIn(query) : [];
+  const loose = Object.entries(args ?? {}).find(
+    ([name, value]) => bare.includes(`args.${name}`) && !/^[\w.:]*$/.test(value),
+  );
+  return (
+    loose &&
+    `the argument "${loose[0]}" is not one word, and could change the query; put {{args.${loose[0]}}} in quotes`
+  );
 }
 
 function checkPodsQuery({ query = "", compare }: Metric, path: FieldPath): void {
@@ -113,7 +175,7 @@ function checkPlace(hasPods: boolean, { provider, compare }: Metric, path: Field
 
 /** The lags of the providers that the Release uses, where they have any. */
 export function lagsOf(spec: ReleaseSpec, { providers }: Catalog): Record<string, number> | undefined {
-  const used = analysesOf(spec).flatMap(([, { metrics }]) => metrics.map(({ provider }) => provider));
+  const used = metricsOf(spec).flatMap(({ provider }) => provider ?? []);
   const lags = used.map((name) => [name, providers[name]?.lag ?? 0] as const).filter(([, lag]) => lag > 0);
   return lags.length > 0 ? Object.fromEntries(lags) : undefined;
 }

@@ -1,13 +1,15 @@
 import type { Analysis, Metric } from "../../contract/analysis.ts";
 import type { Measurement, MetricRun } from "../../contract/analysis-status.ts";
-import { millis, SECOND } from "../../contract/duration.ts";
+import { HOUR, millis, SECOND } from "../../contract/duration.ts";
+import { figure } from "../../contract/figures.ts";
 import type { Reading } from "../../contract/reading.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
+import { JOB_PROVIDER } from "../model/analyses.ts";
 import { addLook, type Comparison, type Look, startComparison, verdictOf } from "./statistics/comparison.ts";
 
 /** A metric with its analysis' settings and the defaults filled in. */
 export interface Rules {
-  readonly metric: Metric;
+  readonly metric: Metric & { readonly provider: string };
   readonly interval: number;
   readonly initialDelay: number;
   readonly count: number;
@@ -19,7 +21,11 @@ export interface Rules {
 }
 
 /** What one round of a metric's queries came to. */
-export type Sample = Reading | { readonly kind: "look"; readonly look: Look };
+export type Sample =
+  | Reading
+  | { readonly kind: "look"; readonly look: Look }
+  /** A Job has ended, and passed unless there is a `failure`. */
+  | { readonly kind: "job"; readonly failure?: string; readonly output?: string };
 
 export interface Window {
   readonly from: Instant;
@@ -27,18 +33,19 @@ export interface Window {
 }
 
 const MAX_MEASUREMENTS = 20;
+const LONGEST_THROTTLE = HOUR;
 
-export function rulesOf({ metrics, ...common }: Analysis, background: boolean): Rules[] {
+export function rulesOf({ metrics = [], ...common }: Analysis, background: boolean): Rules[] {
   return metrics.map((metric) => {
     const set = { ...common, ...metric };
     const interval = millis(set.interval ?? "30s");
-    const initialDelay = set.initialDelay === undefined ? interval : millis(set.initialDelay);
+    const initialDelay = set.initialDelay === undefined ? (metric.job ? 0 : interval) : millis(set.initialDelay);
     return {
-      metric,
+      metric: { provider: JOB_PROVIDER, ...metric },
       interval,
       // A comparison's first window must lie wholly within the step.
       initialDelay: metric.compare ? Math.max(initialDelay, interval) : initialDelay,
-      count: set.count ?? (metric.compare ? 20 : background ? 1 : 3),
+      count: set.count ?? (metric.compare ? 20 : background || metric.job ? 1 : 3),
       failureLimit: set.failureLimit ?? 0,
       inconclusiveLimit: set.inconclusiveLimit ?? 2,
       consecutiveErrorLimit: set.consecutiveErrorLimit ?? 4,
@@ -48,7 +55,8 @@ export function rulesOf({ metrics, ...common }: Analysis, background: boolean): 
   });
 }
 
-export function describeLimit({ min, max, compare }: Metric): string {
+export function describeLimit({ min, max, compare, job }: Metric): string {
+  if (job) return "the Job succeeds";
   if (compare) return "no worse than stable";
   return [min !== undefined && `min ${min}`, max !== undefined && `max ${max}`].filter(Boolean).join(", ");
 }
@@ -80,6 +88,12 @@ export function withSample(before: MetricRun, rules: Rules, sample: Sample, { to
     case "error":
       // The window stays open, so that what happened in it is still seen once the provider answers.
       return errored({ ...run, from: before.from }, rules, sample.why, to);
+    case "throttled":
+      return throttled({ ...run, from: before.from }, rules, sample, to);
+    case "job": {
+      const ended = { ...run, jobs: (run.jobs ?? 0) + 1, jobStartedAt: undefined };
+      return judged(ended, rules, sample.failure, { output: sample.output }, to);
+    }
     case "noData":
       return blank(run, rules, sample.why, to);
     case "value":
@@ -106,6 +120,22 @@ function errored(run: MetricRun, rules: Rules, why: string, at: Instant): Metric
   return noted(run, at, { result: "error" }, { errors, blanks: run.blanks, verdict, detail });
 }
 
+/** No measurement is counted, and the window stays open. A provider that never relents leaves the metric with no data. */
+function throttled(
+  run: MetricRun,
+  rules: Rules,
+  { why, afterSeconds }: Reading & { kind: "throttled" },
+  at: Instant,
+): MetricRun {
+  const asked = afterSeconds === undefined ? rules.interval : Math.max(SECOND, afterSeconds * SECOND);
+  const waiting = {
+    ...run,
+    dueAt: iso(at + Math.min(LONGEST_THROTTLE, asked)),
+    detail: `provider ${rules.metric.provider} asks to wait: ${why}`,
+  };
+  return at - instant(run.from) > LONGEST_THROTTLE + rules.interval ? blank(waiting, rules, why, at) : waiting;
+}
+
 function blank(run: MetricRun, rules: Rules, why: string, at: Instant): MetricRun {
   const blanks = run.blanks + 1;
   // A comparison that has passed runs out of data when stable's traffic ends, which takes nothing from its verdict.
@@ -119,31 +149,39 @@ function undecidable({ onNoData, dryRun }: Rules): MetricRun["verdict"] {
   return onNoData === "abort" ? "failed" : "inconclusive";
 }
 
-function thresholded(
-  run: MetricRun,
-  { metric: { min, max }, count, failureLimit }: Rules,
-  value: number,
-  at: Instant,
-): MetricRun {
+function thresholded(run: MetricRun, rules: Rules, value: number, at: Instant): MetricRun {
+  const { min, max } = rules.metric;
   const breach =
     (min !== undefined && value < min && `below min ${min}`) ||
     (max !== undefined && value > max && `above max ${max}`);
-  if (breach) {
+  return judged(run, rules, breach ? `${figure(value, min, max)} is ${breach}` : undefined, { value }, at);
+}
+
+function judged(
+  run: MetricRun,
+  { count, failureLimit }: Rules,
+  failure: string | undefined,
+  seen: Pick<Measurement, "value" | "output">,
+  at: Instant,
+): MetricRun {
+  if (failure) {
     const failures = run.failures + 1;
     const verdict = failures > failureLimit ? "failed" : run.verdict;
     const often = failures > 1 ? ` (${failures} failures)` : "";
+    // Only the latest output is kept, which bounds the status.
+    const measurements = run.measurements.map(({ output: _, ...measurement }) => measurement);
     return noted(
-      run,
+      { ...run, measurements },
       at,
-      { result: "fail", value },
-      { failures, verdict, detail: `${Number(value.toPrecision(6))} is ${breach}${often}` },
+      { result: "fail", ...seen },
+      { failures, verdict, detail: failure + often },
     );
   }
   const passes = run.passes + 1;
   return noted(
     run,
     at,
-    { result: "pass", value },
+    { result: "pass", ...seen },
     { passes, verdict: passes >= count ? "passed" : "running", detail: undefined },
   );
 }
@@ -159,9 +197,9 @@ function compared(run: MetricRun, rules: Rules, look: Look, at: Instant): Metric
   const [result, verdict] = (
     { worse: ["fail", "failed"], noWorse: ["pass", "passed"], undecided: ["undecided", open] } as const
   )[finding];
-  const figure = (side: "canary" | "stable"): number =>
+  const valueOn = (side: "canary" | "stable"): number =>
     look.kind === "value" ? look[side] : look[side].bad / look[side].total;
-  const measurement = { result, value: figure("canary"), stable: figure("stable") };
+  const measurement = { result, value: valueOn("canary"), stable: valueOn("stable") };
   return noted(run, at, measurement, { passes, verdict, comparison: { ...comparison }, detail: summary });
 }
 

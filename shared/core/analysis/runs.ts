@@ -1,5 +1,6 @@
 import type { AnalysisRun, MetricRun } from "../../contract/analysis-status.ts";
 import { type Instant, instant } from "../kubernetes/time.ts";
+import { countsCrashes, strategyOf } from "../model/analyses.ts";
 import { addPause, removePause } from "../model/pauses.ts";
 import { isStepping, type Release, withStatus } from "../model/release.ts";
 import { carriesTraffic, exposureAt, stepsOf } from "../model/steps.ts";
@@ -18,7 +19,7 @@ export interface Running {
 function rulesIn({ spec, status }: Release, scope: Scope): Rules[] {
   const step = stepsOf(spec)[status.step ?? -1];
   const analysis =
-    scope === "background" ? spec.strategy?.canary?.analysis : step?.kind === "analysis" && step.analysis;
+    scope === "background" ? strategyOf(spec)?.canary?.analysis : step?.kind === "analysis" && step.analysis;
   return analysis ? rulesOf(analysis, scope === "background") : [];
 }
 
@@ -26,7 +27,7 @@ export function lagOf({ status }: Release, { metric }: Rules): number {
   return status.claim?.lags?.[metric.provider] ?? 0;
 }
 
-function runningMetrics(release: Release): Running[] {
+export function runningMetrics(release: Release): Running[] {
   if (!isStepping(release)) return [];
   return (["analysis", "background"] as const).flatMap((scope) => {
     const runs = release.status[scope]?.metrics;
@@ -57,19 +58,31 @@ function hasTraffic({ spec, status }: Release): boolean {
   return carriesTraffic(exposureAt(stepsOf(spec), status.shifted));
 }
 
-/** Background analysis starts once the canary has traffic. */
+/** Background analysis starts once the canary has traffic. A canary that crashes never gets any, so crashes are watched from the start. */
 export function startBackground(release: Release, now: Instant): Release {
-  const due = release.spec.strategy?.canary?.analysis && !release.status.background && hasTraffic(release);
-  return due ? startAnalysis(release, "background", now) : release;
+  const { background, claim } = release.status;
+  const rules = rulesIn(release, "background");
+  if (rules.length === 0 || (background && !background.early)) return release;
+  if (hasTraffic(release)) return startAnalysis(release, "background", now);
+  if (background || claim?.skipSteps || !rules.some(({ metric }) => countsCrashes(metric))) return release;
+  const started = startAnalysis(release, "background", now);
+  return withStatus(started, { background: { ...(started.status.background as AnalysisRun), early: true } });
+}
+
+export function isEarly({ status }: Release, { scope }: Running): boolean {
+  return status[scope]?.early === true;
 }
 
 /** The metric to measure next, whether or not its time has come. */
 export function nextMetric(release: Release): Running | undefined {
-  const open = runningMetrics(release).filter(({ scope, run }) => {
-    if (run.voided) return false;
+  const open = runningMetrics(release).filter((running) => {
+    const { scope, rules, run } = running;
+    if (run.voided || (isEarly(release, running) && !countsCrashes(rules.metric))) return false;
     if (scope === "analysis") return run.verdict === "running";
     // In the background a metric that has passed is still watched, for as long as there is traffic to watch.
-    return run.verdict === "running" || (run.verdict === "passed" && hasTraffic(release));
+    return (
+      run.verdict === "running" || (run.verdict === "passed" && (hasTraffic(release) || run.jobStartedAt !== undefined))
+    );
   });
   return open.sort((a, b) => instant(a.run.dueAt) - instant(b.run.dueAt))[0];
 }

@@ -7,6 +7,18 @@ const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;
 /** The quoted regular expression of a PromQL label matcher. */
 const REGEX_MATCHER = /[=!]~\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')/g;
 
+/** Variables whose values are regular expressions already. */
+const PATTERNS = /\.(pods|traefikService|nginxUpstream|envoyCluster)$/;
+
+export function isPattern(name: string): boolean {
+  return PATTERNS.test(name);
+}
+
+/** The variables that stand outside every quoted string. */
+export function unquotedVariablesIn(query: string): string[] {
+  return variablesIn(query.replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, ""));
+}
+
 export function variablesIn(query: string): string[] {
   return [...query.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
 }
@@ -22,6 +34,16 @@ export function replaceVariables(query: string, valueFor: (name: string, inRegex
   );
 }
 
+/** Several routes' variables as one set. A pattern then matches any of theirs, and of any other the first route's counts. */
+export function joinVariables(sets: readonly (Variables | undefined)[]): Variables {
+  const joined: Record<string, string | undefined> = {};
+  for (const [name, value] of sets.flatMap((set) => Object.entries(set ?? {}))) {
+    const earlier = joined[name];
+    joined[name] = earlier && value && isPattern(name) ? `${earlier}|${value}` : (earlier ?? value);
+  }
+  return joined;
+}
+
 /** Before there is a canary, stable's values stand in for its own, so that a query can be tried. */
 export function withStableAsCanary(variables: Variables): Variables {
   const entries = Object.keys(variables).map((name) => [name, variables[name.replace(/^canary\./, "stable.")]]);
@@ -30,18 +52,24 @@ export function withStableAsCanary(variables: Variables): Variables {
 
 export interface Filling {
   readonly variables: Variables;
+  /** A template's arguments, which may have variables in them. */
+  readonly args?: Variables;
   readonly windowLength: number;
   readonly side?: SideName;
   readonly escape: (value: string) => string;
 }
 
 /** Throws if a variable has no value: an empty one would match other series, or none. */
-export function fill(query: string, { variables, windowLength, side, escape: escaped }: Filling): string {
-  return replaceVariables(query, (name, inRegex) => {
+export function fill(query: string, { variables, args = {}, windowLength, side, escape: escaped }: Filling): string {
+  const lookUp = (name: string): string => {
     if (name === "window") return `${Math.round(windowLength / 1000)}s`;
     const value = variables[name.replace(/^side\./, `${side}.`)];
     if (value === undefined) throw new Error(`{{${name}}} has no value`);
-    const isPattern = name.endsWith(".pods");
-    return escaped(inRegex && !isPattern ? escapeRegex(value) : value);
+    return value;
+  };
+  return replaceVariables(query, (name, inRegex) => {
+    const argument = name.startsWith("args.") ? args[name.slice("args.".length)] : undefined;
+    const value = argument === undefined ? lookUp(name) : replaceVariables(argument, lookUp);
+    return escaped(inRegex && !isPattern(name) ? escapeRegex(value) : value);
   });
 }

@@ -49,6 +49,7 @@ export type Container = {
   readonly name: string;
   readonly image?: string;
   readonly restartPolicy?: string;
+  readonly env?: readonly { readonly name: string; readonly value?: string }[];
   readonly ports?: readonly {
     readonly name?: string;
     readonly containerPort: number;
@@ -104,6 +105,15 @@ export interface Deployment extends KubeObject {
 export interface ReplicaSet extends KubeObject {
   readonly spec: Pick<Deployment["spec"], "replicas" | "selector" | "template" | "minReadySeconds">;
   readonly status?: Omit<NonNullable<Deployment["status"]>, "updatedReplicas">;
+}
+
+export interface Job extends KubeObject {
+  readonly spec: {
+    readonly template: PodTemplate;
+    readonly suspend?: boolean;
+    readonly activeDeadlineSeconds?: number;
+  };
+  readonly status?: { readonly conditions?: readonly ObjectCondition[] };
 }
 
 export interface ContainerStatus {

@@ -1,5 +1,7 @@
 // Keeps the literal `env` values of pod templates from readers who may see only their names.
 
+import type { Job } from "./objects.ts";
+
 const HIDDEN = "(hidden)";
 const MAX_DEPTH = 100;
 
@@ -26,6 +28,18 @@ export function withoutEnvValues<T>(data: T): T {
     (value): value is string => typeof value === "string" && value.length >= LEAST_QUOTED,
   );
   return (values.length > 0 ? withoutQuotes(redacted, values) : redacted) as T;
+}
+
+/** A Job's output without the literal `env` values that its author gave it. */
+export function withoutJobValues(output: string, { spec }: Job): string {
+  const { containers, initContainers = [] } = spec.template.spec;
+  const given = [...containers, ...initContainers]
+    .flatMap(({ env = [] }) => env)
+    .filter(({ name }) => !name.startsWith("BATON_"));
+  return given.reduce(
+    (text, { value = "" }) => (value.length >= LEAST_QUOTED ? text.replaceAll(value, HIDDEN) : text),
+    output,
+  );
 }
 
 /** Text without the objects that an error quotes: the API server prints them as JSON or as Go does, whole or cut short. */

@@ -1,9 +1,19 @@
 import type { Analysis, Metric } from "../../contract/analysis.ts";
+import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import type { FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
+import type { Strategy } from "../../contract/strategy.ts";
 
-export function analysesOf({ strategy }: ReleaseSpec): [FieldPath, Analysis][] {
-  const { canary, blueGreen } = strategy ?? {};
+/** The provider of a metric that is a Job. No config can name one so. */
+export const JOB_PROVIDER = "";
+
+/** The strategy as it is carried out: with its templates and presets written out, once they have been. */
+export function strategyOf({ strategy, resolvedStrategy }: ReleaseSpec): Strategy | undefined {
+  return resolvedStrategy ?? strategy;
+}
+
+export function analysesOf(spec: ReleaseSpec): [FieldPath, Analysis][] {
+  const { canary, blueGreen } = strategyOf(spec) ?? {};
   const all: [FieldPath, Analysis | undefined][] = [
     [["canary", "analysis"], canary?.analysis],
     ...(canary?.steps ?? []).map(({ analysis }, index): [FieldPath, Analysis | undefined] => [
@@ -14,6 +24,19 @@ export function analysesOf({ strategy }: ReleaseSpec): [FieldPath, Analysis][] {
     [["blueGreen", "postPromotionAnalysis"], blueGreen?.postPromotionAnalysis],
   ];
   return all.flatMap(([path, analysis]) => (analysis ? [[["spec", "strategy", ...path], analysis]] : []));
+}
+
+export function metricsOf(spec: ReleaseSpec): Metric[] {
+  return analysesOf(spec).flatMap(([, { metrics = [] }]) => metrics);
+}
+
+export function hasJobs(spec: ReleaseSpec): boolean {
+  return metricsOf(spec).some(({ job }) => job);
+}
+
+/** Whether a bad value is bad news even while the canary starts. */
+export function countsCrashes({ provider, query }: Metric): boolean {
+  return provider === PODS_PROVIDER && (query === "restarts" || query === "oomKills");
 }
 
 /** A metric's queries, by their path within it. */

@@ -39,6 +39,8 @@ export interface Decision {
 /** Something that ought to happen and has not yet. */
 export interface WaitReason {
   readonly why: string;
+  /** How far it has come, such as in ready pods. Each new best starts the deadline again. */
+  readonly progress?: number;
   /** The objects in which its end will show, if it will show in any. */
   readonly on?: Watched;
 }

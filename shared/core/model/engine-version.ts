@@ -3,15 +3,29 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import { CAMPAIGN_STAGES, FIRST_ROUTERS, RELEASE_STAGES } from "../../contract/stages.ts";
 import { type KubeObject, nameOf } from "../kubernetes/objects.ts";
+import { countsCrashes, hasJobs } from "./analyses.ts";
 
 /** Raise it with any status that an older engine would misread, and write it to `minEngine` in such a status. */
 export const ENGINE_VERSION = 2;
 
 /** Whether a Release has a setting or a claim that the first engine would misread. */
-export function needsThisEngine({ router, routers, stickiness }: ReleaseSpec, claim: Claim): boolean {
+export function needsThisEngine(spec: ReleaseSpec, claim: Claim): boolean {
+  const { router, routers, stickiness, resolvedStrategy } = spec;
+  const newAnalysis =
+    resolvedStrategy || hasJobs(spec) || spec.strategy?.canary?.analysis?.metrics?.some(countsCrashes);
   const newRouter = router && !FIRST_ROUTERS.some((name) => name in router);
   const { stuckHashes, handOver, budgets, autoscaler, backends } = claim;
-  return [routers, stickiness, newRouter, stuckHashes, handOver, budgets, autoscaler, backends?.subsets].some(Boolean);
+  return [
+    routers,
+    stickiness,
+    newRouter,
+    newAnalysis,
+    stuckHashes,
+    handOver,
+    budgets,
+    autoscaler,
+    backends?.subsets,
+  ].some(Boolean);
 }
 
 export interface Versioned extends KubeObject {

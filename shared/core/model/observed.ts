@@ -1,5 +1,5 @@
 import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../kubernetes/neighbours.ts";
-import type { EndpointSlice, KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
+import type { EndpointSlice, Job, KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
 import type { StoredRelease } from "./release.ts";
 import type { Route } from "./router.ts";
 
@@ -14,6 +14,8 @@ export interface Observed {
   /** Every Service of the namespace but Baton's canaries. */
   readonly allServices?: readonly Service[];
   readonly budgets?: readonly PodDisruptionBudget[];
+  /** The Release's own, if it has a metric that is a Job. */
+  readonly jobs?: readonly Job[];
   readonly autoscaler?: HorizontalPodAutoscaler;
   readonly endpoints: readonly EndpointSlice[];
   readonly routes: readonly Route[];

@@ -46,6 +46,8 @@ export interface Preflight {
 export interface ProviderTraits {
   /** How far behind the present it reads, in milliseconds. */
   readonly lag: number;
+  /** Its key in the config, such as `prometheus`. */
+  readonly kind?: string;
   /** Whether the query itself says how far back to look. */
   readonly windowInQuery: boolean;
 }
@@ -73,6 +75,8 @@ export interface ValidClaim {
   readonly rollsBecause?: string;
   /** The Services that the route must be able to split between, if it takes part. */
   readonly backends?: Backends;
+  /** For a version that runs already: the Services that a claim would name if it did not. */
+  readonly reach?: Pick<Claim, "services" | "previewService" | "backends" | "tested">;
   readonly found: AttemptEntry["found"];
   /** The new version is what runs already, so there is nothing for the steps to test. */
   readonly identical: boolean;

@@ -50,7 +50,7 @@ export function withStatus<T extends Reconciled>(release: T, changes: Partial<T[
 /** The Release with its policy's settings in its spec, which is how all decisions see it. */
 export function withPolicySettings<R extends StoredRelease>(release: R): R {
   const { policy, settings } = release.status?.resolution ?? {};
-  return policy ? { ...release, spec: { ...release.spec, ...settings } } : release;
+  return policy || settings?.resolvedStrategy ? { ...release, spec: { ...release.spec, ...settings } } : release;
 }
 
 interface Resolved {
@@ -61,7 +61,9 @@ interface Resolved {
 /** The Release with only its own spec, which is how it is stored. A policy only ever adds fields. */
 export function withoutPolicySettings<R extends Resolved>(release: R): R {
   const { policy, settings = {} } = release.status?.resolution ?? {};
-  return policy ? { ...release, spec: pick(release.spec, (field) => !Object.hasOwn(settings, field)) } : release;
+  return policy || settings.resolvedStrategy
+    ? { ...release, spec: pick(release.spec, (field) => !Object.hasOwn(settings, field)) }
+    : release;
 }
 
 export function isFinal({ status }: Partial<Pick<Reconciled, "status">>): boolean {
@@ -112,6 +114,11 @@ export function holdsClaim(release: StoredRelease): boolean {
 export function claimOf({ status }: Release): Claim {
   if (!status.claim) throw new Error(`stage ${status.stage} needs a claim`);
   return status.claim;
+}
+
+/** Stable's Service and the canary's, if the Release makes one. */
+export function servicePairOf({ backends, tested }: Claim): Claim["backends"] {
+  return backends ?? tested;
 }
 
 export function templatesOf({ status }: Release): Templates {

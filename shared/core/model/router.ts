@@ -1,3 +1,4 @@
+import type { Preset } from "../../contract/analysis.ts";
 import type { RouterName } from "../../contract/release-spec.ts";
 import type { RequestMatch } from "../../contract/strategy.ts";
 import type { Kind } from "../kubernetes/kinds.ts";
@@ -59,6 +60,8 @@ export interface Router {
   readonly kind: Kind;
   /** Query variables that it adds, by their names for the whole Release and for each side. */
   readonly variables?: { readonly common: readonly string[]; readonly perSide: readonly string[] };
+  /** The presets that may see this route's requests, the likeliest first. */
+  metricSources?(route: KubeObject): Preset["source"][];
   /** Whether the route's effect shows only outside the cluster, so that there is no use in watching it. */
   isVerifiedOutside?(route: KubeObject): boolean;
   /** Why pods that were started as this route's canary cannot become the target's. */

@@ -3,6 +3,7 @@ import { formatDuration, millis, SECOND } from "../../contract/duration.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { PauseReason } from "../../contract/release-status.ts";
 import type { BlueGreen, CanaryScale, CanaryStep, RequestMatch } from "../../contract/strategy.ts";
+import { strategyOf } from "./analyses.ts";
 import type { Split } from "./router.ts";
 import { isRouted } from "./settings.ts";
 
@@ -25,10 +26,10 @@ const NOTHING: Exposure = { weight: 0, headerRoutes: {}, mirror: 0 };
 
 const PROMOTION_HOLD: Step = { kind: "pause", description: "hold before promotion", reason: "PromotionHold" };
 
-export function stepsOf({ strategy, holdBeforePromotion }: ReleaseSpec): readonly Step[] {
-  const { canary, blueGreen } = strategy ?? {};
+export function stepsOf(spec: ReleaseSpec): readonly Step[] {
+  const { canary, blueGreen } = strategyOf(spec) ?? {};
   const steps = blueGreen ? blueGreenSteps(blueGreen) : (canary?.steps ?? []).map(canaryStep);
-  return holdBeforePromotion ? [...steps, PROMOTION_HOLD] : steps;
+  return spec.holdBeforePromotion ? [...steps, PROMOTION_HOLD] : steps;
 }
 
 export function isPromotionHold(step: Step | undefined): boolean {
@@ -64,7 +65,8 @@ function pause(reason: PauseReason, duration: number | undefined): Step {
 }
 
 function analyse(analysis: Analysis): Step {
-  return { kind: "analysis", description: `analyse ${analysis.metrics.map(({ name }) => name).join(", ")}`, analysis };
+  const names = [...(analysis.metrics ?? []), ...(analysis.templates ?? [])].map(({ name }) => name);
+  return { kind: "analysis", description: `analyse ${names.join(", ")}`, analysis };
 }
 
 function canaryStep(step: CanaryStep): Step {

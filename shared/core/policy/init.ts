@@ -1,3 +1,4 @@
+import type { Metric, Preset } from "../../contract/analysis.ts";
 import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import type { PolicySpec } from "../../contract/policy.ts";
 import { MAX_ROUTERS } from "../../contract/release-spec.ts";
@@ -20,20 +21,35 @@ export interface Draft {
   readonly spec: PolicySpec;
   /** What was chosen for the user, and what is theirs to decide. */
   readonly notes: readonly string[];
+  /** The presets that may see its requests, the likeliest first. */
+  readonly sources: readonly Preset["source"][];
+}
+
+/** A preset's source, with the provider that has its metrics. */
+export interface Telemetry {
+  readonly source: Preset["source"];
+  readonly provider: string;
 }
 
 const WEIGHTS = [5, 25, 50];
 
-/** A first policy, which needs no config: a timed canary that any restart of its pods aborts. */
-export function draftPolicy({ target, services, routes }: NamespaceObjects): Draft {
+/** A first policy: a timed canary that any restart of its pods aborts, and with `telemetry` errors too. */
+export function draftPolicy({ target, services, routes }: NamespaceObjects, telemetry?: Telemetry): Draft {
   const { replicas = 0, labels, hazards = [] } = driverFor(target).pods?.describe(target) ?? {};
   const selecting = services.filter((service) => selects(service, labels));
   const splitting = selecting.map((service) => ({ service, ...routing(routes, service, services, labels) }));
   const routed = splitting.find(({ entries }) => entries.length > 0);
   const service = routed?.service ?? mainOf(selecting, target);
-  const { entries = [], leftOut = [] } = routed ?? splitting.find((each) => each.service === service) ?? {};
+  const {
+    entries = [],
+    leftOut = [],
+    sources = [],
+  } = routed ?? splitting.find((each) => each.service === service) ?? {};
   const weights = routed ? WEIGHTS : podWeights(replicas || 1);
-  const metrics = [{ name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 }];
+  const metrics = [
+    { name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 },
+    ...(telemetry ? [successMetric(telemetry)] : []),
+  ];
   const steps = weights.flatMap((setWeight) => [{ setWeight }, { pause: { duration: "5m" } }]);
   const spec = {
     target: { name: target.metadata.name },
@@ -48,9 +64,22 @@ export function draftPolicy({ target, services, routes }: NamespaceObjects): Dra
     ...leftOut,
     ...others.map((each) => `${nameOf(each)} also selects its pods. To pin that too, list it in spec.alsoPin.`),
     ...hazards,
-    "Only restarts are checked. Add a metric of your own for errors and latency.",
+    telemetry
+      ? `Fewer than 95% good answers abort a Release, by ${telemetry.source}'s metrics in the provider ${telemetry.provider}. One with no requests waits for some.`
+      : `Only restarts are checked. ${sources[0] ? `Add a provider with ${sources[0]}'s metrics to baton.config.yaml, and run this again.` : "Add a metric of your own for errors and latency."}`,
   ];
-  return { spec, notes: notes.filter((note) => note !== false) };
+  return { spec, sources, notes: notes.filter((note) => note !== false) };
+}
+
+function successMetric({ source, provider }: Telemetry): Metric {
+  return {
+    name: "success",
+    provider,
+    preset: { source, measure: "successRate" },
+    min: 0.95,
+    interval: "1m",
+    onNoData: "wait",
+  };
 }
 
 type RouterEntry = NonNullable<PolicySpec["router"]>;
@@ -61,7 +90,7 @@ function routing(
   { metadata: { namespace = "", name } }: Service,
   services: readonly Service[],
   labels: Labels | undefined,
-): { entries: RouterEntry[]; leftOut: string[] } {
+): { entries: RouterEntry[]; leftOut: string[]; sources: Preset["source"][] } {
   const byHost = backendsOfService(namespace, name);
   const leading = routes.filter((route) => reaches(route, byHost));
   const problemOf = ({ router, object, neighbours = [] }: Route, backends: Backends): string | undefined =>
@@ -88,7 +117,11 @@ function routing(
     .map((route) =>
       `${nameOf(route.object)} also leads to its pods, and is not split. ${problemOf(route, byHost) ?? ""}`.trim(),
     );
-  return { entries: chosen.map(entryOf), leftOut };
+  return {
+    entries: chosen.map(entryOf),
+    leftOut,
+    sources: chosen.flatMap(({ router, object }) => router.metricSources?.(object) ?? []),
+  };
 }
 
 function mainOf(services: readonly Service[], target: Target): Service | undefined {

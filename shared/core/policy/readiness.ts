@@ -1,9 +1,13 @@
-import { clip } from "../../contract/problems.ts";
+import { BadInput, clip } from "../../contract/problems.ts";
 import { nameOf, type Service } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import type { Target } from "../model/observed.ts";
+import type { Catalog } from "../model/preflight.ts";
 import { describeTarget } from "../model/release.ts";
+import type { Router } from "../model/router.ts";
 import { triggerStateOf } from "../ownership/trigger-labels.ts";
+import { checkSpec } from "../release/preflight/rules.ts";
+import { checkQueries } from "../release/variables.ts";
 import { deferredSelector, frontedBy } from "../traffic/stand-in.ts";
 import type { Policy } from "./policy.ts";
 
@@ -18,6 +22,18 @@ export interface PolicyFindings {
 /** Whether the policy, as it is written now, has been found ready. */
 export function isPolicyReady({ metadata, status }: Policy): boolean {
   return status?.observedGeneration === metadata.generation && status?.conditions?.[0]?.status === "True";
+}
+
+/** What would have every Release under this policy refused, as far as the config alone tells. Its templates are not read. */
+export function policyProblem({ spec }: Policy, catalog: Catalog, routers: readonly Router[]): string | undefined {
+  try {
+    checkSpec(spec);
+    checkQueries(spec, catalog, true, routers);
+    return undefined;
+  } catch (error) {
+    if (error instanceof BadInput) return error.message;
+    throw error;
+  }
 }
 
 /** The policy with its Ready condition up to date. */

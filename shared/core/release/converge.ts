@@ -2,7 +2,7 @@ import { serviceNamed } from "../kubernetes/endpoints.ts";
 import { HASH_LABEL } from "../kubernetes/objects.ts";
 import type { DesiredState } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, type Release } from "../model/release.ts";
+import { claimOf, type Release, servicePairOf } from "../model/release.ts";
 import type { Edit } from "../ownership/edits.ts";
 import { driverOf } from "../targets/index.ts";
 import { budgetEdits } from "../traffic/budgets.ts";
@@ -16,7 +16,8 @@ import { subsetEdits } from "../traffic/subsets.ts";
  * of pods before they are scaled away, and Services are pinned before new pods could join them.
  */
 export function converge(release: Release, observed: Observed, desired: DesiredState): Edit[] {
-  const { services, previewService, backends } = claimOf(release);
+  const { services, previewService } = claimOf(release);
+  const backends = servicePairOf(claimOf(release));
   const driver = driverOf(release);
   // Whoever may write the status could otherwise name another namespace's Services.
   const routing = backends && driver.routing(release, observed, { ...backends, namespace: release.metadata.namespace });

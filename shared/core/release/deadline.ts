@@ -28,20 +28,29 @@ export function isOverdue(release: Release, now: Instant): boolean {
   return now - stuckSince(release, now) >= progressDeadline(release.spec);
 }
 
+/** Only a new best counts, so that pods which come and go cannot put the deadline off for ever. */
+function afterProgress(release: Release, { progress = 0 }: WaitReason): Release {
+  const { best = Number.POSITIVE_INFINITY } = release.status.stuck ?? {};
+  return progress > best ? withStatus(release, { stuck: undefined }) : release;
+}
+
 /** Waits for something that ought to happen, for as long as it takes. Past the deadline the Release is Stalled. */
-export function waitOrStall(release: Release, { why, on }: WaitReason, now: Instant): Decision {
+export function waitOrStall(current: Release, reason: WaitReason, now: Instant): Decision {
+  const { why, on, progress } = reason;
+  const release = afterProgress(current, reason);
+  const best = release.status.stuck?.best ?? progress;
   const since = stuckSince(release, now);
   const overdue = isOverdue(release, now) || undefined;
   // With the clock stopped only the hold's end can end this wait, so the message has to name both.
   const held = clockStopper(release);
   const message = held ? `${why.replace(/\.?$/, ".")} ${held}` : why;
   const decision = wait(release, message, overdue ? undefined : since + progressDeadline(release.spec), on);
-  return { ...decision, status: { ...decision.status, stuck: { since: iso(since), overdue } } };
+  return { ...decision, status: { ...decision.status, stuck: { since: iso(since), overdue, best } } };
 }
 
 /** Waits for something that ought to happen, and aborts if it has not by the deadline. */
 export function waitOrAbort(release: Release, lag: WaitReason, now: Instant): Decision {
-  if (!isOverdue(release, now)) return waitOrStall(release, lag, now);
+  if (!isOverdue(afterProgress(release, lag), now)) return waitOrStall(release, lag, now);
   return abort(release, `No progress in ${formatDuration(progressDeadline(release.spec))}. ${lag.why}`, now);
 }
 

@@ -1,4 +1,5 @@
-import { type KubeObject, type Service, withMetadata } from "../kubernetes/objects.ts";
+import { KINDS } from "../kubernetes/kinds.ts";
+import { isDeleting, type KubeObject, type Service, withMetadata } from "../kubernetes/objects.ts";
 import { pinned } from "../kubernetes/selectors.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Effect, update } from "../model/decision.ts";
@@ -47,16 +48,19 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   const offCanaryRoute = (route: Route): KubeObject =>
     route.router.subsetsOf ? route.object : restoredRoute(route, owner);
   const theirs = objects.filter((object) => !isBatonsOwn(object));
-  const copies = objects.filter(isBatonsOwn);
+  const isJob = ({ kind }: KubeObject): boolean => kind === KINDS.Job.kind;
+  const copies = objects.filter((object) => isBatonsOwn(object) && !isJob(object));
   const offCanary = (object: KubeObject): KubeObject =>
     ["canary", "budget"].includes(markStateOn(object, owner) ?? "") ? restored(object, owner) : object;
   // As in an abort, every mark is rewritten first: the owner may be gone and still have a handler that is stalled.
   const withdrawals = [
-    ...routeCopies.map((object): Effect => ({ verb: "delete", object, independent: true })),
+    ...[...routeCopies, ...objects.filter((job) => isJob(job) && !isDeleting(job))].map(
+      (object): Effect => ({ verb: "delete", object, independent: true }),
+    ),
     ...routes
       .flatMap((route) => update(route.object, fenced(offCanaryRoute(route), owner)))
       .map((each) => ({ ...each, independent: true })),
-    ...objects.flatMap((object) => update(object, fenced(offCanary(object), owner))),
+    ...[...theirs, ...copies].flatMap((object) => update(object, fenced(offCanary(object), owner))),
   ];
   if (withdrawals.length > 0) return { effects: withdrawals, again: true };
   if (copies.length > 0) return removeCopies(copies, now);

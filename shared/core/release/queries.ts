@@ -3,13 +3,16 @@ import { SERVICE_NAME_LABEL } from "../kubernetes/endpoints.ts";
 import { KINDS, type Query } from "../kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../kubernetes/names.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
+import { hasJobs } from "../model/analyses.ts";
 import { NOTHING_OBSERVED } from "../model/observed.ts";
-import { claimOf, exposureOf, isPromoting, type Release, templatesOf } from "../model/release.ts";
+import { claimOf, exposureOf, isPromoting, type Release, servicePairOf, templatesOf } from "../model/release.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";
 
-export type Queries = Readonly<Partial<Record<Exclude<Watched, "route"> | "allServices" | "autoscaler", Query>>> & {
+export type Queries = Readonly<
+  Partial<Record<Exclude<Watched, "route"> | "allServices" | "autoscaler" | "jobs", Query>>
+> & {
   readonly services: readonly Query[];
   readonly budgets: readonly Query[];
 };
@@ -21,7 +24,8 @@ export function reads({ status }: Release, read: Read): boolean {
 /** Where the objects are that the Release's claim names and that its stage reads. */
 export function queriesFor(release: Release): Queries {
   const { namespace } = release.metadata;
-  const { autoscaler, backends, budgets = [], previewService, services } = claimOf(release);
+  const { autoscaler, budgets = [], previewService, services } = claimOf(release);
+  const backends = servicePairOf(claimOf(release));
   const driver = driverOf(release);
   const behind = distinct([
     backends?.canary,
@@ -39,6 +43,9 @@ export function queriesFor(release: Release): Queries {
     allServices: needsAll ? { kind: KINDS.Service, namespace, labels: `!${OWNER_LABEL}` } : undefined,
     autoscaler: autoscaler?.countsCanary
       ? { kind: KINDS.HorizontalPodAutoscaler, namespace, name: autoscaler.name }
+      : undefined,
+    jobs: hasJobs(release.spec)
+      ? { kind: KINDS.Job, namespace, labels: `${OWNER_LABEL}=${release.metadata.uid}` }
       : undefined,
     budgets: budgets.map((name) => ({ kind: KINDS.PodDisruptionBudget, namespace, name })),
     services: distinct([...services, previewService, backends?.stable, backends?.canary]).map((name) => ({

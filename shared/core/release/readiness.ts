@@ -45,7 +45,11 @@ function canaryWait(release: Release, observed: Observed): WaitReason | undefine
   const needed = podsNeeded(release.spec, desired);
   if (available < needed) {
     const cause = driver.pods?.diagnoseCanary(observed);
-    return { why: `The canary has ${available} of ${desired} pods ready${cause ? `: ${cause}` : "."}`, on: "canary" };
+    return {
+      why: `The canary has ${available} of ${desired} pods ready${cause ? `: ${cause}` : "."}`,
+      on: "canary",
+      progress: available,
+    };
   }
   const inUse = driver.pods ? desired > 0 : carriesTraffic(exposureOf(release, release.status.step));
   if (!backends || !inUse) return undefined;

@@ -4,6 +4,7 @@ import { act, type Decision } from "../model/decision.ts";
 import { isAborting, type Release } from "../model/release.ts";
 import { effectsOf } from "../ownership/edits.ts";
 import { afterRefusal } from "./deadline.ts";
+import { spentJobs } from "./jobs/run.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Input } from "./stages/stage.ts";
 import { abort } from "./transitions.ts";
@@ -23,5 +24,7 @@ export function reconcile(stored: Release, observed: Input, now: Instant): Decis
   const edits = stage.desired?.(release, observed, now) ?? [];
   if (edits.length > 0) return stage.converge?.(release, observed, now, edits) ?? act(release, effectsOf(edits));
 
-  return stage.advance(release, observed, now);
+  const spent = spentJobs(release, observed);
+  const decision = stage.advance(release, observed, now);
+  return { ...decision, effects: [...spent, ...decision.effects] };
 }

@@ -19,7 +19,9 @@ export function nextStep(current: Release, now: Instant): Decision {
   const index = steps.findIndex((step, at) => at > (release.status.step ?? -1) && !isSkipped(release, step));
   const step = steps[index];
   const unproven =
-    (step && !isPromotionHold(step)) || release.status.orders.full ? [] : unsatisfied(release, "background");
+    (step && !isPromotionHold(step)) || release.status.orders.full || release.status.background?.early
+      ? []
+      : unsatisfied(release, "background");
   if (unproven.length > 0) return wait(release, `Waiting for the background analysis of ${unproven.join(", ")}.`);
   const entered = withStatus(closeAnalysis(release, "analysis", now), {
     step: step ? index : steps.length,

@@ -5,8 +5,9 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import { checkAnalyses } from "../analysis/checks.ts";
 import { type Variables, variablesIn } from "../analysis/variables.ts";
-import { queriesOf } from "../model/analyses.ts";
+import { hasJobs, queriesOf } from "../model/analyses.ts";
 import type { Catalog, Proposal } from "../model/preflight.ts";
+import { servicePairOf } from "../model/release.ts";
 import type { Router } from "../model/router.ts";
 import { isRouted } from "../model/settings.ts";
 import { driverOf } from "../targets/index.ts";
@@ -19,7 +20,7 @@ export function variableNames(
 ): string[] {
   const perSide = [
     ...(driverOf({ spec }).pods ? ["hash", "pods", "workload"] : []),
-    ...(isRouted(spec) || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
+    ...(isRouted(spec) || (hasService && hasJobs(spec)) || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
     ...routers.flatMap(({ variables }) => variables?.perSide ?? []),
   ];
   const sides = comparing ? ["side", "canary", "stable"] : ["canary", "stable"];
@@ -32,7 +33,7 @@ export function variableNames(
 }
 
 /** All but the router's, which may take a call to find out. */
-export function variablesOf(cluster: string, proposal: Proposal, claim: Claim): Variables {
+export function variablesOf(cluster: string | undefined, proposal: Proposal, claim: Claim): Variables {
   const { namespace, name: release } = proposal.metadata;
   const { name: target } = proposal.spec.target;
   const { pods } = driverOf(proposal);
@@ -40,15 +41,17 @@ export function variablesOf(cluster: string, proposal: Proposal, claim: Claim): 
   return {
     ...{ cluster, namespace, release, target },
     service: pods ? main : target,
-    "canary.service": claim.backends?.canary ?? claim.previewService,
-    "stable.service": claim.backends?.stable ?? main,
+    "canary.service": servicePairOf(claim)?.canary ?? claim.previewService,
+    "stable.service": servicePairOf(claim)?.stable ?? main,
     ...pods?.variables(target, claim),
   };
 }
 
 /** Whether a metric's queries use one of the router's variables. */
 export function usesRouterVariables(metric: Metric, { variables }: Router): boolean {
-  const used = queriesOf(metric).flatMap(([, query]) => variablesIn(query));
+  const used = [...queriesOf(metric).map(([, query]) => query), ...Object.values(metric.args ?? {})].flatMap(
+    variablesIn,
+  );
   return used.some(
     (name) => variables?.common.includes(name) || variables?.perSide.includes(name.replace(/^\w+\./, "")),
   );

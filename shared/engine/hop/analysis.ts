@@ -4,8 +4,10 @@ import { nextMetric } from "../../core/analysis/runs.ts";
 import { isDeleting } from "../../core/kubernetes/objects.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { claimOf, type Release } from "../../core/model/release.ts";
+import { jobName } from "../../core/release/jobs/manifest.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
 import type { Finding } from "../../core/release/stages/stage.ts";
+import { readJob } from "../observe/jobs.ts";
 import { observe } from "../observe/observe.ts";
 import { sample } from "../observe/sampling.ts";
 import type { Cluster, Ports } from "../ports.ts";
@@ -30,6 +32,13 @@ async function ask(ports: Ports, cluster: Cluster, release: Release): Promise<Fi
     return { kind: "answer", answer };
   }
   if (!metric || now < dueAt) return undefined;
+  if (metric.rules.metric.job) {
+    return {
+      kind: "job",
+      of: metric,
+      report: await readJob(cluster.kube, release.metadata.namespace, jobName(release, metric)),
+    };
+  }
   const window = windowOf(metric.run, now);
   const subject = { cluster, release, claim: claimOf(release) };
   return { kind: "sample", of: metric, window, sample: await sample(ports, subject, metric.rules.metric, window) };

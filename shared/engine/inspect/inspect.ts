@@ -48,6 +48,8 @@ async function answer(asked: Inspector, question: Exclude<Question, { ask: "clus
     case "checkCampaign":
     case "planCampaign":
       return { answer: await asked[question.ask](question.namespace, question.name, question.spec) };
+    case "planPolicy":
+      return { answer: await asked.planPolicy(question.namespace, question.name, question.spec, question.templates) };
     case "check":
     case "plan":
       return { answer: await asked[question.ask](question.namespace, question.name, question.spec) };

@@ -3,8 +3,10 @@ import { ifStatus } from "../../adapters/kube/errors.ts";
 import { getRelease, policiesOf, releasesOf } from "../../adapters/kube/releases.ts";
 import type { CampaignSpec } from "../../contract/campaign-spec.ts";
 import type { Scope } from "../../contract/inspect.ts";
+import type { PolicySpec } from "../../contract/policy.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { ReleaseSpec, TargetRef } from "../../contract/release-spec.ts";
+import type { AnalysisTemplate } from "../../core/analysis/templates.ts";
 import type { StoredCampaign } from "../../core/campaign/campaign.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { byAge } from "../../core/model/origin.ts";
@@ -20,7 +22,7 @@ import { checkedCampaign } from "../campaign/replacements.ts";
 import { checkNamespace, everywhere } from "../namespaces.ts";
 import { readRevisions, readTarget, withServing } from "../observe/live-target.ts";
 import { readRoom } from "../observe/preflight.ts";
-import { checkProposal } from "../observe/resolution.ts";
+import { type CheckedProposal, checkPolicy, checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { checkedRelease, checkedReleases, comparedWithTarget, isReadable } from "./replacements.ts";
 import { tryQueries } from "./trials.ts";
@@ -59,6 +61,8 @@ export interface Inspector {
   check(namespace: string, name: string, spec: ReleaseSpec): Promise<void>;
   /** The same checks, and what the Release would do. */
   plan(namespace: string, name: string, spec: ReleaseSpec): Promise<Plan>;
+  /** The same for a Release under this policy. `templates` stand in for the cluster's of the same names. */
+  planPolicy(namespace: string, name: string, spec: PolicySpec, templates: readonly AnalysisTemplate[]): Promise<Plan>;
 }
 
 export function inspector(ports: Ports, cluster: Cluster): Inspector {
@@ -69,6 +73,14 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
   };
   const within = async <T>(namespace: string | undefined, list: (each?: string) => Promise<T[]>): Promise<T[]> =>
     namespace === undefined ? everywhere(cluster, list) : list(allowed(namespace));
+  const planOf = async (
+    { proposal, resolution, preflight, valid }: CheckedProposal,
+    anyVersion = false,
+  ): Promise<Plan> => ({
+    ...plan(proposal, preflight, await readRoom(cluster, proposal.metadata.namespace), ports.now(), anyVersion),
+    policy: resolution.policy,
+    trials: await tryQueries(ports, { cluster, release: proposal, claim: valid.claim }),
+  });
   const isRepeat = async (namespace: string, name: string, spec: ReleaseSpec): Promise<boolean> => {
     const existing = await getRelease(kube, allowed(namespace), name);
     if (existing) checkRepeat(spec, existing);
@@ -140,13 +152,11 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
 
     async plan(namespace, name, spec) {
       await isRepeat(namespace, name, spec);
-      const { proposal, resolution, preflight, valid } = await checkProposal(ports, cluster, namespace, name, spec);
-      const trials = await tryQueries(ports, { cluster, release: proposal, claim: valid.claim });
-      return {
-        ...plan(proposal, preflight, await readRoom(cluster, namespace), ports.now()),
-        policy: resolution.policy,
-        trials,
-      };
+      return planOf(await checkProposal(ports, cluster, namespace, name, spec));
+    },
+
+    async planPolicy(namespace, name, spec, templates) {
+      return planOf(await checkPolicy(ports, cluster, allowed(namespace), name, spec, templates), true);
     },
   };
 }

@@ -16,8 +16,9 @@ export async function listMarked(cluster: Cluster, labels: string): Promise<Mark
   const objects: KubeObject[] = [];
   for (const kind of new Set([...Object.values(TARGETS).map((driver) => driver.kind), KINDS.Service]))
     objects.push(...(await list(kind)));
-  // An earlier `baton install` gave no right to budgets, and then none is marked.
-  objects.push(...(await list(KINDS.PodDisruptionBudget).catch(ifStatus(403, []))));
+  // An earlier `baton install` gave no right to budgets or Jobs, and then none is marked.
+  for (const kind of [KINDS.PodDisruptionBudget, KINDS.Job])
+    objects.push(...(await list(kind).catch(ifStatus(403, []))));
   const routes: Route[] = [];
   for (const kind of new Set(MARKING_ROUTERS.map((router) => router.kind))) {
     // Most clusters have only some of the routers' kinds, and an earlier `baton install` gave no right to some.

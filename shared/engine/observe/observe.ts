@@ -6,6 +6,7 @@ import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../../core/ku
 import {
   type EndpointSlice,
   isDeleting,
+  type Job,
   type KubeObject,
   type Pod,
   type ReplicaSet,
@@ -29,24 +30,36 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     cache.read<T>(query).catch((error) => (namespaceTerminating && hasStatus(error, 403) ? [] : Promise.reject(error)));
   const queries = queriesFor(release);
   const succeeds = reads(release, "predecessors") && !isAborting(release);
-  const [[target], canary, replicaSets, services, allServices, endpoints, route, releases, budgets, [autoscaler]] =
-    await Promise.all([
-      read<Target>(queries.target),
-      readCanary(release, queries, read),
-      read<ReplicaSet>(queries.replicaSets),
-      Promise.all(queries.services.map(read<Service>)),
-      queries.allServices && read<Service>(queries.allServices),
-      read<EndpointSlice>(queries.endpoints),
-      observeRoutes(cluster, release, cache, read),
-      succeeds ? releasesOf(cluster.kube, metadata.namespace, spec.target) : undefined,
-      Promise.all(queries.budgets.map(read<PodDisruptionBudget>)),
-      read<HorizontalPodAutoscaler>(queries.autoscaler),
-    ]);
+  const [
+    [target],
+    canary,
+    replicaSets,
+    services,
+    allServices,
+    endpoints,
+    route,
+    releases,
+    budgets,
+    [autoscaler],
+    jobs,
+  ] = await Promise.all([
+    read<Target>(queries.target),
+    readCanary(release, queries, read),
+    read<ReplicaSet>(queries.replicaSets),
+    Promise.all(queries.services.map(read<Service>)),
+    queries.allServices && read<Service>(queries.allServices),
+    read<EndpointSlice>(queries.endpoints),
+    observeRoutes(cluster, release, cache, read),
+    succeeds ? releasesOf(cluster.kube, metadata.namespace, spec.target) : undefined,
+    Promise.all(queries.budgets.map(read<PodDisruptionBudget>)),
+    read<HorizontalPodAutoscaler>(queries.autoscaler),
+    read<Job>(queries.jobs),
+  ]);
   return {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
     services: services.flat(),
     budgets: budgets.flat(),
-    ...{ autoscaler, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
+    ...{ autoscaler, jobs, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
   };
 }
 

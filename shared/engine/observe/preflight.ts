@@ -27,9 +27,9 @@ import { driverFor, driverOf } from "../../core/targets/index.ts";
 import { plannedSplits } from "../../core/traffic/splits.ts";
 import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
+import { checkSelectorSwap, tryWrites } from "./dry-runs.ts";
 import { listServices, readRevisions, readTarget } from "./live-target.ts";
 import { listMarked } from "./marked.ts";
-import { checkSelectorSwap, tryRouteShapes } from "./route-trials.ts";
 import { listRoutes, readRoutes, withNeighbours } from "./routes.ts";
 
 /**
@@ -45,7 +45,8 @@ export async function readPreflight(
   const { kube } = cluster;
   const { namespace } = proposal.metadata;
   // A Release made with kubectl has only met the CRD's schema, which cannot say everything.
-  checkSpec(parse(releaseSpec, proposal.spec, ["spec"]));
+  const { resolvedStrategy: _, ...written } = proposal.spec;
+  checkSpec(parse(releaseSpec, written, ["spec"]));
   checkNamespace(cluster, namespace, "namespace");
   for (const ref of routeRefs(proposal.spec, namespace)) checkNamespace(cluster, ref.namespace, "spec.router");
   const [target, services, routes, clusterWide] = await Promise.all([
@@ -85,7 +86,7 @@ export async function readPreflight(
     catalog: providers?.catalog ?? EMPTY_CATALOG,
     ...owners,
   };
-  if (purpose === "claim" && routes.length > 0) await tryRouteShapes(kube, proposal, preflight);
+  if (purpose === "claim") await tryWrites(kube, proposal, preflight);
   return preflight;
 }
 

@@ -1,5 +1,5 @@
-import type { AwsAccess } from "../../adapters/aws/access.ts";
 import type { ReadSecret } from "../../adapters/aws/secrets.ts";
+import type { Cluster } from "../../adapters/clusters/cluster.ts";
 import { timingOf } from "../../adapters/providers/needs.ts";
 import type { Provider } from "../../adapters/providers/provider.ts";
 import type { Config } from "../../contract/config.ts";
@@ -10,7 +10,7 @@ import type { Catalog } from "../../core/model/preflight.ts";
 export interface MetricProviders {
   readonly catalog: Catalog;
   /** Rejects for a name that is not in the catalog. */
-  provider(name: string, aws: AwsAccess): Promise<Provider>;
+  provider(name: string, cluster: Pick<Cluster, "aws" | "kube">): Promise<Provider>;
   /** Never rejects. */
   gate(call: GateCall): Promise<GateAnswer>;
 }
@@ -23,14 +23,14 @@ export function configuredProviders(
 ): MetricProviders {
   const traits = Object.entries(providers).map(([name, config]) => [
     name,
-    { lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },
+    { kind: Object.keys(config)[0], lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },
   ]);
   return {
     catalog: { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
-    async provider(name, aws) {
+    async provider(name, { aws, kube }) {
       const config = Object.hasOwn(providers, name) ? providers[name] : undefined;
       if (!config) throw new Error(`this engine's config has no provider "${name}"`);
-      return (await import("../../adapters/providers/index.ts")).openProvider(config, { readSecret, aws });
+      return (await import("../../adapters/providers/index.ts")).openProvider(config, { readSecret, aws, kube });
     },
     async gate({ hook, body, key }) {
       const config = Object.hasOwn(hooks, hook) ? hooks[hook] : undefined;

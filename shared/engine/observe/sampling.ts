@@ -7,7 +7,13 @@ import { messageOf } from "../../contract/problems.ts";
 import type { Reading } from "../../contract/reading.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import type { Sample, Window } from "../../core/analysis/metric.ts";
-import { fill, type SideName, type Variables, withStableAsCanary } from "../../core/analysis/variables.ts";
+import {
+  fill,
+  joinVariables,
+  type SideName,
+  type Variables,
+  withStableAsCanary,
+} from "../../core/analysis/variables.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { HASH_LABEL, type Pod } from "../../core/kubernetes/objects.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
@@ -25,6 +31,8 @@ export interface Subject {
 
 /** One measurement of one metric of a Release. */
 export function sample(ports: Ports, subject: Subject, metric: Metric, window: Window): Promise<Sample> {
+  // Only `plan` gets here with a Job, and has tried it in a dry run.
+  if (metric.job) return Promise.resolve({ kind: "job" });
   return takeSample(Promise.all([providerFor(ports, subject, metric), variablesFor(subject, metric)]), metric, window);
 }
 
@@ -37,29 +45,32 @@ export function sampleBake(
   window: Window,
 ): Promise<Sample> {
   const provider =
-    providers?.provider(metric.provider, cluster.aws) ?? Promise.reject(new Error("this engine has no providers"));
+    providers?.provider(metric.provider ?? "", cluster) ?? Promise.reject(new Error("this engine has no providers"));
   return takeSample(Promise.all([provider, { cluster: cluster.name, campaign }]), metric, window);
 }
 
 async function providerFor(
   { providers }: Ports,
   { cluster, release, claim, stableOnly }: Subject,
-  { provider }: Metric,
+  { provider = "" }: Metric,
 ): Promise<Provider> {
   if (provider === PODS_PROVIDER) {
     const labels = `${claim.selector},${HASH_LABEL}=${(stableOnly ? claim.stableHash : claim.canaryHash) ?? "none"}`;
     return podsProvider(() => cluster.kube.list<Pod>(KINDS.Pod, { namespace: release.metadata.namespace, labels }));
   }
   if (!providers) throw new Error(`this engine has no provider "${provider}"`);
-  return providers.provider(provider, cluster.aws);
+  return providers.provider(provider, cluster);
 }
 
 async function variablesFor({ cluster, release, claim, stableOnly }: Subject, metric: Metric): Promise<Variables> {
-  const router = routersOf(release).find((each) => usesRouterVariables(metric, each));
-  const route = router && (await readRoutes(cluster.kube, release)).find((each) => each.router === router);
-  const routers =
-    route && claim.backends && (await route.router.readVariables?.(route.object, claim.backends, cluster.aws));
-  const variables = { ...variablesOf(cluster.name, release, claim), ...routers };
+  const { backends } = claim;
+  const needed = routersOf(release).filter((each) => usesRouterVariables(metric, each));
+  const routes =
+    needed.length > 0 ? (await readRoutes(cluster.kube, release)).filter(({ router }) => needed.includes(router)) : [];
+  const read = await Promise.all(
+    routes.map(({ router, object }) => backends && router.readVariables?.(object, backends, cluster.aws)),
+  );
+  const variables = { ...variablesOf(cluster.name, release, claim), ...joinVariables(read) };
   return stableOnly ? withStableAsCanary(variables) : variables;
 }
 
@@ -71,7 +82,7 @@ export async function takeSample(
 ): Promise<Sample> {
   try {
     const [provider, variables] = await opening;
-    const filling = { variables, windowLength: window.to - window.from, escape: provider.escape };
+    const filling = { variables, args: metric.args, windowLength: window.to - window.from, escape: provider.escape };
     const read = async (query = "", side?: SideName): Promise<Reading> =>
       provider.read(fill(query, { ...filling, side }), window);
     if (!metric.compare) return await read(metric.query);
@@ -82,6 +93,7 @@ export async function takeSample(
     );
     return (
       readings.find(({ kind }) => kind === "error") ??
+      readings.find(({ kind }) => kind === "throttled") ??
       readings.find(({ kind }) => kind === "noData") ??
       lookOf(readings)
     );

@@ -2,6 +2,7 @@ import type { Cluster } from "../../adapters/clusters/cluster.ts";
 import type { KubeClient } from "../../adapters/kube/client.ts";
 import { hasStatus, isRefusal, isStale } from "../../adapters/kube/errors.ts";
 import { policiesOf, releasesOf } from "../../adapters/kube/releases.ts";
+import { routersOf } from "../../adapters/routers/index.ts";
 import type { TargetRef } from "../../contract/release-spec.ts";
 import { KINDS, type Kind, kindOf } from "../../core/kubernetes/kinds.ts";
 import { type KubeObject, nameOf, type Service } from "../../core/kubernetes/objects.ts";
@@ -11,7 +12,7 @@ import type { Target } from "../../core/model/observed.ts";
 import { describeTarget } from "../../core/model/release.ts";
 import { TRIGGER_LABELS, type TriggerMode, triggerStateOf } from "../../core/ownership/trigger-labels.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import { isPolicyReady, withReadiness } from "../../core/policy/readiness.ts";
+import { isPolicyReady, policyProblem, withReadiness } from "../../core/policy/readiness.ts";
 import {
   disarm,
   frontedTarget,
@@ -28,7 +29,7 @@ import { disarmed } from "../../core/traffic/stand-in.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { everywhere } from "../namespaces.ts";
 import { listServices, readRevisions, readTarget } from "../observe/live-target.ts";
-import type { Ports } from "../ports.ts";
+import { catalogOf, type Ports } from "../ports.ts";
 
 const MAX_HAND_BACK_TRIES = 5;
 
@@ -124,7 +125,8 @@ async function syncPolicy(
   const triggers = found && hasTrigger(policy);
   const target = triggers ? await syncTrigger(ports, cluster, policy, found, shared) : found;
   const services = triggers ? await shared.services(namespace) : [];
-  const wanted = withReadiness(policy, { target, services }, ports.now());
+  const problem = policyProblem(policy, catalogOf(ports), routersOf(policy));
+  const wanted = withReadiness(policy, { target, services, problem }, ports.now());
   if (same(wanted, policy)) return;
   // An earlier `baton install` gave policies no status.
   await cluster.kube

@@ -126,7 +126,7 @@ test.each([
 });
 
 test("a failure says the value and the limit, and an error the provider", () => {
-  expect(after(THRESHOLD, [7.123456789]).detail).toBe("7.12346 is above max 5");
+  expect(after(THRESHOLD, [7.123456789]).detail).toBe("7.123 is above max 5");
   expect(after({ ...THRESHOLD, failureLimit: 1 }, [0, 0]).detail).toBe("0 is below min 1 (2 failures)");
   expect(after(THRESHOLD, [ERROR, ERROR]).detail).toBe("provider prom failed 2 times in a row: HTTP 500");
 });

@@ -73,7 +73,7 @@ test("a pod pattern is a wildcard in Datadog", () => {
 
 test("side is the canary or stable, spaces are allowed, and values are escaped", () => {
   expect(["canary", "stable"].map((side) => filled("{{ side.hash }}", { side }))).toEqual(["7c9b", "5d4f"]);
-  expect(filled("{{release}} {{window}}", { escape: (value) => `$&<${value}>` })).toBe("$&<v2> 90s");
+  expect(filled("{{release}} {{window}}", { escape: (value) => `$&<${value}>` })).toBe("$&<v2> $&<90s>");
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { loadConfig } from "../../../cli/input/config-file.ts";
-import { readOwnDocuments, startRequestOf } from "../../../cli/input/release-file.ts";
+import { ownDocuments, readFiles, startRequestOf } from "../../../cli/input/release-file.ts";
 import type { Session } from "../../../cli/session.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { canary, deployment, releaseDocument } from "../../fixtures/workloads.ts";
@@ -35,7 +35,7 @@ const utf16 = (text: string) => Buffer.from(text, "utf16le");
 
 async function read(content: string | Buffer) {
   const session = { terminal: { stderr: new PassThrough() }, options: {}, namespace: "shop" } as unknown as Session;
-  const [source] = await readOwnDocuments(session, [scratchFile("release.yaml", content)]);
+  const [source] = ownDocuments(session, await readFiles([scratchFile("release.yaml", content)]));
   return startRequestOf(session, source);
 }
 

@@ -59,6 +59,7 @@ export const albIngress: RouterDriver = {
   rights: [rule("networking.k8s.io", "ingresses", "get list watch update"), BINDING_RIGHTS],
   variables: { common: ["loadBalancer"], perSide: ["targetGroup"] },
   readVariables: async (route, backends, aws) => dimensionsOf(await albArns(route, backends, aws)),
+  metricSources: () => ["alb"],
   splitFields: { annotations: [ACTION_PREFIX] },
   recognizes: ({ metadata, spec }: Ingress) =>
     spec?.ingressClassName === "alb" ||

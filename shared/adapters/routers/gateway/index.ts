@@ -26,6 +26,7 @@ import { setCookieOf, withSetCookie } from "./cookies.ts";
 import { featureProblem, readClasses } from "./features.ts";
 import { limitProblem } from "./limits.ts";
 import { isLoadBalanced, loadBalancerProblem, onEachBalancer, readConfigurations } from "./load-balancer.ts";
+import { backendPatterns, countedApart, metricSources } from "./metrics.ts";
 import { precedence } from "./precedence.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
 import { isServedBy } from "./route.ts";
@@ -55,6 +56,9 @@ function gatewayRouter(name: RouterName, kind: Kind, matchAll: Match): RouterDri
     // A Gateway is usually in a namespace of its own.
     clusterRights: [rbacRule("gateway.networking.k8s.io", "gateways gatewayclasses", "get")],
     splitFields: { spec: ["rules"] },
+    variables: { common: [], perSide: ["traefikService", "envoyCluster"] },
+    readVariables: async (route, backends) => backendPatterns(route, backends),
+    metricSources,
     set,
     async readNeighbours(kube, route, namespace, splits) {
       const lists = await Promise.all([
@@ -111,7 +115,7 @@ function ruleListOf(route: KubeObject, backends: Backends, matchAll: Match): Rul
     serviceOf: ({ group = "", kind = "Service", namespace = route.metadata.namespace, name }) =>
       group === "" && kind === "Service" && namespace === backends.namespace ? name : undefined,
     portOf: ({ port }) => port,
-    pointedAt: (backend, name) => ({ ...backend, name }),
+    pointedAt: (backend, name) => countedApart({ ...backend, name }, route, name === backends.canary),
     weightOf: ({ weight = 1 }) => weight,
     identityOf: (rule) => rule.name ?? list.matchesOf(rule),
     backendsOf: (rule) => rule.backendRefs ?? [],

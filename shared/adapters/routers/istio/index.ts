@@ -45,6 +45,7 @@ export const istioVirtualService: RouterDriver = {
   rights: [rbacRule("networking.istio.io", "virtualservices destinationrules", "get list watch update")],
   splitFields: { spec: SECTIONS },
   subsets: destinationRule,
+  metricSources: () => ["istio"],
   // Istio looks for a host's rule in the caller's namespace and then in the Service's.
   async readNeighbours(kube, { metadata }, namespace) {
     const namespaces = [...new Set([namespace, metadata.namespace])];

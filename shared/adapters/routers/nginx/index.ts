@@ -1,4 +1,5 @@
 // An Ingress of ingress-nginx, or of a controller that follows its annotations. A second Ingress carries the split.
+import type { Variables } from "../../../core/analysis/variables.ts";
 import { KINDS } from "../../../core/kubernetes/kinds.ts";
 import type { Labels } from "../../../core/kubernetes/objects.ts";
 import { rule } from "../../../core/kubernetes/rbac.ts";
@@ -16,6 +17,9 @@ export const nginxIngress: RouterDriver = {
   clusterRights: [rule("networking.k8s.io", "ingressclasses", "list")],
   splitFields: { annotations: [`${PREFIX}affinity`, `${PREFIX}session-cookie-`] },
   copy: canaryIngress,
+  variables: { common: [], perSide: ["traefikService", "nginxUpstream"] },
+  readVariables: async (route, backends) => backendPatterns(route, backends),
+  metricSources: () => ["nginx", "traefik"],
   readNeighbours: async (kube, _route, namespace) =>
     (
       await Promise.all([listIfReadable(kube, KINDS.IngressClass), listIfReadable(kube, KINDS.Ingress, namespace)])
@@ -64,4 +68,17 @@ function affinityFor({ cookie, token, maxAgeSeconds }: Sticky): Labels {
 function withValues(annotations: Labels, values: Memo): Labels {
   const entries = Object.entries({ ...annotations, ...pick(values, (key) => key.startsWith(PREFIX)) });
   return Object.fromEntries(entries.flatMap(([key, value]) => (value === null ? [] : [[key, String(value)]])));
+}
+
+/** What ingress-nginx, and Traefik in its place, call each side in their metrics. */
+function backendPatterns(ingress: Ingress, { namespace, stable, canary }: Backends): Variables {
+  const paths = rulesTo(ingress, stable).flatMap(({ http }) => http?.paths ?? []);
+  const ports = `(${[...new Set(paths.map(({ backend: { service } }) => service?.port?.name ?? service?.port?.number))].join("|")})`;
+  const traefik = `${namespace}-${ingress.metadata.name.replaceAll(".", "-")}-${stable}-${ports}`;
+  return {
+    "stable.traefikService": `${traefik}@kubernetesingressnginx`,
+    "canary.traefikService": `${traefik}-canary@kubernetesingressnginx`,
+    "stable.nginxUpstream": "-?",
+    "canary.nginxUpstream": `${namespace}-${canary}-${ports}`,
+  };
 }

@@ -4,7 +4,9 @@ import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 export interface Path {
   readonly path?: string;
   readonly pathType?: string;
-  readonly backend: { readonly service?: { readonly name: string } };
+  readonly backend: {
+    readonly service?: { readonly name: string; readonly port?: { readonly name?: string; readonly number?: number } };
+  };
 }
 
 export interface Rule {

@@ -35,6 +35,9 @@ export interface Trial {
 
 export function trialOf(metric: Metric, path: FieldPath, sample: Sample): Trial {
   const about = { metric: metric.name, path };
+  if (sample.kind === "job")
+    return { ...about, result: "value", detail: "the API server accepts its Job, which is not run" };
+  if (sample.kind === "throttled") return { ...about, result: "noData", detail: sample.why };
   if (sample.kind === "noData" || sample.kind === "error") return { ...about, result: sample.kind, detail: sample.why };
   const seen = sample.kind === "value" ? sample.value : sample.look.stable;
   const figures = typeof seen === "number" ? [seen] : [seen.bad, seen.total];
@@ -56,15 +59,19 @@ export interface Plan {
   readonly warnings: readonly string[];
 }
 
-/** Throws BadInput for a Release that would be refused. */
+/** Throws BadInput for a Release that would be refused. With `anyVersion`, the steps are shown also where nothing changes. */
 export function plan(
   proposal: Proposal,
   preflight: Preflight,
   room: Room,
   now: Instant,
+  anyVersion = false,
 ): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
-  const { claim, templates, warnings, identical, backends, rollsBecause } = validateClaim(proposal, preflight);
+  const valid = validateClaim(proposal, preflight);
+  const { templates, warnings, backends, rollsBecause } = valid;
+  const claim = { ...valid.claim, ...valid.reach };
+  const identical = valid.identical && !anyVersion;
   const driver = driverOf(proposal);
   const hasPods = driver.pods !== undefined;
   const stable = driver.pods?.describe(preflight.target as Target).replicas ?? 0;

@@ -12,6 +12,7 @@ import { driverOf } from "../../targets/index.ts";
 import { checkRoutes } from "../../traffic/preflight.ts";
 import { autoscalerOf } from "../autoscaling.ts";
 import { frontsOf } from "../fronts.ts";
+import { checkJobs } from "../jobs/checks.ts";
 import { checkQueries } from "../variables.ts";
 
 /** Checks a Release against the cluster. Throws BadInput for one that must be refused. */
@@ -40,6 +41,9 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
     hasService,
     routes.map(({ router }) => router),
   );
+  const { backends: routed, tested, previewService } = { ...claim, ...valid.reach };
+  const { matchLabels } = driver.pods?.describe(target) ?? {};
+  checkJobs(proposal, { services, matchLabels, hasCanaryService: (routed ?? tested ?? previewService) !== undefined });
   const [route, ...more] = routes.map(({ object }) => asFound(object, { spec: (object as Target).spec }));
   const found = { ...valid.found, route, moreRoutes: more.length > 0 ? more : undefined };
   return { ...valid, warnings, found, claim: { ...claim, lags: lagsOf(proposal.spec, catalog) } };

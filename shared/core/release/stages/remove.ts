@@ -3,7 +3,7 @@ import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, type Effect, enter } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
-import { claimOf, type Release } from "../../model/release.ts";
+import { claimOf, type Release, servicePairOf } from "../../model/release.ts";
 import { CANARY_FINALIZER } from "../../ownership/copies.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { isBatonsOwn, markOn } from "../../ownership/marks.ts";
@@ -15,7 +15,8 @@ import { withdrawal } from "./withdraw.ts";
 
 /** Services stay pinned until the canary's pods have stopped, or they would be let back in. */
 export function removeEdits(release: Release, observed: Observed): Edit[] {
-  const { backends, marked } = claimOf(release);
+  const { marked } = claimOf(release);
+  const backends = servicePairOf(claimOf(release));
   const gone = !observed.canary && !observed.canaryPods?.length && !serviceNamed(observed, backends?.canary);
   return marked && !gone ? withdrawal(release, observed, "restored") : [];
 }
@@ -24,7 +25,7 @@ export function removeCanary(release: Release, observed: Observed, now: Instant)
   const { pods } = driverOf(release);
   const keeping = pods?.keepPod(release, observed);
   if (keeping) return keeping;
-  const copy = serviceNamed(observed, claimOf(release).backends?.canary);
+  const copy = serviceNamed(observed, servicePairOf(claimOf(release))?.canary);
   const isOurs = (object: KubeObject): boolean =>
     isBatonsOwn(object) && markOn(object, release.metadata.uid) !== undefined;
   const ours = copy && isOurs(copy) ? copy : undefined;

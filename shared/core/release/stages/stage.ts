@@ -8,6 +8,7 @@ import type { Observed } from "../../model/observed.ts";
 import type { Precedents, Preflight } from "../../model/preflight.ts";
 import type { Release } from "../../model/release.ts";
 import type { Edit } from "../../ownership/edits.ts";
+import type { JobReport } from "../jobs/run.ts";
 
 /** What a stage needs to see, beyond the target, the canary, their revisions, the Services and the route. */
 export type Read =
@@ -43,6 +44,7 @@ export interface InvalidRelease extends Precedents {
 
 export type Finding =
   | { readonly kind: "sample"; readonly of: Running; readonly sample: Sample; readonly window: Window }
+  | { readonly kind: "job"; readonly of: Running; readonly report: JobReport }
   | { readonly kind: "answer"; readonly answer: GateAnswer };
 
 export type StageFunction<Result> = (release: Release, observed: Input, now: Instant) => Result;

@@ -3,10 +3,10 @@
 import { formatDuration, MINUTE } from "../../../contract/duration.ts";
 import { answered, currentGate } from "../../analysis/gate.ts";
 import { restarted, withSample } from "../../analysis/metric.ts";
-import { lagOf, pauseIfInconclusive, restartVoided, voidWindows, withRun } from "../../analysis/runs.ts";
+import { isEarly, lagOf, pauseIfInconclusive, restartVoided, voidWindows, withRun } from "../../analysis/runs.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../../kubernetes/time.ts";
-import { act, type Decision } from "../../model/decision.ts";
+import { act, after, type Decision, type Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { pauseAfterGap } from "../../model/pauses.ts";
 import { currentStep, exposureOf, type Release, withStatus } from "../../model/release.ts";
@@ -17,6 +17,7 @@ import { driverOf } from "../../targets/index.ts";
 import { converge } from "../converge.ts";
 import { discountPausedTime } from "../deadline.ts";
 import { desiredForStep } from "../desired-state.ts";
+import { pollJob } from "../jobs/run.ts";
 import { syncPauses } from "../pauses.ts";
 import { canaryServes } from "../readiness.ts";
 import { abort, isSkipped, nextStep } from "../transitions.ts";
@@ -72,9 +73,8 @@ export function repairDrift(
  */
 export function duringStep(advance: StageFunction<Decision>): StageFunction<Decision> {
   return (current, observed, now) => {
-    const { finding } = observed;
-    const fresh = restartVoided(current, now);
-    const release = finding ? pauseIfInconclusive(withFinding(fresh, observed, finding, now), now) : fresh;
+    const [measured, effects] = withFinding(restartVoided(current, now), observed, now);
+    const release = observed.finding ? pauseIfInconclusive(measured, now) : measured;
     const { analysis, background, baton } = release.status;
     const failed = [analysis, background]
       .flatMap((each) => each?.metrics ?? [])
@@ -83,20 +83,41 @@ export function duringStep(advance: StageFunction<Decision>): StageFunction<Deci
     const step = currentStep(release);
     // A background measurement only borrows the baton from the stage's own function.
     const borrowed = baton.holder === "run-analysis" && step?.kind !== "analysis" && step?.kind !== "gate";
-    if (borrowed) return act(discountPausedTime(release, now), []);
-    return step && isSkipped(release, step) ? nextStep(release, now) : advance(release, observed, now);
+    if (borrowed) return act(discountPausedTime(release, now), effects);
+    return after(effects, step && isSkipped(release, step) ? nextStep(release, now) : advance(release, observed, now));
   };
 }
 
-function withFinding(release: Release, observed: Observed, finding: Finding, now: Instant): Release {
-  if (finding.kind === "answer") {
-    const gate = currentGate(release);
-    return gate ? answered(release, gate, finding.answer, now) : release;
+function withFinding(release: Release, observed: Input, now: Instant): [Release, readonly Effect[]] {
+  const { finding } = observed;
+  switch (finding?.kind) {
+    case undefined:
+      return [release, []];
+    case "answer": {
+      const gate = currentGate(release);
+      return [gate ? answered(release, gate, finding.answer, now) : release, []];
+    }
+    case "sample":
+      return [withMeasurement(release, observed, finding, now), []];
+    case "job": {
+      const { of, report } = finding;
+      const poll = pollJob(release, observed, of, report, now);
+      if ("run" in poll) return [withRun(release, of, poll.run), poll.effects];
+      return [withRun(release, of, withSample(of.run, of.rules, poll.sample, { from: now, to: now })), []];
+    }
   }
-  const { of, sample, window } = finding;
+}
+
+function withMeasurement(
+  release: Release,
+  observed: Observed,
+  { of, sample, window }: Finding & { kind: "sample" },
+  now: Instant,
+): Release {
   const run = withSample(of.run, of.rules, sample, window);
-  // A canary that has lost its traffic makes no errors, so only what speaks against it counts.
-  const idle = carriesTraffic(exposureOf(release, release.status.shifted)) && !canaryServes(release, observed);
-  const harmless = run.measurements.at(-1)?.result !== "fail";
-  return withRun(release, of, idle && harmless ? restarted(of.run, of.rules, lagOf(release, of.rules), now) : run);
+  // A canary that has no traffic makes no errors, so only what speaks against it counts.
+  const lost = carriesTraffic(exposureOf(release, release.status.shifted)) && !canaryServes(release, observed);
+  const harmless = sample.kind !== "throttled" && run.measurements.at(-1)?.result !== "fail";
+  const ignored = (lost || isEarly(release, of)) && harmless;
+  return withRun(release, of, ignored ? restarted(of.run, of.rules, lagOf(release, of.rules), now) : run);
 }

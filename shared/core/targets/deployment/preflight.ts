@@ -1,13 +1,15 @@
 import { badField } from "../../../contract/problems.ts";
+import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { canaryName } from "../../kubernetes/names.ts";
 import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
 import { hashOf, isObserved } from "../../kubernetes/workloads.ts";
+import { hasJobs } from "../../model/analyses.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
-import { backendsOfService, type Subset } from "../../model/router.ts";
+import { type Backends, backendsOfService, type Subset } from "../../model/router.ts";
 import { isRouted } from "../../model/settings.ts";
 import { needsPin, stepsOf } from "../../model/steps.ts";
 import type { Pods } from "../driver.ts";
@@ -67,16 +69,32 @@ export function validateDeployment(
   const subsets = between && chooseSubsets(proposal, preflight, between, labels);
   const backends = between && { ...between, ...(subsets && { subsets: subsets.map(({ name }) => name) }) };
   const { services, warnings } = pinnable(proposal, target, preflight, chosen, subsets);
-  if (identical) return { ...plain, backends };
+  const tested = !backends && !chosen.preview ? testedServices(proposal, preflight, chosen.main) : undefined;
+  const reach = { services, previewService: chosen.preview?.metadata.name, backends, tested };
+  if (identical) return { ...plain, backends, reach };
   const claim = {
     ...plain.claim,
     canary: canaryName(target.metadata.name, metadata.uid, attempt),
     guardCanary: preflight.clusterWide,
-    services,
-    previewService: chosen.preview?.metadata.name,
-    backends,
+    ...reach,
   };
   return withPromotion({ ...plain, claim, warnings, backends }, proposal, preflight, attempt);
+}
+
+/** A Job needs a Service that reaches the canary alone, also where no route does. */
+function testedServices(
+  { spec, metadata }: Proposal,
+  preflight: Preflight,
+  main: Service | undefined,
+): Backends | undefined {
+  const pair = main && hasJobs(spec) ? backendsOfService(metadata.namespace, main.metadata.name) : undefined;
+  const taken = pair && serviceNamed(preflight, pair.canary);
+  if (taken)
+    throw badField(
+      "spec.service",
+      `${nameOf(taken)} exists and is not Baton's, and the canary needs that name; rename it`,
+    );
+  return pair;
 }
 
 /** New pods must stay behind the Services that the old ones are behind. */
