@@ -33,8 +33,11 @@ function remarkOn(campaign: Campaign, index: number, now: Instant): string {
   return [approval && "with approval", bake && `bake of ${formatDuration(millis(bake))}`].filter(Boolean).join(", ");
 }
 
-function clusterRow(campaign: Campaign, { cluster, cells, note, trouble, metrics = [] }: ClusterStatus): ClusterRow {
-  const members = membersIn(campaign, cluster);
+function clusterRow(
+  campaign: Campaign,
+  { cluster, wave, cells, note, trouble, metrics = [] }: ClusterStatus,
+): ClusterRow {
+  const members = membersIn(campaign, { cluster, wave });
   return {
     cluster,
     note: trouble?.why ?? note,

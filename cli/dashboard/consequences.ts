@@ -2,7 +2,7 @@
 
 import type { CellState } from "../../shared/contract/campaign-status.ts";
 import { type Campaign, describeWave, has, IN_FLIGHT, isShipped } from "../../shared/core/campaign/campaign.ts";
-import { layOut, membersIn } from "../../shared/core/campaign/members.ts";
+import { layOut, membersIn, type RowRef } from "../../shared/core/campaign/members.ts";
 import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import { same } from "../../shared/core/kubernetes/values.ts";
 import { imageChanges } from "../../shared/core/model/images.ts";
@@ -142,8 +142,8 @@ export function campaignConsequence(button: Button, campaign: Campaign): Consequ
 }
 
 /** With each cluster's overrides. */
-function imagesIn(campaign: Campaign, rows: readonly { readonly cluster: string }[]): string[] {
-  const members = rows.flatMap(({ cluster }) => membersIn(campaign, cluster));
+function imagesIn(campaign: Campaign, rows: readonly RowRef[]): string[] {
+  const members = rows.flatMap((row) => membersIn(campaign, row));
   const lines = members.map((member) => {
     const images = imageChanges(member).map(({ to }) => to);
     return `${shortRef(member)}: ${images.join(", ") || "its own change"}`;

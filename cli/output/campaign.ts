@@ -2,7 +2,7 @@ import type { Wave } from "../../shared/contract/campaign-spec.ts";
 import type { Cell, CellState, ClusterStatus } from "../../shared/contract/campaign-status.ts";
 import { formatDuration, millis } from "../../shared/contract/duration.ts";
 import { type Campaign, waveCount } from "../../shared/core/campaign/campaign.ts";
-import type { Draft } from "../../shared/core/campaign/members.ts";
+import { type Draft, describeRow } from "../../shared/core/campaign/members.ts";
 import { WHY_LEFT } from "../../shared/core/campaign/messages.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import type { CampaignPlan } from "../../shared/engine/campaign/plan.ts";
@@ -11,6 +11,8 @@ import { fieldValue, trialResult, warningLines } from "./plan.ts";
 import { headingOf, noEngineLines, shownPhase } from "./release.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
+
+const MOST_PLACES_NAMED = 3;
 
 const CELLS: Readonly<Record<CellState, readonly [text: string, style: Style]>> = {
   waiting: ["·", "dim"],
@@ -58,7 +60,7 @@ export function campaignView(campaign: Campaign, paint: Paint, now: Instant = Da
 
 function remarksOn(
   { spec }: Campaign,
-  { cluster, trouble, note, metrics = [], cells }: ClusterStatus,
+  { cluster, wave, trouble, note, metrics = [], cells }: ClusterStatus,
   paint: Paint,
 ): string[][] {
   const remarks = [
@@ -67,7 +69,7 @@ function remarksOn(
     ...metrics.map((metric) => metricLine(metric, paint)),
     ...cells.flatMap(({ why }, index) => (why ? paint(`${spec.releases[index]?.name}: ${WHY_LEFT[why]}`, "red") : [])),
   ];
-  return remarks.map((remark) => [paint(`  ${cluster}`), remark]);
+  return remarks.map((remark) => [paint(`  ${describeRow(spec, { cluster, wave })}`), remark]);
 }
 
 type Row = Pick<ClusterStatus, "wave" | "cluster"> & { readonly texts: readonly string[] };
@@ -77,7 +79,12 @@ function grid({ spec }: Draft, rows: readonly Row[], paint: Paint): string[] {
   const body = rows.map(({ wave, cluster, texts }, index) => {
     const first = rows[index - 1]?.wave !== wave ? spec.waves[wave] : undefined;
     const label = first ? [wave + 1, first.name].filter(Boolean).join(" ") : "";
-    return [paint(label), paint(cluster), ...texts, first ? paint(termsOf(first), "dim") : ""];
+    return [
+      paint(label),
+      paint(describeRow(spec, { cluster, wave })),
+      ...texts,
+      first ? paint(termsOf(first), "dim") : "",
+    ];
   });
   return table([heading, ...body], 2);
 }
@@ -103,16 +110,13 @@ export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint)
     return { ...clusterStatus, texts };
   });
   const planned = plan.clusters.flatMap(({ releases }) => Object.entries(releases));
-  const changes = planned.flatMap(([name, { changes }]) =>
-    changes.map(({ path, from, to }) => `  ${name}  ${path}: ${fieldValue(from)} → ${fieldValue(to)}`),
-  );
   const warnings = [
     ...plan.warnings,
     ...plan.clusters.flatMap(({ cluster, trouble }) => (trouble ? `${cluster} was not checked: ${trouble}` : [])),
     ...planned.flatMap(([name, { warnings }]) => warnings.map((warning) => `${name}: ${warning}`)),
   ];
-  const trials = plan.clusters.flatMap(({ cluster, trials = [] }) =>
-    trials.map((trial) => [paint(`  ${cluster}`), paint(trial.metric), trialResult(trial, paint)]),
+  const trials = plan.clusters.flatMap(({ trials = [], ...row }) =>
+    trials.map((trial) => [paint(`  ${describeRow(spec, row)}`), paint(trial.metric), trialResult(trial, paint)]),
   );
   const failure = spec.onFailure === "rollback" ? "rolls back every wave" : "halts it, and finished waves stay";
   return [
@@ -120,10 +124,26 @@ export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint)
     "",
     ...grid(draft, rows, paint),
     "",
-    ...[...new Set(changes)].map((line) => paint(line)),
+    ...changeLines(draft, plan).map((line) => paint(line)),
     "",
     ...(trials.length > 0 ? [paint("Each query of a bake, run once:"), ...table(trials), ""] : []),
     `A failure ${failure}.`,
     ...warningLines([...new Set(warnings)], paint),
   ];
+}
+
+/** Each distinct change once, with where it goes. */
+function changeLines({ spec }: Draft, { clusters }: CampaignPlan): string[] {
+  const places = new Map<string, string[]>();
+  for (const row of clusters) {
+    for (const [name, { changes }] of Object.entries(row.releases)) {
+      for (const { path, from, to } of changes) {
+        const line = `  ${name}  ${path}: ${fieldValue(from)} → ${fieldValue(to)}`;
+        places.set(line, [...(places.get(line) ?? []), describeRow(spec, row)]);
+      }
+    }
+  }
+  const where = (rows: string[]): string =>
+    rows.length === clusters.length && rows.length > MOST_PLACES_NAMED ? "everywhere" : `in ${rows.join(", ")}`;
+  return [...places].map(([line, rows]) => `${line}  (${where(rows)})`);
 }

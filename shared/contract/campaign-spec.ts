@@ -22,6 +22,7 @@ const member = fields({
 const wave = fields({
   name: dnsLabel.optional(),
   clusters,
+  namespace: dnsLabel.optional().describe("Where all of its releases go. With it, a cluster can be in several waves."),
   maxConcurrent: integer(1, MAX_CLUSTERS).optional().describe("Clusters in flight at once. Default: all."),
   approval: flag.optional().describe("Waits for a PROMOTE before it starts."),
   bake: duration().optional().describe("How long it runs on the new versions before it counts as passed."),
@@ -29,9 +30,10 @@ const wave = fields({
 });
 
 const override = fields({
-  clusters,
+  clusters: clusters.optional().describe("Default: all of those of waves."),
+  waves: z.array(dnsLabel).min(1).max(MAX_WAVES).optional().describe("The names of waves. Default: all."),
   release: dnsLabel.describe("The name of one of releases."),
-  skip: flag.optional().describe("Leaves it out in these clusters."),
+  skip: flag.optional().describe("Leaves it out there."),
   namespace: dnsLabel.optional(),
   spec: fields({ target: target.optional(), ...settings })
     .optional()
@@ -41,7 +43,7 @@ const override = fields({
 export const campaignSpec = fields({
   releases: z.array(member).min(1, "is empty; list at least one release").max(MAX_RELEASES),
   waves: z.array(wave).min(1, "is empty; list at least one wave").max(MAX_WAVES),
-  overrides: z.array(override).max(200).optional().describe("What differs in some clusters. Later ones win."),
+  overrides: z.array(override).max(200).optional().describe("What differs in some clusters or waves. Later ones win."),
   onFailure: choice(["halt", "rollback"]).optional().describe("Whether finished waves go back too. Default: halt."),
   windows: windows.optional().describe("Outside them nothing starts and exposure does not grow."),
   paused: flag.optional().describe("Holds the Campaign and its Releases. The only field that may change."),

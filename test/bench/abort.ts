@@ -7,7 +7,7 @@ import { type App, canaryWeight, deployApps } from "./harness/apps.ts";
 import type { Cluster } from "./harness/cluster.ts";
 import { type Benchmark, count, type Figure, time, under } from "./harness/figures.ts";
 import { median, percentile } from "./harness/percentiles.ts";
-import { type QueuedEngine, startQueuedEngine } from "./harness/queued-engine.ts";
+import { type Sender, startQueuedEngine } from "./harness/queued-engine.ts";
 import { isPausing, reaches, startOf } from "./harness/releases.ts";
 import { openSandbox } from "./harness/sandbox.ts";
 
@@ -48,7 +48,13 @@ export const abort: Benchmark = async ({ quick }) => {
   return { figures: [idle, busy], notes: [load] };
 };
 
-async function timeAbort(cluster: Cluster, engine: QueuedEngine, app: App): Promise<number> {
+/** `flood` is sent once the canary has its traffic, just ahead of the ABORT. */
+export async function timeAbort(
+  cluster: Cluster,
+  engine: Sender,
+  app: App,
+  flood?: () => Promise<unknown>,
+): Promise<number> {
   const routes = await cluster.watch("HTTPRoute");
   const start = startOf(app, holdAt(WEIGHT));
   const { namespace, name } = start;
@@ -57,6 +63,7 @@ async function timeAbort(cluster: Cluster, engine: QueuedEngine, app: App): Prom
   await routes.first(namespace, (route) => canaryWeight(route) === WEIGHT);
   // So that the ABORT does not always meet the same hop.
   await sleep(Math.random() * 500);
+  await flood?.();
   const began = performance.now();
   const [{ at }] = await Promise.all([
     routes.first(namespace, (route) => canaryWeight(route) === 0),
@@ -67,7 +74,11 @@ async function timeAbort(cluster: Cluster, engine: QueuedEngine, app: App): Prom
 }
 
 /** The least that any engine behind a queue would take, seen through the same watch. */
-async function timeFloor(cluster: Cluster, { sqs, queueUrl }: QueuedEngine, { namespace, name }: App): Promise<number> {
+export async function timeFloor(
+  cluster: Cluster,
+  { sqs, queueUrl }: Sender,
+  { namespace, name }: App,
+): Promise<number> {
   const routes = await cluster.watch("HTTPRoute");
   // No function reads this queue, and no request of a benchmark ends in it.
   const QueueUrl = `${queueUrl}-dlq`;

@@ -1,4 +1,5 @@
 // npm run bench [-- [--quick] NAME...]
+
 import { parseArgs } from "node:util";
 import { messageOf } from "../../shared/contract/problems.ts";
 import { abort } from "./abort.ts";
@@ -6,6 +7,7 @@ import { bundles } from "./bundles.ts";
 import { calls } from "./calls.ts";
 import { cost } from "./cost.ts";
 import { crowd } from "./crowd.ts";
+import { fairness } from "./fairness.ts";
 import { fleet } from "./fleet.ts";
 import { type Benchmark, type Figure, table, time } from "./harness/figures.ts";
 import { describeMachine } from "./harness/machine.ts";
@@ -13,6 +15,7 @@ import { pause } from "./pause.ts";
 import { reaction } from "./reaction.ts";
 import { release } from "./release.ts";
 import { scale } from "./scale.ts";
+import { serve } from "./serve.ts";
 import { sweep } from "./sweep.ts";
 
 const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
@@ -23,6 +26,8 @@ const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   calls,
   bundles,
   scale,
+  fairness,
+  serve,
   sweep,
   fleet,
   crowd,

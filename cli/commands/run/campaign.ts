@@ -10,7 +10,7 @@ import {
   withDefaultCampaignStatus,
 } from "../../../shared/core/campaign/campaign.ts";
 import { isChild } from "../../../shared/core/campaign/children.ts";
-import { membersIn } from "../../../shared/core/campaign/members.ts";
+import { allMembersIn } from "../../../shared/core/campaign/members.ts";
 import { withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isAborting, isFinal, type Reconciled, type Release } from "../../../shared/core/model/release.ts";
 import { isRollback } from "../../../shared/core/release/commands/rollback-plan.ts";
@@ -147,7 +147,7 @@ function childSweeper(
 
 /** The Campaign's own Releases, and the aborting Releases that block them. */
 export async function releasesIn({ kube, name }: Cluster, campaign: Campaign): Promise<Release[]> {
-  const members = membersIn(campaign, name);
+  const members = allMembersIn(campaign, name);
   const namespaces = [...new Set(members.map(({ namespace }) => namespace))];
   const all = (await Promise.all(namespaces.map((namespace) => unarchivedReleases(kube, namespace))))
     .flat()

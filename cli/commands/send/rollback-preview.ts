@@ -1,7 +1,7 @@
 import { BadInput } from "../../../shared/contract/problems.ts";
 import type { CampaignCommand, ReleaseCommand } from "../../../shared/contract/requests.ts";
 import { type Campaign, IN_FLIGHT } from "../../../shared/core/campaign/campaign.ts";
-import { membersIn } from "../../../shared/core/campaign/members.ts";
+import { describeRow, membersIn } from "../../../shared/core/campaign/members.ts";
 import { cellOf } from "../../../shared/core/campaign/visits.ts";
 import type { Release } from "../../../shared/core/model/release.ts";
 import type { RollbackPreview } from "../../../shared/core/release/commands/rollback-plan.ts";
@@ -33,11 +33,11 @@ async function previewCampaign(
 ): Promise<RollbackPreview> {
   const campaign = (await findResource(inspectorOf(home), namespace, { kind: "Campaign", name })) as Campaign;
   const cells = campaign.status.clusters.flatMap((clusterStatus) =>
-    membersIn(campaign, clusterStatus.cluster).map(async (member): Promise<RollbackPreview | undefined> => {
+    membersIn(campaign, clusterStatus).map(async (member): Promise<RollbackPreview | undefined> => {
       const { state, release } = cellOf(clusterStatus, member);
       const line = ({ result, detail }: RollbackPreview): RollbackPreview => ({
         result,
-        detail: `${member.name} in ${clusterStatus.cluster}: ${result === "refused" ? "is left alone: " : ""}${detail}`,
+        detail: `${member.name} in ${describeRow(campaign.spec, clusterStatus)}: ${result === "refused" ? "is left alone: " : ""}${detail}`,
       });
       if (IN_FLIGHT.includes(state)) return line({ result: "applied", detail: "is aborted" });
       if (!release || !["succeeded", "undoing", "undone", "left"].includes(state)) return undefined;

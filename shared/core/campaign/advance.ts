@@ -9,7 +9,7 @@ import { endingOfCopy, originalOf } from "../release/copies.ts";
 import { advanceBake, startBake } from "./bake.ts";
 import { type Campaign, currentClusters, currentWave, has, IN_FLIGHT, isShipped, mapClusters } from "./campaign.ts";
 import { advanceGroup, startGroup } from "./group.ts";
-import { layOut } from "./members.ts";
+import { describeRow, isSameRow, layOut, minEngineOf, type RowRef } from "./members.ts";
 import { isPaused, syncCampaignPauses } from "./pauses.ts";
 import { abortGroup, planUndo, undoGroup, unsettledRows } from "./stop.ts";
 import { beginStop, enter, fail, finish, nextWave, recordWave } from "./transitions.ts";
@@ -52,21 +52,22 @@ export function advanceCampaign(current: Campaign, observed: ObservedClusters, n
   const original = clusters.length === 0 && !ending ? originalOf(current) : undefined;
   if (original) return only(beginStop(current, endingOfCopy(current, original, false), now));
   if (observed.refusal) return only(fail(current, clip(observed.refusal, MAX_REASON), now));
-  if (clusters.length === 0 && !ending) return only(withStatus(current, { clusters: layOut(current) }));
+  if (clusters.length === 0 && !ending)
+    return only(withStatus(current, { clusters: layOut(current), minEngine: minEngineOf(current.spec) }));
   const before = syncCampaignPauses(current, now);
   const results = observed.observations.map((observation) =>
     reconcileCluster(before, observation, observed.observedAt, now),
   );
-  const updated = mapClusters(before, (row) => results.find((each) => each.row.cluster === row.cluster)?.row ?? row);
+  const updated = mapClusters(before, (row) => results.find((each) => isSameRow(each.row, row))?.row ?? row);
   const campaign = withStatus(updated, { round: nextBatch(current).round });
   const failed = results.find(({ failure }) => failure);
-  if (failed) return only(failIn(campaign, failed.row.cluster, failed.failure, now));
+  if (failed) return only(failIn(campaign, failed.row, failed.failure, now));
   const actions = results.flatMap((each) => each.actions);
   return { campaign: proceed(syncCampaignPauses(campaign, now), observed.catalog, now), actions };
 }
 
-function failIn(campaign: Campaign, cluster: string, failure: string | undefined, now: Instant): Campaign {
-  return fail(campaign, clipMessage(`In cluster ${cluster}, ${failure}`, MAX_REASON), now);
+function failIn(campaign: Campaign, row: RowRef, failure: string | undefined, now: Instant): Campaign {
+  return fail(campaign, clipMessage(`In cluster ${describeRow(campaign.spec, row)}, ${failure}`, MAX_REASON), now);
 }
 
 function reconcileCluster(
@@ -75,9 +76,9 @@ function reconcileCluster(
   observedAt: Instant,
   now: Instant,
 ): ClusterResult {
-  const { cluster, trouble, refusal, checked, children = new Map(), targets = new Map() } = observation;
+  const { trouble, refusal, checked, children = new Map(), targets = new Map() } = observation;
   const { stage, step, clusters } = campaign.status;
-  const known = clusters.find((each) => each.cluster === cluster) as ClusterStatus;
+  const known = clusters.find((each) => isSameRow(each, observation)) as ClusterStatus;
   const row = trouble
     ? withTrouble(known, trouble, now)
     : { ...known, trouble: undefined, checked: checked ?? known.checked };
@@ -131,16 +132,17 @@ export function withActionErrors(
   actionErrors: readonly ActionError[],
   now: Instant,
 ): Campaign {
-  return actionErrors.reduce((campaign, { action: { verb, cluster, member, release }, why, refused }) => {
+  return actionErrors.reduce((campaign, { action, why, refused }) => {
+    const { verb, member, release } = action;
     const change = (changed: (row: ClusterStatus) => ClusterStatus): Campaign =>
-      mapClusters(campaign, (row) => (row.cluster === cluster ? changed(row) : row));
+      mapClusters(campaign, (row) => (isSameRow(row, action) ? changed(row) : row));
     // What refuses the fence would refuse a late START as well.
     if (refused && verb === "fence") return change((row) => withCells(row, [member], () => ({ state: "aborted" })));
     if (refused && verb === "start")
       return campaign.status.ending
         ? campaign
-        : failIn(campaign, cluster, `${member.name}: Release ${member.namespace}/${release} was refused: ${why}`, now);
-    const known = before.status.clusters.find((each) => each.cluster === cluster);
+        : failIn(campaign, action, `${member.name}: Release ${member.namespace}/${release} was refused: ${why}`, now);
+    const known = before.status.clusters.find((each) => isSameRow(each, action));
     return change((row) => withTrouble(row, why, now, known));
   }, decided);
 }

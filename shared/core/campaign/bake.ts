@@ -42,7 +42,7 @@ export function membersToConfirm(campaign: Campaign, row: ClusterStatus, now: In
 }
 
 function replacement(campaign: Campaign, row: ClusterStatus, { targets }: ClusterObservation): string | undefined {
-  const replaced = membersIn(campaign, row.cluster).map(({ index, name }) => {
+  const replaced = membersIn(campaign, row).map(({ index, name }) => {
     const later = newerReleaseError(campaign, targets?.get(index)?.releases ?? []);
     return later && `${name}: ${later.message}`;
   });

@@ -9,7 +9,7 @@ import { byAge, CAMPAIGN_LABEL, issuedAt, originOf, PAUSED_BY_CAMPAIGN } from ".
 import { pauseCondition } from "../model/pauses.ts";
 import { isAborting, isFinal, type Release, type StoredRelease } from "../model/release.ts";
 import type { Campaign, StoredCampaign } from "./campaign.ts";
-import type { Member } from "./members.ts";
+import { describeRow, type Member, type RowRef } from "./members.ts";
 
 /** When the Campaign began. Its Releases rank by that, however much later their wave comes. */
 const BEGAN_LABEL = "baton.dev/campaign-began";
@@ -18,8 +18,8 @@ export function childLabels(campaign: StoredCampaign): Labels {
   return { [CAMPAIGN_LABEL]: campaign.metadata.uid, [BEGAN_LABEL]: String(issuedAt(campaign)) };
 }
 
-export function childName({ metadata, status }: Campaign, cluster: string, { name }: Member): string {
-  return derivedReleaseName(name, "campaign", [metadata.uid, status.attempt, cluster, name]);
+export function childName({ metadata, spec, status }: Campaign, row: RowRef, { name }: Member): string {
+  return derivedReleaseName(name, "campaign", [metadata.uid, status.attempt, describeRow(spec, row), name]);
 }
 
 /** The same request has the same id, so it takes effect once. */

@@ -28,7 +28,7 @@ const MAX_CAUSE = MAX_REASON / 2;
 
 /** The first group that has not shipped. */
 function currentGroup(campaign: Campaign, row: ClusterStatus): Member[] {
-  const members = membersIn(campaign, row.cluster);
+  const members = membersIn(campaign, row);
   const open = members.filter((member) => !SHIPPED.includes(cellOf(row, member).state));
   const first = Math.min(...open.map(({ group }) => group));
   return members.filter(({ group }) => group === first);
@@ -39,7 +39,7 @@ export function startGroup(campaign: Campaign, row: ClusterStatus): ClusterStatu
   const waiting = currentGroup(campaign, row).filter((member) => cellOf(row, member).state === "waiting");
   return withCells(row, waiting, (member) => ({
     state: "starting",
-    release: childName(campaign, row.cluster, member),
+    release: childName(campaign, row, member),
   }));
 }
 

@@ -4,7 +4,7 @@ import { type Instant, iso } from "../kubernetes/time.ts";
 import { suggested } from "../model/suggestions.ts";
 import { bakeEnd } from "./bake.ts";
 import { type Campaign, currentClusters, describeWave, has, IN_FLIGHT, isShipped } from "./campaign.ts";
-import { clustersOf } from "./members.ts";
+import { describeRow, rowsOf } from "./members.ts";
 import { campaignPauseMessage } from "./pauses.ts";
 import { isChecked } from "./visits.ts";
 
@@ -14,8 +14,8 @@ export const WHY_LEFT: Readonly<Record<NonNullable<Cell["why"]>, string>> = {
   rollbackFailed: "its rollback did not succeed",
 };
 
-function clustersWith({ status }: Campaign, states: readonly CellState[]): string {
-  return listed(status.clusters.filter((row) => has(row, states)).map(({ cluster }) => cluster));
+function clustersWith({ spec, status }: Campaign, states: readonly CellState[]): string {
+  return listed(status.clusters.filter((row) => has(row, states)).map((row) => describeRow(spec, row)));
 }
 
 export function sentences(...parts: readonly (string | false | undefined)[]): string {
@@ -26,7 +26,7 @@ export function sentences(...parts: readonly (string | false | undefined)[]): st
 /** Where a Campaign that has not finished is, and what it waits for. */
 export function progressOf(campaign: Campaign, now: Instant): string {
   const troubled = campaign.status.clusters.filter(({ trouble }) => trouble);
-  const names = listed(troubled.map(({ cluster }) => cluster));
+  const names = listed([...new Set(troubled.map(({ cluster }) => cluster))]);
   const trouble = troubled[0] && `Waiting for ${names} (${troubled[0].trouble?.why}).`;
   const pause = campaignPauseMessage(campaign, now);
   return pause ? sentences(trouble, pause) : sentences(activity(campaign, now), trouble);
@@ -41,7 +41,7 @@ function activity(campaign: Campaign, now: Instant): string {
     return sentences(ending.reason, inFlight && `Aborting in ${inFlight}.`, undoing && `Rolling back ${undoing}.`);
   }
   if (stage === "check")
-    return `Checking every Release: ${clusters.filter(isChecked).length} of ${clustersOf(campaign.spec).length} clusters done.`;
+    return `Checking every Release: ${clusters.filter(isChecked).length} of ${rowsOf(campaign.spec).length} clusters done.`;
   if (stage === "bake") {
     return now < bakeEnd(campaign)
       ? `${wave} bakes until ${iso(bakeEnd(campaign))}.`
@@ -56,8 +56,10 @@ function activity(campaign: Campaign, now: Instant): string {
 export function outcomeOf(campaign: Campaign): string {
   const { spec, status } = campaign;
   if (status.ending?.phase !== "Aborted") return status.ending?.reason ?? "";
-  const left = status.clusters.flatMap(({ cluster, cells }) =>
-    cells.flatMap(({ why }, index) => (why ? `${spec.releases[index]?.name} in ${cluster} (${WHY_LEFT[why]})` : [])),
+  const left = status.clusters.flatMap((row) =>
+    row.cells.flatMap(({ why }, index) =>
+      why ? `${spec.releases[index]?.name} in ${describeRow(spec, row)} (${WHY_LEFT[why]})` : [],
+    ),
   );
   const undone = clustersWith(campaign, ["undone"]);
   const kept = clustersWith(campaign, ["succeeded"]);

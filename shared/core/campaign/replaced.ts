@@ -4,6 +4,7 @@ import type { Instant } from "../kubernetes/time.ts";
 import { withStatus } from "../model/release.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
 import { type Campaign, has } from "./campaign.ts";
+import { describeRow } from "./members.ts";
 import { sentences } from "./messages.ts";
 
 /** A succeeded Campaign with its grid as the clusters are now. This is for readers, and is never stored. */
@@ -11,8 +12,10 @@ export function withReplacedCells(campaign: Campaign, clusters: ClusterStatus[],
   const { spec, status } = campaign;
   const named = (wanted: string): string =>
     listed(
-      clusters.flatMap(({ cluster, cells }) =>
-        cells.flatMap(({ state }, index) => (state === wanted ? `${spec.releases[index]?.name} in ${cluster}` : [])),
+      clusters.flatMap((row) =>
+        row.cells.flatMap(({ state }, index) =>
+          state === wanted ? `${spec.releases[index]?.name} in ${describeRow(spec, row)}` : [],
+        ),
       ),
     );
   const unread = listed(clusters.filter(({ trouble }) => trouble).map(({ cluster }) => cluster));

@@ -6,7 +6,7 @@ import { checkAnalysis } from "../analysis/checks.ts";
 import type { Catalog } from "../model/preflight.ts";
 import { describeTarget } from "../model/release.ts";
 import { checkWindows } from "../model/windows.ts";
-import { clustersOf, type Draft, groupsOf, membersIn } from "./members.ts";
+import { appliesTo, clustersOf, type Draft, groupsOf, membersIn, rowsOf } from "./members.ts";
 
 /** Together these keep a Campaign under 512 KiB. */
 export const MAX_SPEC_BYTES = 128 * 1024;
@@ -27,7 +27,7 @@ export function checkCampaign(draft: Draft, catalog: Catalog): void {
 }
 
 function checkSize(spec: CampaignSpec): void {
-  const clusters = clustersOf(spec).length;
+  const clusters = rowsOf(spec).length;
   if (clusters > MAX_CLUSTERS || clusters * spec.releases.length > MAX_CELLS) {
     const limits = `${MAX_CLUSTERS} clusters and ${MAX_CELLS} Releases`;
     const size = `${clusters} clusters by ${spec.releases.length} releases`;
@@ -60,37 +60,50 @@ function checkOrder(spec: CampaignSpec): void {
 }
 
 function checkWaves({ waves }: CampaignSpec): void {
-  const seen = new Set<string>();
   for (const [index, { clusters }] of waves.entries()) {
-    for (const [at, cluster] of clusters.entries()) {
-      if (seen.has(cluster)) {
-        throw badField(["spec", "waves", index, "clusters", at], `cluster ${cluster} is listed twice; keep one`);
-      }
-      seen.add(cluster);
-    }
+    const at = clusters.findIndex((cluster, each) => clusters.indexOf(cluster) < each);
+    if (at >= 0)
+      throw badField(["spec", "waves", index, "clusters", at], `cluster ${clusters[at]} is listed twice; keep one`);
   }
 }
 
 function checkOverrides(spec: CampaignSpec): void {
   const names = spec.releases.map(({ name }) => name);
   const known = clustersOf(spec);
-  for (const [index, { release, clusters }] of (spec.overrides ?? []).entries()) {
+  const waveNames = spec.waves.flatMap(({ name }) => name ?? []);
+  for (const [index, override] of (spec.overrides ?? []).entries()) {
+    const { release, clusters, waves } = override;
     const path = ["spec", "overrides", index];
+    if (!clusters && !waves) throw badField(path, "does not say where it applies; give clusters, waves or both");
     checkKnown(release, names, [...path, "release"], "releases");
-    for (const [at, cluster] of clusters.entries()) checkKnown(cluster, known, [...path, "clusters", at], "any wave");
+    for (const [at, cluster] of (clusters ?? []).entries())
+      checkKnown(cluster, known, [...path, "clusters", at], "any wave");
+    for (const [at, wave] of (waves ?? []).entries())
+      checkKnown(wave, waveNames, [...path, "waves", at], "the names of waves");
+    if (!rowsOf(spec).some((row) => appliesTo(spec, override, row)))
+      throw badField(path, "applies nowhere, as none of its clusters is in one of its waves; correct either");
   }
 }
 
+/** A Campaign releases each target once. */
 function checkTargets(draft: Draft, cluster: string): void {
-  const owners = new Map<string, string>();
-  for (const { index, name, namespace, spec } of membersIn(draft, cluster)) {
-    const target = describeTarget({ spec, metadata: { name, namespace, uid: "" } });
-    const other = owners.get(target);
-    if (other) {
-      const cause = `${target} is listed twice in cluster ${cluster}, as ${other} and as ${name}`;
-      throw badField(["spec", "releases", index, "spec", "target"], `${cause}; make one release of them`);
+  const owners = new Map<string, { readonly name: string; readonly wave: number }>();
+  for (const row of rowsOf(draft.spec).filter((each) => each.cluster === cluster)) {
+    const { wave } = row;
+    for (const { index, name, namespace, spec } of membersIn(draft, row)) {
+      const target = describeTarget({ spec, metadata: { name, namespace, uid: "" } });
+      const other = owners.get(target);
+      if (other?.wave === wave) {
+        const cause = `${target} is listed twice in cluster ${cluster}, as ${other.name} and as ${name}`;
+        throw badField(["spec", "releases", index, "spec", "target"], `${cause}; make one release of them`);
+      }
+      if (other) {
+        const cause = `cluster ${cluster} is listed twice for ${target}, in waves ${other.wave + 1} and ${wave + 1}`;
+        const at = draft.spec.waves[wave]?.clusters.indexOf(cluster) ?? 0;
+        throw badField(["spec", "waves", wave, "clusters", at], `${cause}; give each wave a namespace of its own`);
+      }
+      owners.set(target, { name, wave });
     }
-    owners.set(target, name);
   }
 }
 

@@ -4,6 +4,7 @@ import { type Instant, iso } from "../kubernetes/time.ts";
 import { withStatus } from "../model/release.ts";
 import { ordersForRetry } from "../release/transitions.ts";
 import { type Campaign, mapClusters, SHIPPED, withHistoryEntry } from "./campaign.ts";
+import { clustersOf } from "./members.ts";
 import { outcomeOf } from "./messages.ts";
 
 export function enter(campaign: Campaign, stage: CampaignStatus["stage"], now: Instant): Campaign {
@@ -23,7 +24,8 @@ export function nextWave(current: Campaign, now: Instant): Campaign {
   const { clusters } = campaign.status;
   const step = clusters.find(({ baked }) => !baked)?.wave;
   if (step !== undefined) return enter(withStatus(campaign, { step }), "approve", now);
-  const reason = `Released to ${clusters.length === 1 ? "1 cluster" : `all ${clusters.length} clusters`}.`;
+  const { length } = clustersOf(campaign.spec);
+  const reason = `Released to ${length === 1 ? "1 cluster" : `all ${length} clusters`}.`;
   return finish(withStatus(campaign, { ending: { phase: "Succeeded", reason, at: iso(now) } }), now);
 }
 

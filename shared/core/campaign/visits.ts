@@ -1,4 +1,4 @@
-// `status.clusters` is a grid, with a row for each cluster and a cell for each release. A hop reconciles a batch of
+// `status.clusters` is a grid, with a row for each cluster of each wave and a cell for each release. A hop reconciles a batch of
 // rows: it observes their clusters, decides, and runs actions. A round of hops covers every row that needs it.
 
 import type { Cell, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
@@ -9,7 +9,7 @@ import type { LiveTarget } from "../model/observed.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
 import { clipMessage, inCluster } from "../model/suggestions.ts";
 import { type Campaign, has, IN_FLIGHT } from "./campaign.ts";
-import type { Member } from "./members.ts";
+import type { Member, RowRef } from "./members.ts";
 import { membersIn } from "./members.ts";
 
 const CLUSTERS_PER_HOP = 10;
@@ -34,8 +34,7 @@ export interface Measured {
 }
 
 /** What a hop read of one cluster. The maps are by a member's index. */
-export interface ClusterObservation {
-  readonly cluster: string;
+export interface ClusterObservation extends RowRef {
   /** The cluster could not be read, so the maps say nothing. */
   readonly trouble?: string;
   /** A check failed. */
@@ -53,7 +52,7 @@ export type Operation =
   | { readonly verb: "promote"; readonly step: number | undefined }
   | { readonly verb: "update"; readonly object: Release };
 
-export type Action = Operation & { readonly cluster: string; readonly member: Member; readonly release: string };
+export type Action = Operation & RowRef & { readonly member: Member; readonly release: string };
 
 /** An action that failed. After a refusal there is no use in trying again. */
 export interface ActionError {
@@ -110,7 +109,7 @@ export function cellOf({ cells }: ClusterStatus, { index }: Member): Cell {
 
 /** The cluster's members whose cells are in one of these states. */
 export function membersThatAre(campaign: Campaign, row: ClusterStatus, states: readonly CellState[]): Member[] {
-  return membersIn(campaign, row.cluster).filter((member) => states.includes(cellOf(row, member).state));
+  return membersIn(campaign, row).filter((member) => states.includes(cellOf(row, member).state));
 }
 
 export function withCells(
@@ -124,5 +123,5 @@ export function withCells(
 }
 
 export function actionFor(row: ClusterStatus, member: Member, operation: Operation): Action {
-  return { ...operation, cluster: row.cluster, member, release: cellOf(row, member).release ?? "" };
+  return { ...operation, cluster: row.cluster, wave: row.wave, member, release: cellOf(row, member).release ?? "" };
 }

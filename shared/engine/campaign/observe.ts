@@ -33,7 +33,7 @@ const TIMEOUT = 6 * SECOND;
 
 export const NO_ANSWER = "it did not answer in time";
 
-type Found = Omit<ClusterObservation, "cluster">;
+type Found = Omit<ClusterObservation, "cluster" | "wave">;
 
 /** Reads what a hop needs of one cluster. It never rejects and never takes long, so one cluster holds up no other. */
 export async function observeCluster(
@@ -49,9 +49,9 @@ export async function observeCluster(
       (ports.orAfter ?? orAfter)(TIMEOUT, reading, { trouble: NO_ANSWER }),
       measure(ports, cluster, campaign, row),
     ]);
-    return { ...found, measured, cluster: row.cluster };
+    return { ...found, measured, cluster: row.cluster, wave: row.wave };
   } catch (error) {
-    return { cluster: row.cluster, trouble: messageOf(error) };
+    return { cluster: row.cluster, wave: row.wave, trouble: messageOf(error) };
   }
 }
 
@@ -64,7 +64,7 @@ async function readCluster(ports: Ports, cluster: Cluster, campaign: Campaign, r
   };
   // Until its end, a bake needs only to know that the cluster answers.
   const inFlight = membersThatAre(campaign, row, IN_FLIGHT);
-  const members = stage === "bake" ? membersIn(campaign, row.cluster).slice(0, 1) : inFlight;
+  const members = stage === "bake" ? membersIn(campaign, row).slice(0, 1) : inFlight;
   const released = [...membersThatAre(campaign, row, ["undoing"]), ...membersToConfirm(campaign, row, ports.now())];
   const [children, targets] = await Promise.all([
     byIndex(members, child),
@@ -90,7 +90,7 @@ async function check(ports: Ports, cluster: Cluster, campaign: Campaign, row: Cl
     open.slice(0, PREFLIGHTS_PER_HOP).map(async (member) => {
       try {
         await retryOnConflict(() =>
-          checkProposal(ports, cluster, member.namespace, childName(campaign, row.cluster, member), member.spec),
+          checkProposal(ports, cluster, member.namespace, childName(campaign, row, member), member.spec),
         );
         return await checkNotReleasedSince(ports, cluster, campaign, member);
       } catch (error) {

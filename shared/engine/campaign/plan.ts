@@ -1,7 +1,7 @@
 import { getCampaign } from "../../adapters/kube/campaigns.ts";
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
 import { BadInput, messageOf } from "../../contract/problems.ts";
-import { clustersOf, type Draft, layOut, membersIn } from "../../core/campaign/members.ts";
+import { type Draft, describeRow, membersIn, type RowRef, rowsOf } from "../../core/campaign/members.ts";
 import { closure } from "../../core/model/windows.ts";
 import { type Plan, plan, type Trial } from "../../core/release/plan/plan.ts";
 import { tryBake } from "../inspect/trials.ts";
@@ -39,12 +39,15 @@ export async function isStarted({ kube }: Cluster, draft: Draft): Promise<boolea
 export async function planCampaign(ports: Ports, home: Cluster, draft: Draft): Promise<CampaignPlan> {
   const atHome = { home, campaign: { ...draft, status: { requested: true } } };
   validateCampaign(ports, atHome);
-  const found = await Promise.all(
-    clustersOf(draft.spec).map((name) => planIn(ports, reach(ports, atHome, name), draft)),
+  const clusters = await Promise.all(
+    rowsOf(draft.spec).map(async (row) => ({
+      ...row,
+      ...(await planIn(ports, reach(ports, atHome, row.cluster), draft, row)),
+    })),
   );
   const closed = closure(draft.spec.windows, ports.now());
   return {
-    clusters: layOut(draft).map(({ cluster, wave }, index) => ({ cluster, wave, releases: {}, ...found[index] })),
+    clusters,
     warnings: closed ? [closed.why] : [],
   };
 }
@@ -64,9 +67,9 @@ export async function withBakeTrials(ports: Ports, draft: Draft, planned: Campai
   return { ...planned, clusters };
 }
 
-async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Findings> {
+async function planIn(ports: Ports, cluster: Cluster, draft: Draft, row: RowRef): Promise<Findings> {
   const releases: Record<string, Findings["releases"][string]> = {};
-  for (const member of membersIn(draft, cluster.name)) {
+  for (const member of membersIn(draft, row)) {
     const { namespace, name, spec } = member;
     try {
       const { proposal, preflight } = await retryOnConflict(() => checkProposal(ports, cluster, namespace, name, spec));
@@ -75,7 +78,11 @@ async function planIn(ports: Ports, cluster: Cluster, draft: Draft): Promise<Fin
       releases[name] = { changes, steps: steps.slice(0, -1), warnings };
     } catch (error) {
       if (!isPermanent(error)) return { releases, trouble: messageOf(error) };
-      throw aboutMember(error instanceof BadInput ? error : new BadInput(messageOf(error)), cluster.name, member);
+      throw aboutMember(
+        error instanceof BadInput ? error : new BadInput(messageOf(error)),
+        describeRow(draft.spec, row),
+        member,
+      );
     }
   }
   return { releases };

@@ -5,7 +5,7 @@ import { SECOND } from "../../contract/duration.ts";
 import { BadInput } from "../../contract/problems.ts";
 import { missingProviders, missingProvidersAndHooks } from "../../core/analysis/checks.ts";
 import { type Campaign, has, isShipped } from "../../core/campaign/campaign.ts";
-import { clustersOf, membersIn } from "../../core/campaign/members.ts";
+import { isSameRow, membersIn, rowsOf } from "../../core/campaign/members.ts";
 import { isChecked } from "../../core/campaign/visits.ts";
 import { isPausedByUser } from "../../core/model/pauses.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
@@ -43,12 +43,13 @@ export function usesProviders(release: Release): boolean {
 /** What this process lacks of all that a Campaign has yet to use. A cluster that does not answer counts as no lack. */
 export async function lackedByCampaign(ports: Ports, home: Cluster, campaign: Campaign): Promise<string[]> {
   const { spec, status } = campaign;
-  const open = clustersOf(spec).map(async (name) => {
-    const row = status.clusters.find(({ cluster }) => cluster === name);
+  const open = rowsOf(spec).map(async (place) => {
+    const { cluster: name } = place;
+    const row = status.clusters.find((each) => isSameRow(each, place));
     if (row?.baked) return [];
     const cluster = await (async () => reach(ports, { home, campaign }, name))().catch(() => undefined);
     if (!cluster) return [`cluster "${name}"`];
-    const members = (row && isShipped(row) ? [] : membersIn(campaign, name)).map(({ name, namespace, spec }) =>
+    const members = (row && isShipped(row) ? [] : membersIn(campaign, place)).map(({ name, namespace, spec }) =>
       lackedByProposal(ports, cluster, { metadata: { name, namespace, uid: "" }, spec }).catch(() => []),
     );
     return (await orAfter(TIMEOUT, Promise.all(members), [])).flat();

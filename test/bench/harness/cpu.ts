@@ -29,3 +29,11 @@ export async function quiet(processes: Processes): Promise<void> {
   }
   throw new Error("the control plane never came to rest");
 }
+
+/** Resident memory in MiB: now, and the most so far. Linux only. */
+export function memoryOf(pid: number | undefined): { resident: number; peak: number } {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  const read = (field: string): number =>
+    Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024);
+  return { resident: read("VmRSS"), peak: read("VmHWM") };
+}

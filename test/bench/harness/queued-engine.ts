@@ -11,17 +11,27 @@ import { isPausing, reaches, startOf } from "./releases.ts";
 export async function startQueuedEngine(cluster: Cluster & { engineKubeconfig: string }) {
   await cluster.watch("Release");
   const child = await forkEngine(new URL("queued-engine.child.ts", import.meta.url), cluster.engineKubeconfig);
-  const QueueUrl = await child.call<string>("queueUrl");
+  const sender = senderTo(cluster, await child.call<string>("queueUrl"));
+  return {
+    ...sender,
+    pid: child.pid,
+    /** The Kubernetes calls that have left its process so far. */
+    calls: () => child.call<number>("calls"),
+    [Symbol.asyncDispose]() {
+      sender.sqs.destroy();
+      return child.stop();
+    },
+  };
+}
+
+export function senderTo(cluster: Cluster, QueueUrl: string) {
   const sqs = sqsClientFor(QueueUrl, {});
   const send = (request: object) =>
     sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: JSON.stringify(request) }));
   return {
-    pid: child.pid,
     sqs,
     queueUrl: QueueUrl,
     send,
-    /** The Kubernetes calls that have left its process so far. */
-    calls: () => child.call<number>("calls"),
     /** Takes a Release of each app to an endless pause. */
     hold: (apps: readonly App[]) =>
       inParallel(apps, async (app) => {
@@ -29,11 +39,8 @@ export async function startQueuedEngine(cluster: Cluster & { engineKubeconfig: s
         await send(start);
         await reaches(cluster, start, isPausing);
       }),
-    [Symbol.asyncDispose]() {
-      sqs.destroy();
-      return child.stop();
-    },
   };
 }
 
+export type Sender = ReturnType<typeof senderTo>;
 export type QueuedEngine = Awaited<ReturnType<typeof startQueuedEngine>>;

@@ -37,20 +37,21 @@ function wavesBake(fleet: Fleet): Checker {
       if (after?.status?.phase === "Succeeded" && before?.status?.phase !== "Succeeded")
         shippedAt.set(app, sim.time.now);
       if (before || !after || after.spec.paused) return undefined;
-      const index = spec.waves.findIndex(({ clusters }) => clusters.includes(app.site.name)) - 1;
+      const index = spec.waves.findIndex(({ clusters }) => clusters.includes(fleet.placeOf(app).cluster)) - 1;
       const { clusters = [], bake = 0 } = spec.waves[index] ?? {};
       const needed = cutShort.has(index) ? 0 : millis(bake) - 2 * ENGINE_SKEW;
       const early = sim.apps.find((each) => {
         const baked =
           versionOf(each.target) !== "v1" && sim.time.now - (shippedAt.get(each) ?? Number.POSITIVE_INFINITY) >= needed;
-        return clusters.includes(each.site.name) && !baked;
+        return clusters.includes(fleet.placeOf(each).cluster) && !baked;
       });
       return early && `${app.site.name} started before ${early.site.name}/${early.namespace} had baked`;
     },
   };
 }
 
-function groupsGoTogether({ sim, spec }: Fleet): Checker {
+function groupsGoTogether(fleet: Fleet): Checker {
+  const { sim, spec } = fleet;
   const passed = new Map<App, boolean>();
   const depth = (service: string): number => {
     const { after = [] } = spec.releases.find(({ name }) => name === service) ?? {};
@@ -67,9 +68,11 @@ function groupsGoTogether({ sim, spec }: Fleet): Checker {
       if (phase === "Succeeded" || pauseConditions.some(({ reason }) => reason === "PromotionHold"))
         passed.set(app, true);
       if (!claim?.promoting || before?.status?.claim?.promoting) return undefined;
-      const group = sim.apps.filter(
-        ({ site, namespace }) => site === app.site && depth(namespace) <= depth(app.namespace),
-      );
+      const own = fleet.placeOf(app);
+      const group = sim.apps.filter((each) => {
+        const { cluster, service } = fleet.placeOf(each);
+        return cluster === own.cluster && depth(service) <= depth(own.service);
+      });
       const behind = group.find((each) => !passed.get(each));
       return behind && `${app.site.name}/${app.namespace} promotes, and ${behind.namespace} has not passed`;
     },
@@ -85,12 +88,14 @@ function endsAsItSays(fleet: Fleet): Checker {
       const wakes = after && !isFinal(after) && (!before || isFinal(before));
       return over && wakes ? `Release ${after.metadata.name} began after its Campaign had ended` : undefined;
     },
-    atEnd({ site, namespace, target }) {
+    atEnd(app) {
+      const { site, namespace, target } = app;
+      const { cluster, service } = fleet.placeOf(app);
       const { campaign, status, spec } = fleet;
       if (!campaign) return undefined;
       if (!isFinal(campaign)) return `the Campaign is still ${status?.phase}: ${status?.message}`;
-      const cells = status?.clusters.find(({ cluster }) => cluster === site.name)?.cells;
-      const state = cells?.[spec.releases.findIndex(({ name }) => name === namespace)]?.state ?? "waiting";
+      const cells = status?.clusters[spec.waves.flatMap(({ clusters }) => clusters).indexOf(cluster)]?.cells;
+      const state = cells?.[spec.releases.findIndex(({ name }) => name === service)]?.state ?? "waiting";
       if (status?.ending?.undo && state === "succeeded") return `${site.name}/${namespace} was not rolled back`;
       if (state === "left" || (versionOf(target) === "v2") === ["succeeded", "unchanged"].includes(state))
         return undefined;

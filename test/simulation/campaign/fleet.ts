@@ -31,23 +31,43 @@ export function changeTo(version: string): Member["spec"]["change"] {
   return { images: { app: imageOf(version) } };
 }
 
+function foldInto(home: string, spec: CampaignSpec): CampaignSpec {
+  const waves = spec.waves.map((wave) => ({ ...wave, name: wave.clusters[0], clusters: [home] }));
+  const moved = waves.flatMap(({ name: wave }) =>
+    spec.releases.map(({ name }) => ({ waves: [wave], release: name, namespace: `${wave}-${name}` })),
+  );
+  const own = (spec.overrides ?? []).map(({ clusters, ...rest }) => ({ ...rest, waves: clusters }));
+  return { ...spec, waves, overrides: [...moved, ...own] };
+}
+
 /** The clusters and apps of one Campaign, which lives in the first of them. */
 export class Fleet {
   readonly sim: Simulation;
   readonly spec: CampaignSpec;
   readonly home: Site;
+  /** The spec as it is sent. */
+  readonly #sent: CampaignSpec;
+  readonly #places = new Map<App, { readonly cluster: string; readonly service: string }>();
   #requests = 0;
 
-  constructor(spec: CampaignSpec, seed = 0, transcribed = true) {
+  /** `folded` has a spec with one cluster a wave carried out in the first cluster alone, with namespaces for the others. */
+  constructor(spec: CampaignSpec, seed = 0, transcribed = true, folded = false) {
     const sim = new Simulation(seed, transcribed);
     this.sim = sim;
     this.spec = spec;
     // Exception: that checker knows only of commands that came by the queue, and a Campaign's PROMOTE does not.
     sim.checkers.push(...CHECKERS.filter((each) => each !== noGateSkipped).map((checker) => checker(sim)));
-    const sites = spec.waves.flatMap(({ clusters }) => clusters).map((name) => sim.addSite(name));
+    const clusters = spec.waves.flatMap((wave) => wave.clusters);
+    const sites = (folded ? clusters.slice(0, 1) : clusters).map((name) => sim.addSite(name));
     this.home = sites[0] as Site;
-    for (const site of sites)
-      for (const { name } of spec.releases) sim.addApp(site, name, { kind: "Deployment", replicas: 1 });
+    this.#sent = folded ? foldInto(this.home.name, spec) : spec;
+    for (const [index, cluster] of clusters.entries()) {
+      for (const { name: service } of spec.releases) {
+        const namespace = folded ? `${cluster}-${service}` : service;
+        const app = sim.addApp(sites[index] ?? this.home, namespace, { kind: "Deployment", replicas: 1 });
+        this.#places.set(app, { cluster, service });
+      }
+    }
     sim.checkers.push(...CAMPAIGN_CHECKERS.map((checker) => checker(this)));
     this.home.cluster.onWrite(({ before, after }) => {
       const [was, is] = [before, after].map((each) => (each as StoredCampaign | undefined)?.status?.message);
@@ -63,8 +83,15 @@ export class Fleet {
     return this.campaign?.status;
   }
 
+  /** The app's cluster and service, as `spec` calls them. */
+  placeOf(app: App): { readonly cluster: string; readonly service: string } {
+    return this.#places.get(app);
+  }
+
   app(cluster: string, service: string): App {
-    return this.sim.apps.find(({ site, namespace }) => site.name === cluster && namespace === service) as App;
+    return this.sim.apps.find(
+      (app) => this.placeOf(app).cluster === cluster && this.placeOf(app).service === service,
+    ) as App;
   }
 
   /** For each cluster, its services' versions: "22" or "21". */
@@ -76,7 +103,7 @@ export class Fleet {
 
   send(action: CampaignCommand["action"] | "START", more: object = {}): void {
     const address = { kind: "Campaign", ...CAMPAIGN, cluster: this.home.name };
-    const spec = action === "START" ? this.spec : undefined;
+    const spec = action === "START" ? this.#sent : undefined;
     const request = { action, id: `c${++this.#requests}`, issuedAt: iso(this.sim.time.now), ...address, spec, ...more };
     this.sim.count(`campaign requests/${action}`);
     this.sim.note("operator", () => JSON.stringify(request));

@@ -45,7 +45,9 @@ function drawSpec(random: Random): CampaignSpec {
 
 /** A storm of faults and commands over one Campaign, and then a calm in which it must end. */
 export async function runCampaignSeed(seed: number, transcribed: boolean): Promise<Result> {
-  const fleet = new Fleet(drawSpec(new Random(~seed)), seed, transcribed);
+  const spec = drawSpec(new Random(~seed));
+  const folded = seed % 100 === 75 && spec.waves.every(({ clusters }) => clusters.length === 1);
+  const fleet = new Fleet(spec, seed, transcribed, folded);
   const { sim } = fleet;
   const { random } = sim;
   const storm = random.pick([1, 2, 4]) * MINUTE;
@@ -75,7 +77,8 @@ function onCall(fleet: Fleet): void {
   if (!status || status.stage === "done") return;
   if (/baton resume campaign/.test(status.message)) fleet.send("RESUME");
   else if (/baton promote campaign/.test(status.message)) fleet.send("PROMOTE", { step: status.step });
-  for (const { cluster, note = "" } of status.clusters) {
+  for (const [row, { note = "" }] of status.clusters.entries()) {
+    const cluster = fleet.spec.waves.flatMap(({ clusters }) => clusters)[row];
     const [, service, name] = /^(\w+): .*may have been lost.*baton resume (\S+)/.exec(note) ?? [];
     if (service) sim.request(fleet.app(cluster, service), { action: "RESUME", name });
   }

@@ -53,7 +53,20 @@ it.each([
     "listed twice in cluster us",
   ],
   [{ overrides: [{ clusters: ["asia"], release: "api", skip: true }] }, '"asia" is not in any wave'],
-  [{ waves: [{ clusters: ["eu"] }, { clusters: ["eu"] }] }, "waves[1].clusters[0]: cluster eu is listed twice"],
+  [
+    { waves: [{ clusters: ["eu"] }, { clusters: ["eu"] }] },
+    "waves[1].clusters[0]: cluster eu is listed twice for Deployment shop/web",
+  ],
+  [{ waves: [{ clusters: ["eu", "eu"] }] }, "waves[0].clusters[1]: cluster eu is listed twice"],
+  [{ overrides: [{ release: "api", skip: true }] }, "does not say where it applies"],
+  [{ overrides: [{ waves: ["prod"], release: "api", skip: true }] }, '"prod" is not in the names of waves'],
+  [
+    {
+      waves: [{ name: "first", clusters: ["eu"] }, { clusters: ["us"] }],
+      overrides: [{ waves: ["first"], clusters: ["us"], release: "api", skip: true }],
+    },
+    "applies nowhere",
+  ],
   [
     { waves: [{ clusters: many(51, "c") }], releases: many(20, "s").map((name) => member(name)) },
     "more than one Campaign holds",
@@ -74,7 +87,9 @@ it("applies a cluster's overrides in order", () => {
   ];
   const draft = { metadata, spec: checked({ overrides }) };
   const told = (cluster: string) =>
-    membersIn(draft, cluster).map(({ name, namespace, spec }) => `${namespace}/${name} ${spec.drain}`);
+    membersIn(draft, { cluster, wave: cluster === "eu" ? 0 : 1 }).map(
+      ({ name, namespace, spec }) => `${namespace}/${name} ${spec.drain}`,
+    );
   expect([told("eu"), told("us")]).toEqual([["shop/web 5", "shop/api 0"], ["store/web 9"]]);
 });
 
@@ -115,6 +130,7 @@ describe("50 clusters by 20 services", () => {
         const taken = { window: { from: 0, to: now }, sample: { kind: "error", why: long } } as const;
         return {
           cluster: site.cluster,
+          wave: site.wave,
           checked: 20,
           measured: openMetrics(campaign, site).map(({ index }) => ({ metric: index, ...taken })),
         };
@@ -123,8 +139,8 @@ describe("50 clusters by 20 services", () => {
     }
     const clusters = campaign.status.clusters.map((site) => {
       const cell = (each) =>
-        ({ state: "left", why: "rollbackFailed", release: childName(campaign, site.cluster, each) }) as const;
-      return { ...withNote(withTrouble(site, long, 0), long), cells: membersIn(campaign, site.cluster).map(cell) };
+        ({ state: "left", why: "rollbackFailed", release: childName(campaign, site, each) }) as const;
+      return { ...withNote(withTrouble(site, long, 0), long), cells: membersIn(campaign, site).map(cell) };
     });
     const event = {
       version: 1,
