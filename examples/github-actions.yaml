@@ -33,9 +33,10 @@ jobs:
           aws-region: eu-west-1
 
       # The job fails unless the Release succeeds. Running it again follows the same Release.
+      # A cancelled job signals only the step's own process, which `exec` makes baton. It then aborts the Release.
       - name: Release and wait
         run: >-
-          baton start deploy/web --cluster prod --namespace shop
+          exec baton start deploy/web --cluster prod --namespace shop
           --image "app=registry.example/web:$GITHUB_SHA"
           --name "web-$GITHUB_RUN_ID" --id "run-$GITHUB_RUN_ID"
-          --wait --timeout 45m --abort-on-timeout
+          --wait --timeout 45m --abort-on-timeout --on-signal abort

@@ -10,7 +10,7 @@ import { checkEventBus } from "./event-bus.ts";
 import { type CheckResult, type Finding, skipped } from "./finding.ts";
 import { checkPolicies } from "./policies.ts";
 import { checkProvider, checkUncalled } from "./providers.ts";
-import { checkDeadLetters, checkQueues } from "./queues.ts";
+import { checkDeadLetters, checkQueues, isSoleQueue } from "./queues.ts";
 import { checkSweep } from "./sweep.ts";
 
 export interface CheckOptions {
@@ -54,13 +54,15 @@ async function checkEngine(
 ): Promise<Finding[]> {
   const unnamed = skipped("no engine is named; set BATON_QUEUE_URL, or pass --queue-url");
   if (!url) return ["queues", "dead letters", "sweep"].map((check) => ({ check, ...unnamed }));
-  return withInstallation(url, env, (installation) =>
-    Promise.all([
-      named("queues", checkQueues(installation)),
-      named("dead letters", checkDeadLetters(installation)),
-      named("sweep", checkSweep(installation, access, Date.now())),
-    ]),
-  );
+  return withInstallation(url, env, async (installation) => {
+    const names = (await isSoleQueue(installation)) ? (["requests"] as const) : undefined;
+    const served = async (): Promise<CheckResult> => skipped("baton serve tells of its sweep in its /metrics");
+    return Promise.all([
+      named("queues", checkQueues(installation, names)),
+      named("dead letters", checkDeadLetters(installation, names)),
+      named("sweep", names ? served() : checkSweep(installation, access, Date.now())),
+    ]);
+  });
 }
 
 function checkServices(

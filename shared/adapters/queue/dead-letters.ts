@@ -52,7 +52,14 @@ async function scanQueues<Letter extends DeadLetter>(
   filter: DeadLetterFilter,
   handle: LetterHandler<Letter>,
 ): Promise<Found<Letter>> {
-  const scans = (filter.queue ? [filter.queue] : QUEUES).map((queue) => scanQueue(source, queue, filter, handle));
+  const scans = (filter.queue ? [filter.queue] : QUEUES).map((queue) =>
+    scanQueue(source, queue, filter, handle).catch((error): Found<Letter> => {
+      // `baton serve` has no queue but that of the requests.
+      if (error.name === "QueueDoesNotExist" && queue !== "requests" && !filter.queue)
+        return { letters: [], truncated: [] };
+      throw error;
+    }),
+  );
   // Every scan gives its messages back before one queue's failure is thrown.
   await Promise.allSettled(scans);
   const found = await Promise.all(scans);

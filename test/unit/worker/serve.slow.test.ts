@@ -1,4 +1,4 @@
-import { CreateQueueCommand, ReceiveMessageCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
+import { CreateQueueCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { runBaton, scratchFile } from "../../fixtures/cli.ts";
@@ -74,25 +74,23 @@ test("events that a sink has not taken outlast the process", async () => {
 test("it takes requests from a queue, and sends one that it refuses to that queue's dead-letter queue", async () => {
   const { client, urlPrefix, stop } = await startSqs("other-");
   onTestFinished(stop);
-  const RedrivePolicy = JSON.stringify({
-    deadLetterTargetArn: "arn:aws:sqs:us-east-1:000000000000:other-notify-dlq",
-    maxReceiveCount: 20,
-  });
-  const { QueueUrl } = await client.send(
-    new CreateQueueCommand({ QueueName: "other-inbox", Attributes: { RedrivePolicy } }),
-  );
+  await client.send(new CreateQueueCommand({ QueueName: "other-own-requests-dlq" }));
+  const deadLetterTargetArn = "arn:aws:sqs:us-east-1:000000000000:other-own-requests-dlq";
+  const Attributes = { RedrivePolicy: JSON.stringify({ deadLetterTargetArn, maxReceiveCount: 20 }) };
+  await client.send(new CreateQueueCommand({ QueueName: "other-own-requests", Attributes }));
+  const QueueUrl = `${urlPrefix}own-requests`;
   const shop = await modelShop();
-  await serve(shop, {}, "--queue-url", `${urlPrefix}inbox`);
+  await serve(shop, {}, "--queue-url", QueueUrl);
   const start = { action: "START", namespace: shop.namespace, name: "v2", spec: canary([]) };
   for (const request of [start, { ...start, cluster: "mars" }])
     await client.send(new SendMessageCommand({ QueueUrl, MessageBody: JSON.stringify(request) }));
   await shop.ends("v2", "Succeeded");
-  const receive = new ReceiveMessageCommand({ QueueUrl: `${urlPrefix}notify-dlq`, MessageAttributeNames: ["All"] });
-  const [letter] = await eventually(
-    async () => (await client.send(receive)).Messages,
-    (messages) => messages?.length,
+  const baton = async (...args: string[]) => (await runBaton(args, { BATON_QUEUE_URL: QueueUrl })).stdout;
+  await eventually(
+    () => baton("dlq", "list"),
+    (shown) => shown.includes('"mars" is not served here'),
   );
-  expect(letter.MessageAttributes.reason.StringValue).toMatch(/"mars" is not served here/);
+  expect(await baton("doctor")).toMatch(/ok +queues.*\nfailed +dead letters +1 from requests.*skipped +sweep/s);
 });
 
 test.each([
