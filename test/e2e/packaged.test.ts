@@ -199,7 +199,13 @@ describe.skipIf(!inject("sandbox"))("the packaged functions on Node 24", () => {
 
   it("are given no kind of right that neither they nor Lambda use", () => {
     const called = aws.calls.map(({ action }) => action);
-    const onTheirBehalf = ["logs:CreateLogStream", "logs:PutLogEvents", "sqs:GetQueueAttributes", "kms:Decrypt"];
+    const onTheirBehalf = [
+      "logs:CreateLogStream",
+      "logs:PutLogEvents",
+      "sqs:GetQueueAttributes",
+      "kms:Decrypt",
+      "kms:GenerateDataKey",
+    ];
     const granted = FUNCTIONS.flatMap(({ name }) => rightsOf(roleOf(name))).flatMap(({ Action }) => Action);
     expect(new Set(granted)).toEqual(
       new Set([...called.filter((action) => !action.startsWith("eks:")), ...onTheirBehalf]),
