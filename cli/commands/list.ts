@@ -52,7 +52,8 @@ export async function list(session: Session, options: Options): Promise<ExitCode
   });
   if (output) printData(stdout, output, { apiVersion: "v1", kind: "List", items });
   else if (items.length > 0) {
-    const [first, end] = [allClusters ? 0 : allNamespaces ? 1 : 2, rows.some((row) => row.at(-1)) ? undefined : -1];
+    const noted = active || items.some((item) => levelOf(item, now) === "trouble");
+    const [first, end] = [allClusters ? 0 : allNamespaces ? 1 : 2, noted ? undefined : -1];
     show(stdout, table([HEADING, ...rows].map((row) => row.slice(first, end))));
   } else if (allClusters) say(stderr, "Nothing is active in the clusters that answered.");
   else
@@ -71,14 +72,16 @@ async function find(session: Session, options: Options): Promise<{ items: Item[]
   return { items, complete: true };
 }
 
+function levelOf(item: Item, now: Instant): Concern["level"] | undefined {
+  return viewOr(
+    item,
+    (object) => concernsOf(object, now)[0]?.level,
+    () => undefined,
+  );
+}
+
 function mostUrgentFirst(items: readonly Item[], now: Instant): Item[] {
-  const levelOf = (item: Item): Concern["level"] | undefined =>
-    viewOr(
-      item,
-      (object) => concernsOf(object, now)[0]?.level,
-      () => "trouble",
-    );
-  const levels = new Map(items.map((item) => [item, levelOf(item)]));
+  const levels = new Map(items.map((item) => [item, levelOf(item, now)]));
   return [
     ...URGENCY.flatMap((level) => items.filter((item) => levels.get(item) === level)),
     ...items.filter((item) => !URGENCY.includes(levels.get(item))),

@@ -98,6 +98,7 @@ function failure(error: unknown): Reply {
 
 /** The page shows markup as text by itself, but not the characters that reverse the direction of text. */
 function data(status: number, value: object): Reply {
-  const body = JSON.stringify(value, (_key, each) => (typeof each === "string" ? printable(each) : each));
+  const shown = (text: string): string => text.split("\n").map(printable).join("\n");
+  const body = JSON.stringify(value, (_key, each) => (typeof each === "string" ? shown(each) : each));
   return { status, type: "application/json", body };
 }

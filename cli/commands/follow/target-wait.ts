@@ -2,6 +2,7 @@ import { BadInput } from "../../../shared/contract/problems.ts";
 import type { TargetRef } from "../../../shared/contract/release-spec.ts";
 import { byAge, withDefaultStatus } from "../../../shared/core/model/origin.ts";
 import { isFinal, type Release } from "../../../shared/core/model/release.ts";
+import { ENGINE_GRACE, START_AN_ENGINE } from "../../../shared/core/release/status/liveness.ts";
 import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
@@ -75,7 +76,11 @@ function watchTarget(session: Session, target: TargetRef, subject: string, timeo
         throw new Stop(EXIT.couldNotAct, `no Release of ${subject} has appeared; start one, or see: baton init --help`);
       }
     }
-    if (last.kind !== "release") return void progress.note(`Waiting for a Release of ${subject}.`);
+    if (last.kind !== "release") {
+      const late = last.kind === "awaiting" && !followed && Date.now() - began > ENGINE_GRACE;
+      const advice = late ? ` If it holds an edit, no engine has taken that up. ${START_AN_ENGINE}` : "";
+      return void progress.note(`Waiting for a Release of ${subject}.${advice}`);
+    }
     const release = withDefaultStatus(last.release);
     progress.show((paint) => releaseView(release, Date.now(), paint), resourceLine(release));
     if (isFinal(release)) return { last, followed, leaving };

@@ -5,7 +5,7 @@ import { type Instant, instant } from "../../kubernetes/time.ts";
 import { isFinal, type Reconciled } from "../../model/release.ts";
 
 /** Longer than the minute that a sweep may take to find a new Release, or a baton that was lost. */
-const GRACE = 90 * SECOND;
+export const ENGINE_GRACE = 90 * SECOND;
 
 /** When an engine last looked at an object whose baton nobody takes up. Undefined while one does. */
 export function unattendedSince(object: Reconciled, now: Instant): Instant | undefined {
@@ -13,7 +13,7 @@ export function unattendedSince(object: Reconciled, now: Instant): Instant | und
   const { baton, lastObservedAt = object.metadata.creationTimestamp } = object.status;
   // A sweep that sends the baton again puts its due time off, though no hop has run.
   const due = baton.resent ? instant(lastObservedAt) : Math.max(instant(baton.dueAt), instant(baton.watch?.until));
-  return now - due > GRACE ? instant(lastObservedAt) : undefined;
+  return now - due > ENGINE_GRACE ? instant(lastObservedAt) : undefined;
 }
 
 export const START_AN_ENGINE = "Start one with: baton serve. If one should be running, see why not with: baton doctor";
