@@ -4,6 +4,9 @@ import type { Paint, Style } from "./terminal.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
 
+/** A Job passes or fails with no value. */
+const WITHOUT_VALUE: Partial<Record<Measurement["result"], string>> = { pass: "✔", fail: "✖", error: "!" };
+
 const RESULT_STYLES: Readonly<Record<Measurement["result"], Style>> = {
   pass: "green",
   fail: "red",
@@ -26,7 +29,7 @@ export function sparkline({ measurements, min, max }: MetricRecord, paint: Paint
   const { low, span } = rangeOf([limit, ...measurements.map(({ value }) => value)]);
   const bar = (value: number): string => BARS.charAt(Math.round(((value - low) / span) * (BARS.length - 1)));
   const bars = measurements.map(({ value, result }) =>
-    paint(value === undefined ? (result === "error" ? "!" : "·") : bar(value), RESULT_STYLES[result]),
+    paint(value === undefined ? (WITHOUT_VALUE[result] ?? "·") : bar(value), RESULT_STYLES[result]),
   );
   return bars.join("") + (limit === undefined ? "" : paint(`│${bar(limit)}`, "dim"));
 }
@@ -40,4 +43,10 @@ export function metricLine(metric: MetricRecord, paint: Paint): string {
       : `${stable === undefined ? figure(value, min, max) : figurePair(value, stable).join(" against ")}, `;
   const state = paint(dryRun ? `${verdict} (dry run)` : verdict, VERDICT_STYLES[verdict]);
   return `${paint(name)}  ${sparkline(metric, paint)}  ${paint(`${latest}${limit}`)}  ${state}`;
+}
+
+/** The last lines of the latest Job that failed. */
+export function outputLines({ measurements }: MetricRecord, paint: Paint): string[] {
+  const output = measurements.findLast((each) => each.output)?.output;
+  return (output?.trimEnd().split("\n") ?? []).map((line) => paint(`  │ ${line}`, "dim"));
 }

@@ -6,7 +6,7 @@ import { describeTarget, isFinal, type Release, stepCount } from "../../shared/c
 import { noEngineWarning } from "../../shared/core/release/status/liveness.ts";
 import type { Resource } from "../resource.ts";
 import { concernsOf, paintConcerns } from "./concerns.ts";
-import { metricLine } from "./metrics.ts";
+import { metricLine, outputLines } from "./metrics.ts";
 import { type StepProgress, stepProgress } from "./steps.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
@@ -77,7 +77,9 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
   const canary = pods && !isFinal(release) ? `, canary ${pods.canary.ready}/${pods.canary.desired} ready` : "";
   const { name, phase } = headingOf(release, now, paint);
   const metricLines = (step: number | undefined, indent: string): string[] =>
-    metricsOf(release, step).map((metric) => indent + metricLine(metric, paint));
+    metricsOf(release, step)
+      .flatMap((metric) => [metricLine(metric, paint), ...outputLines(metric, paint)])
+      .map((line) => indent + line);
   const facts = [
     ["Release", name],
     ["Target", paint(describeTarget(release))],

@@ -131,7 +131,7 @@ describe.skipIf(!chromium)("the dashboard", () => {
     expect(await background()).toBe("rgb(21, 24, 29)");
   });
 
-  it("sets a value that only just fails apart from its limit", async () => {
+  it("sets a value that only just fails apart from its limit, and shows a failed Job's output as text", async () => {
     const metrics = [{ name: "success", provider: "numbers", query: "0.99997,0.99995,0.99996,0.99989", min: 0.9999 }];
     await stage.start(queueUrl, "login", [{ setWeight: 20 }, { analysis: { interval: 1, count: 9, metrics } }]);
     await stage.reaches("login-v2", "Aborted");
@@ -148,6 +148,21 @@ describe.skipIf(!chromium)("the dashboard", () => {
     await page.setViewportSize(PHONE);
     await chart.scrollIntoViewIfNeeded();
     await picture(page, "phone-metric");
+
+    const ended = stage.release("login-v2");
+    const measurements = [{ at: ended.status.stageSince, result: "fail", output: "GET /\n<b>404</b>" }];
+    const job = { name: "smoke", verdict: "failed", limit: "the Job succeeds", measurements };
+    const history = ended.status.history.map((each) => (each.type === "analysis" ? { ...each, metrics: [job] } : each));
+    await new KubeClient(stage.clusters.prod.model.transport).patch(
+      ended,
+      "merge",
+      { status: { history } },
+      { subresource: "status" },
+    );
+    await shows(
+      (await open((await stage.dashboard()).link(inProd("login-v2")))).locator("figure pre"),
+      "GET /\n<b>404</b>",
+    );
   });
 
   it("shows a Campaign's grid, approves a wave and leads to its Releases", async () => {

@@ -58,3 +58,19 @@ test("a failed metric, a crash loop and an abort are warnings on the target", as
     "Warning MetricFailed Release v2: Metric restarts failed: 0 is below min 1",
   ]);
 });
+
+test("a namespace that is being deleted takes no Events, and that is no cause for a warning", async ({
+  shop,
+  expect,
+}) => {
+  await shop.deploy();
+  await shop.start("v2", canary(holdAt(20)));
+  await shop.paused("v2");
+  await shop.close();
+  await eventually(
+    () => shop.get("Release", "v2"),
+    (release) => !release,
+  );
+  const warnings = shop.engine.logs.filter(({ message }) => /Kubernetes Events/.test(message));
+  expect(warnings).toEqual([]);
+});

@@ -30,7 +30,8 @@ export function Charts({ metrics }: { metrics: readonly MetricRecord[] }) {
 function Chart({ metric }: { metric: MetricRecord }) {
   const { name, verdict, limit, dryRun, detail, measurements } = metric;
   const latest = measurements.at(-1);
-  const failed = measurements.findLast(({ result }) => result === "fail");
+  const failed = measurements.findLast(({ result, value }) => result === "fail" && value !== undefined);
+  const output = measurements.findLast((each) => each.output)?.output;
   return (
     <figure aria-label={name} class={verdict}>
       <figcaption>
@@ -47,8 +48,9 @@ function Chart({ metric }: { metric: MetricRecord }) {
           </small>
         )}
       </figcaption>
-      {latest && <Plot metric={metric} />}
+      {measurements.some(({ value }) => value !== undefined) && <Plot metric={metric} />}
       {detail && verdict !== "passed" && <small class="dim">{capital(detail)}</small>}
+      {output && <pre>{output}</pre>}
     </figure>
   );
 }

@@ -1,5 +1,5 @@
 import { orAfter } from "../../adapters/clusters/or-after.ts";
-import { ifStatus } from "../../adapters/kube/errors.ts";
+import { hasStatus } from "../../adapters/kube/errors.ts";
 import { MINUTE } from "../../contract/duration.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Reconciled } from "../../core/model/release.ts";
@@ -47,7 +47,12 @@ async function write(
 ): Promise<void> {
   const writes = kubeEventsOf(before, after, now()).map((event) => {
     const message = clusters.names.length > 1 ? inCluster(event.message, name) : event.message;
-    return kube.create({ ...event, message }).catch(ifStatus(409, undefined));
+    return kube.create({ ...event, message }).catch((error) => (isNeedless(error) ? undefined : Promise.reject(error)));
   });
   await Promise.all(writes);
+}
+
+/** The Event exists already, or its namespace is on its way out or has gone. */
+function isNeedless(error: unknown): boolean {
+  return hasStatus(error, 404, 409) || (hasStatus(error, 403) && error.message.includes("is being terminated"));
 }

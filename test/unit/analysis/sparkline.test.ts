@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { metricLine, sparkline } from "../../../cli/output/metrics.ts";
+import { metricLine, outputLines, sparkline } from "../../../cli/output/metrics.ts";
+import { printable } from "../../../cli/output/terminal.ts";
 
 const plain = (text: string): string => text;
 
@@ -42,4 +43,11 @@ test("a comparison is drawn against stable, and a failure in red", () => {
 test("a value that only just fails looks and reads unlike its limit", () => {
   const close = metric([0.99995, 0.99989], { min: 0.9999, limit: "min 0.9999", verdict: "failed" });
   expect(metricLine(close, plain)).toBe("errors  █▁│▂  0.99989, min 0.9999  failed");
+});
+
+test("a Job is drawn by its results, and its output line by line as text", () => {
+  const measurements = [{ result: "pass" }, { result: "fail", output: "GET /\n\u001b[2J404\n" }];
+  const job = metric([], { measurements });
+  expect(sparkline(job, plain)).toBe("✔✖");
+  expect(outputLines(job, printable)).toEqual(["  │ GET /", "  │ \ufffd[2J404"]);
 });
