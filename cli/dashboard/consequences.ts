@@ -96,7 +96,10 @@ function releasePromotion(release: Release): Consequence {
 export function campaignConsequence(button: Button, campaign: Campaign): Consequence {
   const { clusters, step = 0 } = campaign.status;
   const rows = clusters.length > 0 ? clusters : layOut(campaign);
-  const named = (label: string, some: typeof rows): Fact => ({ label, values: some.map(({ cluster }) => cluster) });
+  const named = (label: string, some: typeof rows): Fact => ({
+    label,
+    values: [...new Set(some.map(({ cluster }) => cluster))],
+  });
   const having = (label: string, states: readonly CellState[]): Fact =>
     named(
       label,
