@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { InvalidArgumentError, Option } from "commander";
 import { badField } from "../../shared/contract/problems.ts";
 import { suggest } from "../../shared/contract/suggest.ts";
@@ -48,6 +49,8 @@ async function serve(session: Session, { allContexts, ...options }: Options): Pr
     const cluster = clusters.get();
     await everywhere(cluster, (namespace) => cluster.kube.list(KINDS.Release, { namespace, most: 1 }));
   }
+  // V8 sizes its heap by the machine. On a large one, it would keep over 100 MiB for garbage alone.
+  for (const flag of ["--semi-space-growth-factor=1", "--heap-growing-percent=50"]) setFlagsFromString(flag);
   const log = jsonLog((line) => stderr.write(line), env.BATON_LOG_LEVEL);
   const { startServing } = await import("../../shared/hosts/serve/serve.ts");
   const serving = await startServing({ ...session.ports, clusters, log }, { ...options, env });

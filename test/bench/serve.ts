@@ -43,7 +43,10 @@ export const serve: Benchmark = async ({ quick }) => {
   const exited = once(child, "exit");
   try {
     const [app, spare] = await deployApps(sandbox, { prefix: "probe", size: 2, replicas: 4, routed: true });
-    await sender.hold(await deployApps(sandbox, { prefix: "held", size, perNamespace: 10, replicas: 1 }));
+    // Paused before their first weight, which halves the pods that the control plane has to start.
+    await sender.hold(await deployApps(sandbox, { prefix: "held", size, perNamespace: 10, replicas: 1 }), [
+      { pause: {} },
+    ]);
     await sleep(settling);
     const [made, began] = [sandbox.meterCalls(), performance.now()];
     const [aborts, floors]: number[][] = [[], []];

@@ -1,6 +1,15 @@
 // Works on a copy of the checkout, whose own dist and node_modules stay as they are.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { isBuiltin } from "node:module";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -51,6 +60,13 @@ async function expectRelease(baton: string): Promise<void> {
   const args = ["run", "-n", shop.namespace, "-f", shop.releaseFile("v2", canary([{ setWeight: 50 }]))];
   expect(await run(folder.path, baton, args, shop.env())).toMatch(/^v2 Succeeded/);
   expect(await shop.image()).toBe("web:2");
+  const shipped = [
+    "dist/functions/intake.zip",
+    "serverless.yml",
+    "infra/aws/templates",
+    "charts/baton/templates/_helpers.tpl",
+  ];
+  expect(shipped.filter((path) => !existsSync(join(realpathSync(baton), "../..", path)))).toEqual([]);
 }
 
 function newProject(name: string): string {

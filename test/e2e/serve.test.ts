@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { expect } from "vitest";
 import { type Running, runBaton, scratchFile, spawnBaton } from "../fixtures/cli.ts";
 import { canary, deployment, holdAt } from "../fixtures/workloads.ts";
-import { bodyOf, writeKubeconfig } from "../sandbox/connect.ts";
+import { bodyOf, transportFor, writeKubeconfig } from "../sandbox/connect.ts";
 import { programOrSkip } from "../sandbox/program-or-skip.ts";
 import { eventually } from "./harness/eventually.ts";
 import { atRest, nthRelease, policy } from "./harness/policies.ts";
@@ -57,7 +57,9 @@ test("with the chart's rights, the second replica finishes a triggered release o
       metadata: { labels },
     });
   await restrict(labels);
-  await helm("install", "baton", CHART, "--set", `image.repository=baton,namespaces={${namespace}}`);
+  const config = { providers: { prom: { prometheus: { service: { namespace, name: "prometheus", port: 9090 } } } } };
+  const values = scratchFile("values.yaml", { image: { repository: "baton" }, namespaces: [namespace], config });
+  await helm("install", "baton", CHART, "--values", values);
   const replicas: Running[] = [];
   try {
     await eventually(
@@ -66,6 +68,12 @@ test("with the chart's rights, the second replica finishes a triggered release o
     );
     await restrict({ "pod-security.kubernetes.io/enforce": null });
     const KUBECONFIG = await kubeconfigOf(shop, "baton");
+    const proxied = async (port: number) => {
+      const path = `/api/v1/namespaces/${namespace}/services/prometheus:${port}/proxy/`;
+      return (await transportFor(KUBECONFIG)({ method: "GET", path })).status;
+    };
+    // There is no such Service, which only a caller with the right gets to hear.
+    expect([await proxied(9090), await proxied(9091)]).toEqual([404, 403]);
     // No pod runs here, so the chart's config is given a context in place of the pod's own credentials.
     const { data } = bodyOf(
       await shop.transport({

@@ -45,6 +45,7 @@ export async function follow<T extends KubeObject>(kube: KubeClient, following: 
     onListed?.([...gone]);
     return version;
   };
+  let wait = SECOND;
   for (let type: "listed" | "changed" = "listed"; !signal.aborted; type = "changed") {
     try {
       let after = await list(type);
@@ -58,11 +59,14 @@ export async function follow<T extends KubeObject>(kube: KubeClient, following: 
           if (event.type !== "DELETED") see(object, "changed");
           else if (known.delete(nameOf(object))) onChange(object, "deleted");
         }
+        wait = SECOND;
       }
     } catch (error) {
       if (signal.aborted) return;
       if (!hasStatus(error, 410)) onError(error);
-      await sleep(hasStatus(error, 403, 404) ? MINUTE : SECOND, undefined, { signal }).catch(() => {});
+      await sleep(hasStatus(error, 404) ? MINUTE : wait, undefined, { signal }).catch(() => {});
+      // An API server that is restarting answers 403 for a moment, so that too is soon tried again at first.
+      wait = Math.min(2 * wait, hasStatus(error, 403) ? MINUTE : 4 * SECOND);
     }
   }
 }

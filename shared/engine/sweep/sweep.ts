@@ -41,8 +41,8 @@ const CONCURRENCY = 8;
 const MAX_ARCHIVED = 200;
 const MAX_PASSES = 6;
 
-export function sweepAll(ports: Ports): Promise<SweepReport[]> {
-  return Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name))));
+export function sweepAll(ports: Ports, surveyor?: Surveyor): Promise<SweepReport[]> {
+  return Promise.all(ports.clusters.names.map((name) => sweep(ports, ports.clusters.get(name), surveyor)));
 }
 
 /** What a sweep needs to know of a cluster. */
@@ -61,7 +61,7 @@ export interface Survey {
 export type Surveyor = (cluster: Cluster, failed: (error: unknown) => undefined) => Promise<Survey | undefined>;
 
 /** Never rejects, so that one cluster's trouble is not another's. */
-export async function sweep(ports: Ports, cluster: Cluster, surveyor: Surveyor = listAll): Promise<SweepReport> {
+export async function sweep(ports: Ports, cluster: Cluster, surveyor: Surveyor = surveyByLists): Promise<SweepReport> {
   let failures = 0;
   const failed = (error: unknown): undefined => {
     failures++;
@@ -84,7 +84,7 @@ export async function sweep(ports: Ports, cluster: Cluster, surveyor: Surveyor =
   return { cluster: cluster.name, reachable: true, active, stalled, failures, triggered: policies?.triggered };
 }
 
-const listAll: Surveyor = async (cluster, failed) => {
+export const surveyByLists: Surveyor = async (cluster, failed) => {
   // Releases come from the cache, so that history costs little. One that is out of date can only repeat an event.
   const [marked, stored] = await Promise.all([
     listMarked(cluster, HOLD_LABEL).catch(failed),

@@ -3,7 +3,7 @@ export interface Ticket {
   readonly flow: string;
   /** A flow whose tickets cost twice as much gets half as many turns. */
   readonly cost: number;
-  /** Goes before every ticket that is not, and may use the reserve. */
+  /** Waits for no ticket that is not: it takes a place of the reserve. */
   readonly urgent?: boolean;
   /** After so many milliseconds the work goes on, but its slot is given to the next. */
   readonly lapse?: number;
@@ -47,15 +47,16 @@ class Line {
   }
 }
 
-/** Lets a limited number in at a time, and the rest in fair order. */
+/** Lets `limit` ordinary tickets and `reserve` urgent ones in at a time, and the rest in fair order. */
 export class FairGate {
   readonly #limit: number;
   readonly #reserve: number;
   readonly #urgent = new Line();
   readonly #ordinary = new Line();
   #inside = 0;
+  #urgentInside = 0;
 
-  constructor(limit: number, reserve = 0) {
+  constructor(limit: number, reserve: number) {
     this.#limit = limit;
     this.#reserve = reserve;
   }
@@ -80,21 +81,25 @@ export class FairGate {
   }
 
   #takeNext(): Waiter | undefined {
-    if (this.#urgent.length > 0) return this.#inside < this.#limit + this.#reserve ? this.#urgent.take() : undefined;
-    return this.#inside < this.#limit ? this.#ordinary.take() : undefined;
+    if (this.#urgent.length > 0 && this.#urgentInside < this.#reserve) return this.#urgent.take();
+    // Urgent work is quicker with less beside it. But a flood of it must not stop the rest.
+    const limit = this.#urgentInside > 0 ? Math.floor(this.#limit / 2) : this.#limit;
+    return this.#inside - this.#urgentInside < limit ? this.#ordinary.take() : undefined;
   }
 
-  #occupy({ lapse }: Ticket): Leave {
+  #occupy({ lapse, urgent }: Ticket): Leave {
     let left = false;
     const leave = (): void => {
       if (left) return;
       left = true;
       clearTimeout(timer);
       this.#inside--;
+      if (urgent) this.#urgentInside--;
       this.#fill();
     };
     const timer = lapse === undefined ? undefined : setTimeout(leave, lapse);
     this.#inside++;
+    if (urgent) this.#urgentInside++;
     return leave;
   }
 }
@@ -104,7 +109,7 @@ export class FairGates {
   readonly #gates = new Map<string, FairGate>();
   readonly #create: () => FairGate;
 
-  constructor(limit: number, reserve = 0) {
+  constructor(limit: number, reserve: number) {
     this.#create = () => new FairGate(limit, reserve);
   }
 

@@ -2,12 +2,16 @@ import { sqsQueues } from "../../adapters/queue/sqs.ts";
 import { sqsClientFor } from "../../adapters/queue/sqs-client.ts";
 import { QUEUES } from "../../contract/functions.ts";
 import { messageOf } from "../../contract/problems.ts";
+import { isDeleting } from "../../core/kubernetes/objects.ts";
+import type { Reconciled } from "../../core/model/release.ts";
+import { stepMessage } from "../../engine/hop/batons.ts";
 import type { Ports, QueuedPorts } from "../../engine/ports.ts";
-import { sweepAll } from "../../engine/sweep/sweep.ts";
+import { type Surveyor, surveyByLists, sweepAll } from "../../engine/sweep/sweep.ts";
 import { watchTriggers } from "../../engine/sweep/watch-triggers.ts";
 import { startEmbeddedSqs } from "./embedded-sqs.ts";
 import { isHolder, startEngine } from "./engine.ts";
 import { writeHeartbeat } from "./heartbeat.ts";
+import type { LocalBatons } from "./local-batons.ts";
 import { createQueues } from "./queues.ts";
 import { repeat } from "./repeat.ts";
 
@@ -40,7 +44,7 @@ export async function startWorker(base: Ports, options: WorkerOptions): Promise<
   for (const queue of QUEUES) engine.consume(client, prefix + queue, queue);
   if (sweep !== undefined) {
     const sweepOnce = async (): Promise<void> => {
-      await sweepAll(ports);
+      await sweepAll(ports, withoutHeld(engine.batons));
       await writeHeartbeat(client, `${prefix}requests`, { at: ports.now(), interval: sweep }).catch((error) =>
         ports.log("warn", "The sweep's heartbeat was not written", { reason: messageOf(error) }),
       );
@@ -57,5 +61,18 @@ export async function startWorker(base: Ports, options: WorkerOptions): Promise<
       client.destroy();
       await embedded?.stop();
     },
+  };
+}
+
+/** A baton that waits for its turn here is late, but not lost. */
+function withoutHeld(batons: LocalBatons): Surveyor {
+  return async (cluster, failed) => {
+    const survey = await surveyByLists(cluster, failed);
+    const needsSweep = (object: Reconciled): boolean =>
+      isDeleting(object) ||
+      object.status.baton.unsent ||
+      !object.status.baton.holder ||
+      !batons.holds(stepMessage(cluster, object));
+    return survey && { ...survey, unattended: survey.unattended.filter(needsSweep) };
   };
 }

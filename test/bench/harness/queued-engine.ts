@@ -33,9 +33,9 @@ export function senderTo(cluster: Cluster, QueueUrl: string) {
     queueUrl: QueueUrl,
     send,
     /** Takes a Release of each app to an endless pause. */
-    hold: (apps: readonly App[]) =>
+    hold: (apps: readonly App[], steps = holdAt(25)) =>
       inParallel(apps, async (app) => {
-        const start = startOf(app, holdAt(25));
+        const start = startOf(app, steps);
         await send(start);
         await reaches(cluster, start, isPausing);
       }),

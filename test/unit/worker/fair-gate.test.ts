@@ -7,7 +7,7 @@ const tickets = (count: number, flow: string, more: Partial<Ticket> = {}): Ticke
 
 /** The flows in the order in which a gate for one lets them in, all having come while it was full. */
 async function orderOf(all: Ticket[]): Promise<string> {
-  const gate = new FairGate(1);
+  const gate = new FairGate(1, 1);
   const leave = await gate.enter({ flow: "first", cost: 1 });
   let order = "";
   const passing = all.map(async (ticket) => {
@@ -31,7 +31,7 @@ test("a costly flow gets fewer turns, and is not starved", async () => {
 
 test("urgent tickets go first, and take turns among themselves", async () => {
   const urgent = { urgent: true };
-  expect(await orderOf([...tickets(2, "a"), ...tickets(3, "X", urgent), ...tickets(1, "Y", urgent)])).toBe("XYXXaa");
+  expect(await orderOf([...tickets(2, "a"), ...tickets(3, "X", urgent), ...tickets(1, "Y", urgent)])).toBe("XXYXaa");
 });
 
 test("only an urgent ticket uses the reserve, and a slot that has lapsed is given back once", async () => {
@@ -46,4 +46,10 @@ test("only an urgent ticket uses the reserve, and a slot that has lapsed is give
   leaveSlow();
   await settled();
   expect(gate.waiting).toBe(1);
+});
+
+test("a flood of urgent tickets leaves the others half of their places", () => {
+  const gate = new FairGate(8, 8);
+  for (const ticket of [...tickets(100, "X", { urgent: true }), ...tickets(10, "a")]) gate.enter(ticket);
+  expect(gate.waiting).toBe(110 - 8 - 4);
 });

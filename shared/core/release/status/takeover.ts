@@ -3,7 +3,7 @@
 import { SECOND } from "../../../contract/duration.ts";
 import { isDeleting } from "../../kubernetes/objects.ts";
 import { type Instant, instant } from "../../kubernetes/time.ts";
-import { isAborting, type Reconciled } from "../../model/release.ts";
+import type { Reconciled } from "../../model/release.ts";
 
 /** Time for whoever created an object to take its first hop, and for the rest of one `kubectl apply` to arrive. */
 const NEW = SECOND;
@@ -24,12 +24,12 @@ export function takeoverOf(
   object: Reconciled & { readonly status: { readonly observedGeneration?: number } },
   now: Instant,
 ): Takeover | undefined {
-  const { baton, observedGeneration } = object.status;
+  const { baton, ending, observedGeneration } = object.status;
   if (!baton.holder) return undefined;
   if (baton.seq === 0) return { at: now + NEW, news: false };
   if (baton.unsent) return { at: now, news: true };
   const edited = (object.metadata.generation ?? 0) > (observedGeneration ?? Number.POSITIVE_INFINITY);
-  if (edited || (isDeleting(object) && !isAborting(object))) return { at: now + EDITED, news: true };
+  if (edited || (isDeleting(object) && !ending)) return { at: now + EDITED, news: true };
   const late = baton.holder === "run-analysis" || baton.holder === "advance-campaign" ? LATE_AFTER_CALLS : LATE;
   return { at: Math.max(instant(baton.dueAt), instant(baton.watch?.until)) + late, news: false };
 }
