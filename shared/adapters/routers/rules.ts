@@ -211,7 +211,9 @@ function addedRules<R, M, B extends Weighted>(source: R, key: string, list: Rule
     const matches = headerTests(wanted).flatMap((test) =>
       list.matchesOf(source).flatMap((match) => (clashes(match, test, list) ? [] : [list.narrowed(match, test)])),
     );
-    return to.length === 0 || matches.length === 0 ? [] : list.copiesOf(list.withBackends(rule, to), named, matches);
+    // Traefik keeps one set of filters for each Service, so these must set the cookie as the weighted rule does.
+    const sides = to.map((backend) => withSideCookie(backend, list, split.sticky));
+    return to.length === 0 || matches.length === 0 ? [] : list.copiesOf(list.withBackends(rule, sides), named, matches);
   };
   // On a shared rule a mirror may be another Release's, which would keep taking it off the copy.
   const plain = isShared(backends, list) ? list.withoutAnyMirror(source) : list.withMirror(source, undefined);

@@ -16,6 +16,10 @@ import { type Entrance, request } from "./request.ts";
 import type { Settings } from "./settings.ts";
 import { Traffic } from "./traffic.ts";
 
+export async function connect({ kubeconfig }: Settings): Promise<KubeClient> {
+  return new KubeClient(kubeconfigTransport(await loadKubeconfig(kubeconfig, {})));
+}
+
 /** The app in a namespace of its own, and the user who releases it from the command line. */
 export class App {
   readonly namespace = `baton-traffic-${randomUUID().slice(0, 8)}`;
@@ -30,7 +34,7 @@ export class App {
   ) {}
 
   static async open(settings: Settings, engine: EngineProcess): Promise<App> {
-    const kube = new KubeClient(kubeconfigTransport(await loadKubeconfig(settings.kubeconfig, {})));
+    const kube = await connect(settings);
     const app = new App(settings, kube, engine);
     await kube.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: app.namespace } });
     return app;

@@ -7,12 +7,16 @@ export const GRACE_SECONDS = 5;
 
 const SERVE = `
 echo ok > /site/healthz
-case $VERSION in faulty*) ;; *) echo "version $VERSION" > /site/index.html ;; esac
+case $VERSION in
+  faulty*) ;;
+  failing*) mkdir /site/cgi-bin; printf '#!/bin/sh\\necho "Status: 500 Failing"; echo' > /site/cgi-bin/index.cgi; chmod +x /site/cgi-bin/* ;;
+  *) echo "version $VERSION" > /site/index.html ;;
+esac
 exec httpd -f -p 8080 -h /site`;
 
 export interface Workload {
   readonly name?: string;
-  /** One that starts with `faulty` becomes ready, and answers 404. */
+  /** One that starts with `faulty` becomes ready, and answers 404. With `failing` it answers 500. */
   readonly version?: string;
   readonly replicas?: number;
   /** More fields for the Deployment's spec. */
@@ -61,4 +65,37 @@ export const ROUTED = { router: { httpRoute: { name: "web" } } };
 export function releaseOf(version: string, steps: object[], more: object = {}) {
   const patch = { spec: { containers: [{ name: "app", env: [{ name: "VERSION", value: version }] }] } };
   return canary(steps, { change: { patch }, drain: GRACE_SECONDS, ...more });
+}
+
+/** A Prometheus pod and its Service. It runs this machine's `program`, so the cluster's node must be this machine. */
+export function prometheus({ image, pullPolicy, gatewayMetrics }: Settings, program: string, port: number) {
+  const config = {
+    scrape_configs: [{ job_name: "gateway", scrape_interval: "1s", static_configs: [{ targets: [gatewayMetrics] }] }],
+  };
+  const container = {
+    name: "prometheus",
+    image,
+    imagePullPolicy: pullPolicy,
+    command: ["sh", "-c", `cd /data; echo "$CONFIG" > prometheus.yml; exec /prometheus --web.listen-address=:${port}`],
+    env: [{ name: "CONFIG", value: JSON.stringify(config) }],
+    volumeMounts: [
+      { name: "program", mountPath: "/prometheus" },
+      { name: "data", mountPath: "/data" },
+    ],
+    readinessProbe: { httpGet: { path: "/-/ready", port }, periodSeconds: 1, timeoutSeconds: 5 },
+  };
+  const volumes = [
+    { name: "program", hostPath: { path: program } },
+    { name: "data", emptyDir: {} },
+  ];
+  const metadata = { name: "prometheus", labels: { app: "prometheus" } };
+  return [
+    { apiVersion: "v1", kind: "Pod", metadata, spec: { hostNetwork: true, containers: [container], volumes } },
+    {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata,
+      spec: { selector: metadata.labels, ports: [{ port: 9090, targetPort: port }] },
+    },
+  ];
 }
