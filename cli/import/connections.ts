@@ -1,5 +1,5 @@
 import type { HookConfig } from "../../shared/contract/config/hooks.ts";
-import type { ProviderConfig } from "../../shared/contract/config/providers.ts";
+import type { ProviderConfig, ServiceAddress } from "../../shared/contract/config/providers.ts";
 import type { SecretRef } from "../../shared/contract/config/secret.ts";
 import type { Config } from "../../shared/contract/config.ts";
 import { isHttpUrl } from "../../shared/contract/http-url.ts";
@@ -9,6 +9,11 @@ type Secret = (purpose: string) => SecretRef;
 
 /** Header names and their values. A value only tells two servers apart, and is never written out. */
 export type Headers = Readonly<Record<string, string>>;
+
+export interface SecretKey {
+  readonly name: string;
+  readonly key: string;
+}
 
 /** Stands for a server that the other tool's controller knows, and the manifests do not name. */
 const UNKNOWN_PROMETHEUS = "https://prometheus.invalid";
@@ -43,10 +48,27 @@ export class Connections {
     const all = username || password ? { ...given, Authorization: `${username}:${password}` } : given;
     const names = Object.keys(all);
     if (names.length > 0) field.note("headers and logins are not copied; set the variables that the config names");
+    const service = names.length === 0 ? serviceAt(new URL(url)) : undefined;
+    if (service) field.note("is reached through the API server; run baton install with the config, for the right to");
+    else if (/^[^.]+$|\.svc(\.|$)/.test(new URL(url).hostname))
+      field.note("only a pod can reach this address; outside the cluster, give the config another");
     return register(this.#providers, type, [url, all], (secret) => {
       const headers = Object.fromEntries(names.map((name) => [name, secret(name)]));
-      return { [type]: { url, ...(names.length > 0 && { headers }) } };
+      return { [type]: { ...(service ? { service } : { url }), ...(names.length > 0 && { headers }) } };
     });
+  }
+
+  /** A server whose address is in a Secret, which the config's owner has to copy. */
+  undisclosed(
+    type: "prometheus" | "web",
+    field: Field,
+    { name, key }: SecretKey,
+    headers: Headers,
+  ): string | undefined {
+    const standIn = `https://${`${key}.${name}`.toLowerCase().replace(/[^a-z0-9.]+/g, "-")}.invalid`;
+    field.take();
+    field.note(`is the key ${key} of Secret ${name}; put its URL in place of ${standIn} in the config`);
+    return this.server(type, field, standIn, headers);
   }
 
   datadog(field: Field, address: string, account: string): string | undefined {
@@ -68,15 +90,26 @@ export class Connections {
 }
 
 function baseUrl(field: Field, address: string): string | undefined {
-  const { origin, pathname, search, hostname } = URL.canParse(address) ? new URL(address) : new URL("about:blank");
+  const { origin, pathname, search } = URL.canParse(address) ? new URL(address) : new URL("about:blank");
   if (!isHttpUrl(origin) || address.includes("{{")) return field.refuse("is not a fixed http:// or https:// URL");
   if (search || mayHoldCredential(pathname)) {
     return field.refuse("has a query or what may be a credential; give the bare URL, and credentials in the config");
   }
-  if (/^[^.]+(\.[^.]+)?$|\.svc(\.|$)/.test(hostname)) {
-    field.note("Baton calls from outside the cluster; make sure that the config has an address that it can reach");
-  }
   return origin + pathname.replace(/\/$/, "");
+}
+
+/** With no `.svc`, only a port tells `name.namespace` from a domain. */
+function serviceAt({ hostname, port, protocol, pathname }: URL): ServiceAddress | undefined {
+  const [, name, namespace, suffix] = /^([^.]+)\.([^.]+)(\.svc(?:\.cluster\.local)?)?$/.exec(hostname) ?? [];
+  const secure = protocol === "https:";
+  if (!name || !namespace || (!suffix && (secure || !port))) return undefined;
+  return {
+    namespace,
+    name,
+    port: Number(port) || (secure ? 443 : 80),
+    ...(secure && { scheme: "https" }),
+    ...(pathname !== "/" && { path: pathname }),
+  };
 }
 
 function register<Entry>(

@@ -1,7 +1,9 @@
 import type { PolicySpec } from "../../shared/contract/policy.ts";
+import type { AnalysisTemplate } from "../../shared/core/analysis/templates.ts";
 import type { Connections } from "./connections.ts";
 import { Field, type Findings } from "./field.ts";
 import { findManifest, type Manifest } from "./manifests.ts";
+import type { Templates } from "./templates.ts";
 
 export interface CutOverStep {
   readonly action: string;
@@ -12,6 +14,7 @@ export interface CutOverStep {
 export interface Draft {
   readonly spec: PolicySpec;
   readonly deployment?: object;
+  readonly templates?: readonly AnalysisTemplate[];
   readonly cutOver: readonly CutOverStep[];
 }
 
@@ -33,7 +36,12 @@ const HARMLESS = [
 ];
 
 /** Annotations that are settings of the other tools. Any other is the user's own. */
-const SETTING = /^(notifications\.argoproj\.io|rollouts\.kruise\.io|([\w.-]+\.)?flagger\.app)\//;
+const SETTING = /^(rollouts\.kruise\.io|([\w.-]+\.)?flagger\.app)\//;
+
+export const EVENTS_IN_CONFIG = "Baton's events go where the config says; add a sink under events there";
+
+/** What all conversions of one import add to. */
+type Shared = Pick<Conversion, "connections" | "templates">;
 
 /** One Rollout or Canary on its way to a policy, with the templates that it refers to. */
 export class Conversion {
@@ -42,13 +50,15 @@ export class Conversion {
   readonly manifest: Manifest;
   readonly namespace: string | undefined;
   readonly connections: Connections;
+  readonly templates: Templates;
   readonly root: Field;
   readonly #file: readonly Manifest[];
 
-  constructor(manifest: Manifest, file: readonly Manifest[], connections: Connections, namespace?: string) {
+  constructor(manifest: Manifest, file: readonly Manifest[], { connections, templates }: Shared, namespace?: string) {
     this.manifest = manifest;
     this.namespace = manifest.namespace ?? namespace;
     this.connections = connections;
+    this.templates = templates;
     this.#file = file;
     this.root = this.open(manifest);
   }
@@ -62,13 +72,19 @@ export class Conversion {
     return findManifest(this.#file, { kind, name, namespace });
   }
 
+  /** The file's objects of this kind that may be in the same namespace. */
+  neighbours(kind: string): Manifest[] {
+    return this.#file.filter((each) => each.kind === kind && (each.namespace ?? this.namespace) === this.namespace);
+  }
+
   /** From now on, each field of the manifest must be accounted for. */
   open(manifest: Manifest): Field {
     const root = this.opened.get(manifest) ?? Field.root(manifest, this.findings);
     this.opened.set(manifest, root);
     for (const path of HARMLESS) root.at(...path).take();
     for (const annotation of root.at("metadata", "annotations").entries()) {
-      if (!SETTING.test(annotation.key)) annotation.take();
+      if (annotation.key.startsWith("notifications.argoproj.io/")) annotation.waive(EVENTS_IN_CONFIG);
+      else if (!SETTING.test(annotation.key)) annotation.take();
     }
     return root;
   }

@@ -4,16 +4,20 @@ import { dnsLabel, objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { type PolicySpec, policySpec } from "../../shared/contract/policy.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
+import { type AnalysisTemplate, resolveStrategy } from "../../shared/core/analysis/templates.ts";
 import { targetKind } from "../../shared/core/model/release.ts";
+import { checkJobs } from "../../shared/core/release/jobs/checks.ts";
 import { checkSpec } from "../../shared/core/release/preflight/rules.ts";
 import { checkQueries } from "../../shared/core/release/variables.ts";
 import { driverOf } from "../../shared/core/targets/index.ts";
+import { catalogFor } from "../../shared/engine/observe/providers.ts";
 import { convertArgo } from "./argo/rollout.ts";
 import { Connections } from "./connections.ts";
 import { Conversion, type Converter, type CutOverStep, type Draft } from "./conversion.ts";
 import { convertFlagger } from "./flagger/canary.ts";
 import { convertKruise } from "./kruise/rollout.ts";
 import type { Manifest } from "./manifests.ts";
+import { Templates } from "./templates.ts";
 
 export interface Converted {
   readonly title: string;
@@ -41,12 +45,13 @@ const GROUPS = [...CONVERTERS.keys()].map((key) => key.split("/")[0]);
 
 export function convertAll(file: readonly Manifest[], namespace: string | undefined): Imported {
   const connections = new Connections();
+  const templates = new Templates();
   const used = new Set<Manifest>();
   const targets = new Set<string>();
   const converted = file.flatMap((manifest) => {
     const converter = converterFor(manifest);
     if (!converter) return [];
-    const conversion = new Conversion(manifest, file, connections, namespace);
+    const conversion = new Conversion(manifest, file, { connections, templates }, namespace);
     const result = convert(conversion, converter, targets);
     for (const each of conversion.opened.keys()) used.add(each);
     return [result];
@@ -89,14 +94,14 @@ function isFirst({ namespace, root }: Conversion, spec: PolicySpec, targets: Set
   return first;
 }
 
-function objectsOf(conversion: Conversion, { spec: drafted, deployment }: Draft): object[] {
+function objectsOf(conversion: Conversion, { spec: drafted, deployment, templates = [] }: Draft): object[] {
   const { root, namespace, findings } = conversion;
   const { target, ...settings } = findings.gaps.size > 0 ? heldForReview(drafted) : drafted;
   const trigger = driverOf({ spec: { target } }).trigger && "onTemplateChange";
   if (!trigger) root.note("an edit of a Service starts nothing by itself; follow it with baton start");
   const spec: PolicySpec = { target, trigger, ...settings };
   try {
-    check(spec, conversion.connections);
+    check(spec, templates, conversion.connections);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
     root.refuse(`Baton would refuse the policy: ${error.message.replaceAll("\n", "; ")}`);
@@ -108,7 +113,7 @@ function objectsOf(conversion: Conversion, { spec: drafted, deployment }: Draft)
     metadata: { name: target.name, namespace },
     spec,
   };
-  return deployment ? [deployment, policy] : [policy];
+  return [...(deployment ? [deployment] : []), ...templates, policy];
 }
 
 /** A field that was left out may have been a check, so the policy waits for a manual promotion. */
@@ -118,16 +123,11 @@ function heldForReview(spec: PolicySpec): PolicySpec {
   return { ...spec, holdBeforePromotion: true, ...(blueGreen && { strategy: { blueGreen: manual } }) };
 }
 
-function check(drafted: PolicySpec, { config }: Connections): void {
-  const spec = parse(policySpec, drafted, ["spec"]);
-  const { providers = {}, hooks = {} } = parse(configSchema, config);
-  // Traits matter only to comparisons, which no other tool's metric becomes.
-  const traits = Object.keys(providers).map((name) => [name, { lag: 0, windowInQuery: false }]);
+function check(drafted: PolicySpec, templates: readonly AnalysisTemplate[], { config }: Connections): void {
+  const written = parse(policySpec, drafted, ["spec"]);
+  const resolvedStrategy = resolveStrategy(written, templates, driverOf({ spec: written }).pods !== undefined);
+  const spec = { ...written, resolvedStrategy };
   checkSpec(spec);
-  checkQueries(
-    spec,
-    { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
-    spec.service !== undefined,
-    routersOf({ spec }),
-  );
+  checkQueries(spec, catalogFor(parse(configSchema, config)), spec.service !== undefined, routersOf({ spec }));
+  checkJobs({ spec }, { services: [], hasCanaryService: spec.service !== undefined });
 }

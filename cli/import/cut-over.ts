@@ -13,7 +13,7 @@ export const SETTLE: CutOverStep = {
 export function routeToService(spec: PolicySpec, service: string | undefined): CutOverStep[] {
   return routeRefs(spec, "").map(({ router, name }) => {
     const route = `${ROUTERS[router].kind.kind} ${name}`;
-    const action = `Save ${route}, then make Service ${service} its only backend for this workload.`;
+    const action = `Save ${route}, then make ${service ? `Service ${service}` : "the stable subset"} its only backend for this workload.`;
     return { action, undo: `apply the saved ${route}` };
   });
 }

@@ -40,6 +40,10 @@ export class Field {
     return childOf(this.#log.manifest.value, ...this.#path);
   }
 
+  get findings(): Findings {
+    return this.#log.findings;
+  }
+
   get present(): boolean {
     return this.value !== undefined;
   }

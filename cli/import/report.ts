@@ -10,13 +10,13 @@ function section(heading: string, lines: readonly string[]): string[] {
 
 /** What was left out is written into the output too, where a reviewer of the commit will see it. */
 export function manifestText({ converted }: Imported): string {
-  const documents = converted.flatMap(({ objects, gaps }) =>
-    objects.map((object, index) => {
-      const comments = index === objects.length - 1 ? gaps.map((gap) => `# Not imported: ${oneLine(gap)}\n`) : [];
-      return comments.join("") + toYaml(object);
-    }),
-  );
-  return documents.join("---\n");
+  const documents = new Map<object, string>();
+  for (const { objects, gaps } of converted) {
+    const comments = gaps.map((gap) => `# Not imported: ${oneLine(gap)}\n`).join("");
+    // A template that several policies name is printed once.
+    for (const object of objects) documents.set(object, (object === objects.at(-1) ? comments : "") + toYaml(object));
+  }
+  return [...documents.values()].join("---\n");
 }
 
 /** YAML 1.1 also ends a comment at Unicode's line and paragraph separators. */

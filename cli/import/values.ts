@@ -49,4 +49,20 @@ export function headerMatch(name: string, value: Field): RequestMatch {
 }
 
 export const INEXACT_MATCH = "Baton matches one header by its exact value";
-export const NO_ROUTER = "needs a router that Baton has: Gateway API, Istio or an AWS ALB";
+export const NO_ROUTER = "needs a router that Baton has: Gateway API, Istio, ingress-nginx or an AWS ALB";
+
+export type RouterEntry = NonNullable<PolicySpec["router"]>;
+
+export function routerSettings(entries: readonly RouterEntry[]): Pick<PolicySpec, "router" | "routers"> {
+  return entries.length > 1 ? { routers: [...entries] } : { router: entries[0] };
+}
+
+/** Why one of the routers cannot take this step, whatever its route is like. */
+export function stepRefusal(step: string, routers: readonly RouterEntry[]): string | undefined {
+  if (routers.length === 0) return NO_ROUTER;
+  if (step !== "setCanaryScale" && routers.some(({ albIngress }) => albIngress))
+    return "Baton splits an ALB by weight only";
+  return step === "setMirrorRoute" && routers.some(({ nginxIngress }) => nginxIngress)
+    ? "a canary Ingress cannot mirror requests"
+    : undefined;
+}

@@ -41,10 +41,13 @@ test.skipIf(!program)(
       const { target, change, drain } = releaseOf(version, []);
       return { target, change, drain };
     };
-    const measured = ({ background }) =>
-      background?.metrics.find(({ name }) => name === "success")?.measurements?.length;
+    const measured =
+      (metric: string) =>
+      ({ background }) =>
+        background?.metrics.find(({ name }) => name === metric).measurements.length;
 
     await app.start("failing", change("failing"));
+    await app.until("failing", measured("restarts"));
     expect((await app.ends("failing", "Aborted")).message).toMatch(/^Metric success failed: 0 is below min 0.95/);
     const { failures } = traffic.gateway;
     expect(failures.filter((failure) => !failure.includes(": 500"))).toEqual([]);
@@ -52,7 +55,7 @@ test.skipIf(!program)(
     await traffic.expectOnly("v1");
 
     await app.start("good", change("v2"));
-    await app.until("good", measured);
+    for (const metric of ["restarts", "success"]) await app.until("good", measured(metric));
     // The policy's pauses take a quarter of an hour.
     for (const step of [1, 3, 5]) {
       await app.paused("good", step);
@@ -90,7 +93,8 @@ test("a template's Job stops a failing version before it gets a request, and let
   await app.start("failing", releaseOf("failing", steps, ROUTED));
   const aborted = await app.ends("failing", "Aborted");
   expect(aborted.message).toMatch(/^Metric smoke failed: Job web-test-\w+ failed/);
-  expect(JSON.stringify(aborted)).toContain("server returned error: HTTP/1.1 500");
+  const [{ measurements }] = aborted.history.find(({ type }) => type === "analysis").metrics;
+  expect(measurements[0].output).toMatch(/server returned error: .* 500/);
 
   await app.start("good", releaseOf("v2", steps, ROUTED));
   await app.ends("good", "Succeeded");

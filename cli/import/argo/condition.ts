@@ -85,3 +85,16 @@ function neighbour(value: number, direction: 1 | -1): number {
   view.setBigInt64(0, view.getBigInt64(0) + BigInt(direction * Math.sign(value)));
   return view.getFloat64(0);
 }
+
+/** The fields that an expression reads below `result`, as `.a.b`, and the expression without them. */
+export function withoutFields(expression: string): { fields: string[]; expression: string } {
+  const member = /(?<![\w'"])result((?:\.[A-Za-z_]\w*)*)/g;
+  const fields = [...expression.matchAll(member)].map(([, path = ""]) => path);
+  return { fields, expression: expression.replace(member, "result") };
+}
+
+/** The text that an expression holds the result equal to, if it does no more than that. */
+export function expectedText(expression: string): string | undefined {
+  const [, single, double] = /^\s*result\s*==\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*$/.exec(expression) ?? [];
+  return single ?? double;
+}

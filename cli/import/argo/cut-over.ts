@@ -7,7 +7,7 @@ const NEVER_SCALE_DOWN = JSON.stringify({ spec: { workloadRef: { scaleDown: "nev
 const UNPIN = JSON.stringify({ spec: { selector: { "rollouts-pod-template-hash": null } } });
 
 /** The Deployment's pods serve beside the Rollout's before any of those go. */
-export function argoCutOver(conversion: Conversion, spec: PolicySpec, canaryService?: string): CutOverStep[] {
+export function argoCutOver(conversion: Conversion, spec: PolicySpec, spareServices: readonly string[]): CutOverStep[] {
   const { kubectl, manifest, root } = conversion;
   const rollout = `rollouts.argoproj.io ${manifest.name}`;
   const deployment = `deployment/${spec.target.name}`;
@@ -26,11 +26,16 @@ export function argoCutOver(conversion: Conversion, spec: PolicySpec, canaryServ
   // `rollout status` also succeeds for a Deployment with no pods.
   const hasPods = `${kubectl} wait ${deployment} --for=jsonpath='{.status.availableReplicas}'`;
   const unpin = {
-    action: `Have Argo let go of the Services: ${kubectl} patch ${rollout} --type=json -p '${UNMANAGE}' && ${kubectl} patch service ${services} -p '${UNPIN}'`,
+    action: `Have Argo let go of the Services: ${kubectl} patch ${rollout} --type=json -p '${UNMANAGE}'${services && ` && ${kubectl} patch service ${services} -p '${UNPIN}'`}`,
     undo: restore,
   };
-  const dropCanaryService = {
-    action: `Save and delete Argo's canary Service: ${kubectl} delete service ${canaryService}`,
+  const rule = root.at("spec", "strategy", "canary", "trafficRouting", "istio", "destinationRule", "name").value;
+  const dropSubset = {
+    action: `Save DestinationRule ${rule}. Take rollouts-pod-template-hash out of its stable subset, and its canary subset out of the routes and the rule.`,
+    undo: "apply what you saved",
+  };
+  const dropSpareServices = {
+    action: `Save and delete the Services that only Argo needs: ${kubectl} delete service ${spareServices.join(" ")}`,
     undo: "apply the saved Service",
   };
   return [
@@ -43,9 +48,10 @@ export function argoCutOver(conversion: Conversion, spec: PolicySpec, canaryServ
     },
     ...(referenced ? [keepReplicas] : []),
     { action: `Point any autoscaler of the Rollout at ${deployment}.`, undo: "point it back" },
-    ...(services ? [unpin] : []),
+    ...(services || rule ? [unpin] : []),
+    ...(rule ? [dropSubset] : []),
     ...routeToService(spec, spec.service),
-    ...(canaryService ? [dropCanaryService] : []),
+    ...(spareServices.length > 0 ? [dropSpareServices] : []),
     {
       action: `Once the new pods serve well: ${hasPods} && ${kubectl} delete ${rollout}`,
       undo: `${restore}, and wait for its pods`,

@@ -1,26 +1,19 @@
 import type { Metric } from "../../../shared/contract/analysis.ts";
-import { escapeRegex } from "../../../shared/core/kubernetes/values.ts";
-import { type Connections, type Headers, mayHoldCredential } from "../connections.ts";
+import { type Headers, mayHoldCredential } from "../connections.ts";
 import type { Field } from "../field.ts";
-import { type Arguments, filled } from "./arguments.ts";
+import { filled, secretAt, secretsIn, withValues } from "./arguments.ts";
+import { jobOf } from "./job.ts";
+import { portableArguments, portableText, type Scope } from "./renaming.ts";
 
-/** What a query may call the canary by in Argo. */
-export interface Names {
-  readonly rollout: string;
-  /** Argo's canary Service, unless Baton's has the same name. */
-  readonly lostService?: string;
-  readonly routed: boolean;
-}
+type MetricQuery = Pick<Metric, "provider" | "query" | "job">;
 
-export interface Scope {
-  readonly args: Arguments;
-  readonly names: Names;
-  readonly connections: Connections;
-}
+const VERIFIED =
+  "Baton verifies the certificate of a URL; trust its CA with NODE_EXTRA_CA_CERTS, or name a service in the config";
 
-type MetricQuery = Pick<Metric, "provider" | "query">;
+const ADDRESS = /^([^/]*\/*[^/?#]*)\/?([^#]*)/;
 
-const PROVIDERS = new Map([
+const PROVIDERS = new Map<string, (settings: Field, scope: Scope) => MetricQuery | undefined>([
+  ["job", jobOf],
   ["prometheus", prometheus],
   ["datadog", datadog],
   ["web", web],
@@ -31,16 +24,20 @@ export function metricQueryOf(provider: Field, scope: Scope): MetricQuery | unde
   if (!settings) throw provider.invalid("is required");
   const convert = PROVIDERS.get(settings.key);
   if (convert) return convert(settings, scope);
-  return settings.refuse("only prometheus, datadog and web are imported; write this as a Baton metric or a gate");
+  return settings.refuse("only job, prometheus, datadog and web are imported; write this as a Baton metric or a gate");
 }
 
 function prometheus(settings: Field, scope: Scope): MetricQuery | undefined {
   const query = queryOf(settings.at("query"), scope);
   const headers = headersOf(settings, scope);
   settings.at("timeout").waive("a reading has 8 seconds");
-  const address = filled(settings.at("address"), scope.args, "");
-  const provider =
-    address === undefined ? undefined : scope.connections.prometheus(settings.at("address"), address, headers);
+  settings.at("insecure").waive(VERIFIED);
+  const secret = secretAt(settings.at("address"), scope.args);
+  const address = secret ? "" : filled(settings.at("address"), scope.args, "");
+  if (address === undefined) return undefined;
+  const provider = secret
+    ? scope.connections.undisclosed("prometheus", settings.at("address"), secret, headers)
+    : scope.connections.prometheus(settings.at("address"), address, headers);
   return provider && query ? { provider, query } : undefined;
 }
 
@@ -64,10 +61,20 @@ function web(settings: Field, scope: Scope): MetricQuery | undefined {
   const url = settings.at("url");
   const headers = headersOf(settings, scope);
   settings.at("timeoutSeconds").waive("a reading has 8 seconds");
+  settings.at("insecure").waive(VERIFIED);
   const pointer = pointerOf(settings.at("jsonPath"));
-  const [, origin, path = ""] = /^([^/]*\/*[^/?#]*)\/?([^#]*)/.exec(queryOf(url, scope) ?? "") ?? [];
+  const secret = secretAt(url, scope.args);
+  if (secret) {
+    const provider = scope.connections.undisclosed("web", url, secret, headers);
+    return provider && pointer !== undefined ? { provider, query: `#${pointer}` } : undefined;
+  }
+  const address = queryOf(url, scope) ?? "";
+  const whole = withValues(address, portableArguments(scope));
+  // The provider's own address cannot have an argument.
+  const [, origin, path = ""] = ADDRESS.exec(ADDRESS.exec(address)?.[1]?.includes("{{") ? whole : address) ?? [];
   if (!origin || pointer === undefined) return undefined;
-  if (mayHoldCredential(path)) return url.refuse("may hold a credential; send that in a header");
+  if (mayHoldCredential(ADDRESS.exec(whole)?.[2] ?? ""))
+    return url.refuse("may hold a credential; send that in a header");
   const provider = scope.connections.server("web", url, origin, headers);
   return provider ? { provider, query: `${path}#${pointer}` } : undefined;
 }
@@ -81,39 +88,19 @@ function pointerOf(jsonPath: Field): string | undefined {
 
 function headersOf(settings: Field, { args }: Scope): Headers {
   const headers = settings.at("headers").items();
-  const identity = (value: string): string => value.replace(/args\.([\w-]+)/g, (all, name) => args.get(name) ?? all);
-  return Object.fromEntries(headers.map((each) => [each.at("key").text(), identity(each.at("value").text())]));
+  return Object.fromEntries(
+    headers.map((each) => {
+      const [header, value] = [each.at("key").text(), each.at("value").text()];
+      const secrets = secretsIn(value, args);
+      for (const { name, key } of secrets)
+        each.note(
+          `the header ${header} has the key ${key} of Secret ${name}; put it in the variable that the config names`,
+        );
+      return [header, JSON.stringify([withValues(value, args), secrets])];
+    }),
+  );
 }
 
-/** Leaves a quoted name that only contains the Service's, unless it ends in a port, as a proxy's name for a backend does. */
-function withCanaryService(query: string, service: string): string {
-  const otherName = String.raw`(["'])(?!${service}\1)[a-z0-9-]+(?<!-\d+)\1`;
-  const names = new RegExp(String.raw`${otherName}|(?<![\w{])${service}(?!\w)`, "g");
-  return query.replace(names, (found) => (found === service ? "{{canary.service}}" : found));
-}
-
-/** A query that kept Argo's names for the canary would measure nothing, or stable. */
-function queryOf(field: Field, { args, names }: Scope): string | undefined {
-  const written = filled(field, args)?.trim();
-  if (written === undefined) return undefined;
-  let query = written
-    .replace(/rollouts[-_](pod[-_]template[-_]hash)/g, "$1")
-    .replace(
-      new RegExp(String.raw`(?<![\w.-])${escapeRegex(names.rollout)}-\{\{canary\.hash\}\}-?\.[*+]`, "g"),
-      "{{canary.pods}}",
-    );
-  if (query.includes(`${names.rollout}-{{canary.hash}}`)) {
-    return field.refuse("Baton names its canary differently; select it by the pod-template-hash label");
-  }
-  if (names.lostService) {
-    const renamed = withCanaryService(query, names.lostService);
-    if (renamed !== query && !names.routed)
-      return field.refuse("names the canary Service, which Baton has only with a router");
-    query = renamed;
-  }
-  if (query !== written)
-    field.note(
-      "now uses Baton's names for the canary's hash label, pods or Service; check that your metrics have them",
-    );
-  return query;
+function queryOf(field: Field, scope: Scope): string | undefined {
+  return portableText(field, scope, "query")?.trim();
 }

@@ -1,11 +1,13 @@
 import { dnsLabel, flag } from "../../../shared/contract/fields.ts";
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
+import type { AnalysisTemplate } from "../../../shared/core/analysis/templates.ts";
 import type { Conversion, Draft } from "../conversion.ts";
 import type { Field } from "../field.ts";
-import { goDuration, podMetadata, strategyField, targetOf, whole } from "../values.ts";
-import { analysisOf } from "./analysis.ts";
+import { childOf } from "../manifests.ts";
+import { goDuration, podMetadata, routerSettings, strategyField, targetOf, whole } from "../values.ts";
+import { analysisOf, type Context } from "./analysis.ts";
 import { argoCutOver } from "./cut-over.ts";
-import { routerOf } from "./router.ts";
+import { routersOf, standingRoutes, stickinessOf } from "./router.ts";
 import { stepsOf } from "./steps.ts";
 
 type Settings = Omit<PolicySpec, "target">;
@@ -21,15 +23,23 @@ export function convertArgo(conversion: Conversion): Draft | undefined {
   const target = reference.present ? targetOf(reference) : { name: conversion.manifest.name };
   if (!target) return undefined;
   const strategy = strategyField(source);
+  const templates = new Set<AnalysisTemplate>();
+  const context = { conversion, templates, names: { rollout: conversion.manifest.name, routers: [] } };
   const spec = {
     target,
     ...commonSettings(source, strategy),
-    ...(strategy.key === "canary" ? canarySettings(strategy, conversion) : blueGreenSettings(strategy, conversion)),
+    ...(strategy.key === "canary" ? canarySettings(strategy, context) : blueGreenSettings(strategy, context)),
   };
   if (reference.present) leaveDeployment(source, strategy);
   const deployment = reference.present ? undefined : deploymentOf(conversion, strategy);
-  const canaryService = strategy.at("canaryService").read(dnsLabel);
-  return { spec, deployment, cutOver: argoCutOver(conversion, spec, canaryService) };
+  const spare = [
+    strategy.at("canaryService"),
+    strategy.at("pingPong", "pongService"),
+    strategy.at("pingPong", "pingService"),
+  ]
+    .flatMap((field) => field.read(dnsLabel) ?? [])
+    .filter((name) => name !== spec.service);
+  return { spec, deployment, templates: [...templates], cutOver: argoCutOver(conversion, spec, spare) };
 }
 
 function commonSettings(source: Field, strategy: Field): Settings {
@@ -47,6 +57,8 @@ function commonSettings(source: Field, strategy: Field): Settings {
     progressDeadline: source.at("progressDeadlineSeconds").read(goDuration),
     drain: longest(drain, ...(strategy.key === "canary" ? [strategy.at("scaleDownDelaySeconds")] : [])),
     keepCanary,
+    // Argo waits for every pod of the canary.
+    readinessTolerance: 0,
   };
 }
 
@@ -55,40 +67,73 @@ function longest(...delays: Field[]): string | undefined {
   return seconds > 0 ? goDuration.parse(seconds) : undefined;
 }
 
-function canarySettings(canary: Field, conversion: Conversion): Settings {
-  const service = canary.at("stableService").read(dnsLabel);
-  const canaryService = canary.at("canaryService").read(dnsLabel);
+function canarySettings(canary: Field, common: Context): Settings {
+  const { conversion } = common;
   const routing = canary.at("trafficRouting");
-  const router = routerOf(routing, service, conversion);
-  if (router && !service) canary.at("stableService").refuse("is needed, as Baton splits one Service's traffic");
-  if (!router)
+  const service = stableServiceOf(canary, conversion);
+  const canaryService = canary.at("canaryService").read(dnsLabel);
+  const routers = routersOf(routing, service, conversion);
+  const routed = routers.length > 0;
+  if (routed && !service && !routing.at("istio", "destinationRule").present)
+    canary.at("stableService").refuse("is needed, as Baton splits one Service's traffic");
+  if (!routed)
     canary.note(
       "without a router, the canary's pods join all of stable's, so a weight above 50 and below 100 gives 50%",
     );
   if (canaryService && !routing.present)
-    canary.at("canaryService").refuse("Baton has a canary Service only with a router");
-  if (service && !router)
+    canary
+      .at("canaryService")
+      .note("without a router, only a Job has a Service for the canary alone; the cut-over deletes this one");
+  if (service && !routed)
     canary.at("stableService").note("without a router, this Service reaches the canary's pods too");
+  dropStableMetadata(canary.at("stableMetadata"), conversion);
   canary.at("dynamicStableScale").waive("stable keeps its full size until promotion, so leave room for both");
   canary.at("analysis", "startingStep").waive("background analysis starts as soon as the canary has traffic");
-  const lostService = router && canaryService === `${service}-canary` ? undefined : canaryService;
-  const context = { conversion, names: { rollout: conversion.manifest.name, lostService, routed: Boolean(router) } };
+  const lostService = routed && canaryService === `${service}-canary` ? undefined : canaryService;
+  const context = { ...common, names: { ...common.names, lostService, routers } };
   return {
     service,
-    router,
+    ...routerSettings(routers),
+    stickiness: stickinessOf(routing),
     canaryMetadata: podMetadata(canary.at("canaryMetadata")),
     minCanaryReplicas: canary.at("minPodsPerReplicaSet").read(whole) || undefined,
     strategy: {
       canary: {
         analysis: analysisOf(canary.at("analysis"), context, true),
-        steps: stepsOf(canary.at("steps"), context),
+        steps: [...standingRoutes(routing), ...stepsOf(canary.at("steps"), context)],
       },
     },
   };
 }
 
-function blueGreenSettings(source: Field, conversion: Conversion): Settings {
-  const context = { conversion, names: { rollout: conversion.manifest.name, routed: false } };
+function stableServiceOf(canary: Field, conversion: Conversion): string | undefined {
+  const ping = canary.at("pingPong", "pingService").read(dnsLabel);
+  if (ping)
+    canary
+      .at("pingPong")
+      .note("Baton keeps one Service for stable, whose selector it does not swap; the cut-over deletes the others");
+  const rule = canary.at("trafficRouting", "istio", "destinationRule", "name").text("");
+  const host = childOf(conversion.find("DestinationRule", rule)?.value, "spec", "host");
+  return (
+    canary.at("stableService").read(dnsLabel) ?? ping ?? (typeof host === "string" ? host.split(".")[0] : undefined)
+  );
+}
+
+/** Stable's pods are the Deployment's own, and have only the labels of its template. */
+function dropStableMetadata(field: Field, conversion: Conversion): void {
+  const keys = Object.keys(podMetadata(field)?.labels ?? {});
+  const selecting = conversion
+    .neighbours("Service")
+    .find(({ value }) => keys.some((key) => childOf(value, "spec", "selector", key) === field.at("labels", key).value));
+  if (selecting)
+    field.refuse(
+      `Service ${selecting.name} selects these labels, which stable's pods will not have; select the template's`,
+    );
+  else field.waive("stable's pods do not get these; have whatever selects them select the pods that lack the canary's");
+}
+
+function blueGreenSettings(source: Field, context: Context): Settings {
+  dropStableMetadata(source.at("activeMetadata"), context.conversion);
   const autoPromotionEnabled = source.at("autoPromotionEnabled").read(flag);
   const wait = source.at("autoPromotionSeconds");
   if (autoPromotionEnabled === false) wait.waive("has no effect while autoPromotionEnabled is false");

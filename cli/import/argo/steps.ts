@@ -1,7 +1,7 @@
 import { dnsLabel, flag, percent } from "../../../shared/contract/fields.ts";
 import type { CanaryStep } from "../../../shared/contract/strategy.ts";
 import type { Field } from "../field.ts";
-import { goDuration, headerMatch, INEXACT_MATCH, NO_ROUTER, whole } from "../values.ts";
+import { goDuration, headerMatch, INEXACT_MATCH, stepRefusal, whole } from "../values.ts";
 import { analysisOf, type Context } from "./analysis.ts";
 
 /** A step that cannot be carried over becomes a pause, so that nothing after it starts unattended. */
@@ -15,9 +15,9 @@ export function stepsOf(list: Field, context: Context): CanaryStep[] {
 }
 
 function stepOf(action: Field, context: Context, headerRoutes: Set<string>): CanaryStep | [] | undefined {
-  if (/^set(CanaryScale|HeaderRoute|MirrorRoute)$/.test(action.key) && !context.names.routed) {
-    return action.refuse(NO_ROUTER);
-  }
+  const refusal =
+    /^set(CanaryScale|HeaderRoute|MirrorRoute)$/.test(action.key) && stepRefusal(action.key, context.names.routers);
+  if (refusal) return action.refuse(refusal);
   switch (action.key) {
     case "setWeight":
       if (Number(action.value) > 100) return action.refuse("Baton's weights are percents, up to 100");

@@ -1,6 +1,6 @@
-import { dnsLabel, flag, percent } from "../../../shared/contract/fields.ts";
+import { dnsLabel, flag, objectName, percent } from "../../../shared/contract/fields.ts";
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
-import type { Conversion, Draft } from "../conversion.ts";
+import { type Conversion, type Draft, EVENTS_IN_CONFIG } from "../conversion.ts";
 import type { Field } from "../field.ts";
 import { goDuration, NO_ROUTER, targetOf } from "../values.ts";
 import { flaggerCutOver } from "./cut-over.ts";
@@ -30,7 +30,7 @@ export function convertFlagger(conversion: Conversion): Draft | undefined {
   const isService = target.kind === "Service";
   const service = isService ? target.name : (source.at("service", "name").read(dnsLabel) ?? target.name);
   const provider = providerOf(source);
-  const router = routerOf(source.at("provider"), provider, service);
+  const router = routerOf(source, provider, service);
   const analysis = source.at(
     source.at("canaryAnalysis").present && !source.at("analysis").present ? "canaryAnalysis" : "analysis",
   );
@@ -42,9 +42,10 @@ export function convertFlagger(conversion: Conversion): Draft | undefined {
     target,
     service: isService ? undefined : service,
     router,
+    stickiness: stickinessOf(analysis.at("sessionAffinity")),
     progressDeadline: source.at("progressDeadlineSeconds").read(goDuration),
     readinessTolerance: isService ? undefined : 100 - (analysis.at("canaryReadyThreshold").read(percent) ?? 100),
-    strategy: analysis.present ? strategyOf(analysis, context, Boolean(router)) : { canary: { steps: [] } },
+    strategy: analysis.present ? strategyOf(analysis, context, router ? [router] : []) : { canary: { steps: [] } },
   };
   return { spec, cutOver: flaggerCutOver(conversion, spec, names) };
 }
@@ -52,16 +53,25 @@ export function convertFlagger(conversion: Conversion): Draft | undefined {
 function providerOf(source: Field): string {
   const written = source.at("provider").text("");
   if (written) return written;
-  if (source.at("ingressRef").present) return "ingress";
-  const guess = source.at("service", "gatewayRefs").present ? "gatewayapi" : "istio";
+  const mesh = source.at("service", "gatewayRefs").present ? "gatewayapi" : "istio";
+  const guess = source.at("ingressRef").present ? "nginx" : mesh;
   source.at("provider").note(`is left to Flagger's own flag, and was taken to be ${guess}; set it if that is wrong`);
   return guess;
 }
 
-function routerOf(field: Field, provider: string, name: string): PolicySpec["router"] {
+function routerOf(source: Field, provider: string, name: string): PolicySpec["router"] {
   if (provider === "istio") return { istioVirtualService: { name } };
   if (provider.startsWith("gatewayapi")) return { httpRoute: { name } };
-  return provider === "kubernetes" ? undefined : field.refuse(NO_ROUTER);
+  if (provider !== "nginx") return provider === "kubernetes" ? undefined : source.at("provider").refuse(NO_ROUTER);
+  for (const key of ["apiVersion", "kind"]) source.at("ingressRef", key).take();
+  return { nginxIngress: { name: source.at("ingressRef", "name").need(objectName) } };
+}
+
+function stickinessOf(affinity: Field): PolicySpec["stickiness"] {
+  if (!affinity.present) return undefined;
+  affinity.note("one cookie keeps users on either version, stable too, so a weight is the share of new users");
+  affinity.at("primaryCookieName").take();
+  return { cookie: affinity.at("cookieName").text(), maxAge: affinity.at("maxAge").read(goDuration) };
 }
 
 function reportOtherFields(source: Field, analysis: Field): void {
@@ -83,6 +93,5 @@ function reportOtherFields(source: Field, analysis: Field): void {
   if (source.at("skipAnalysis").read(flag)) {
     source.at("skipAnalysis").note("the steps are kept all the same; baton promote --full skips them for one Release");
   }
-  if (analysis.at("alerts").items().length > 0)
-    analysis.at("alerts").refuse("Baton's events go where the config says; add them there");
+  analysis.at("alerts").waive(EVENTS_IN_CONFIG);
 }

@@ -1,7 +1,12 @@
+import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
+import { routeRefs } from "../../../shared/core/model/settings.ts";
 import type { Conversion, CutOverStep } from "../conversion.ts";
 import { applyOutput, COMMIT, routeToService, SETTLE } from "../cut-over.ts";
 import type { Names } from "./query.ts";
+
+/** Flagger sets these on what it makes, and Flux then leaves those objects alone. */
+const FLUX_EXEMPTIONS = ["kustomize.toolkit.fluxcd.io/reconcile", "helm.toolkit.fluxcd.io/driftDetection"];
 
 /** Flagger serves from a copy, `-primary`, and owns the Services and the route: they must outlive the Canary. */
 export function flaggerCutOver(conversion: Conversion, spec: PolicySpec, names: Names): CutOverStep[] {
@@ -22,6 +27,15 @@ export function flaggerCutOver(conversion: Conversion, spec: PolicySpec, names: 
     action: `Once the new pods serve well, save and delete deployment/${target}-primary with its autoscaler, ConfigMaps and Secrets.`,
     undo: "apply what you saved, and wait for its pods",
   };
+  const ingress = spec.router?.nginxIngress?.name;
+  const dropCanaryIngress = {
+    action: `Delete Flagger's canary Ingress: ${kubectl} delete ingress ${ingress}-canary`,
+    undo: "Flagger makes it again",
+  };
+  const kept = [
+    ...[service, spec.strategy?.blueGreen?.previewService].flatMap((name) => (name ? `service/${name}` : [])),
+    ...routeRefs(spec, "").map(({ router, name }) => `${ROUTERS[router].kind.kind.toLowerCase()}/${name}`),
+  ];
   return [
     SETTLE,
     {
@@ -29,12 +43,16 @@ export function flaggerCutOver(conversion: Conversion, spec: PolicySpec, names: 
       undo: "apply the Canary again",
     },
     ...(isService ? [] : moveToTarget),
-    ...routeToService(spec, service),
+    ...(ingress ? [dropCanaryIngress] : routeToService(spec, service)),
     {
       action: `Save and delete Flagger's copies: ${kubectl} delete service ${copies}`,
       undo: "apply the saved Services",
     },
     ...(isService ? [] : [dropPrimary]),
+    {
+      action: `Let Flux manage what stays again: ${kubectl} annotate ${kept.join(" ")} ${FLUX_EXEMPTIONS.map((key) => `${key}-`).join(" ")}`,
+      undo: "Flagger sets them again",
+    },
     applyOutput(conversion, spec),
     { ...COMMIT, action: `${COMMIT.action} The Services and the route that remain are now yours: add them too.` },
   ];

@@ -13,7 +13,7 @@ export interface Context {
   readonly provider: string;
 }
 
-type MetricQuery = Pick<Metric, "provider" | "query">;
+type MetricQuery = Pick<Metric, "provider" | "query" | "preset">;
 
 const SUCCESS_RATE = "request-success-rate";
 
@@ -29,12 +29,14 @@ export function metricOf(metric: Field, context: Context): Metric | undefined {
   if (range.present) metric.at("threshold").waive("thresholdRange takes its place, as in Flagger");
   if (Object.values(limits).every((limit) => limit === undefined))
     return range.refuse("has no min or max, and Baton needs one");
-  return probe ? { name, ...probe, ...limits } : metric.refuse(`metric ${name} is left out`);
+  // Flagger's success rate is a percentage.
+  const shares = Object.entries(limits).map(([key, limit]) => [key, limit && Number((limit / 100).toPrecision(12))]);
+  const scaled = probe?.preset?.measure === "successRate" ? Object.fromEntries(shares) : limits;
+  return probe ? { name, ...probe, ...scaled } : metric.refuse(`metric ${name} is left out`);
 }
 
 function metricQueryOf(metric: Field, name: string, context: Context): MetricQuery | undefined {
   const { conversion, names } = context;
-  const telemetry = telemetryOf(context);
   const window = metric.at("interval").read(goDuration) ?? "1m";
   const variables = new Map([["interval", window]]);
   for (const each of metric.at("templateVariables").entries()) {
@@ -42,21 +44,22 @@ function metricQueryOf(metric: Field, name: string, context: Context): MetricQue
     if (!mayHoldCredential(each.key)) variables.set(`variables.${each.key}`, value);
   }
   if (metric.at("templateRef").present) return templateQuery(metric.at("templateRef"), variables, context);
-  let query: string | undefined;
-  if (metric.at("query").present) query = queryOf(metric.at("query"), names, variables);
-  else if (telemetry && (name === SUCCESS_RATE || name === "request-duration")) {
+  const isBuiltIn = name === SUCCESS_RATE || name === "request-duration";
+  const source = (["istio", "nginx"] as const).find((each) => each === context.provider);
+  let probe: Omit<MetricQuery, "provider"> | undefined;
+  if (metric.at("query").present) {
+    const query = queryOf(metric.at("query"), names, variables);
+    probe = query ? { query } : undefined;
+  } else if (isBuiltIn && source) {
+    metric.note("a built-in metric became a preset, which looks back to the last measurement");
+    probe = { preset: { source, measure: name === SUCCESS_RATE ? "successRate" : "latency" } };
+  } else if (isBuiltIn && /^(kubernetes|gatewayapi)/.test(context.provider) && !names.isService) {
     metric.note("a built-in metric is written out as a query; check that your Prometheus has its series");
-    query = builtInQuery(name, telemetry, names, window);
+    probe = { query: builtInQuery(name, window) };
   } else metric.refuse("Baton has no query for this metric with this provider; give it a MetricTemplate");
   const server = conversion.root.at("spec", "metricsServer");
-  const provider = query && conversion.connections.prometheus(server, server.text(""));
-  return provider ? { provider, query } : undefined;
-}
-
-/** Whose series Flagger's built-in metrics read with this provider. */
-function telemetryOf({ provider, names }: Context): "istio" | "pods" | undefined {
-  if (provider === "istio") return "istio";
-  return /^(kubernetes|gatewayapi)/.test(provider) && !names.isService ? "pods" : undefined;
+  const provider = probe && conversion.connections.prometheus(server, server.text(""));
+  return provider ? { provider, ...probe } : undefined;
 }
 
 function templateQuery(

@@ -68,23 +68,12 @@ function retargetToCanary(query: string, { target, service, isService, hasCanary
     .replace(new RegExp(`(workload|deployment)\\s*=~?\\s*"${namePattern(target)}"`, "g"), '$1="{{canary.workload}}"');
 }
 
-/** Flagger's two built-in metrics: the percentage of replies that are not 5xx, and the 99th percentile in milliseconds. */
-export function builtInQuery(name: string, source: "istio" | "pods", { isService }: Names, window: string): string {
-  const rate = (series: string, labels: string): string => `rate(${series}{${labels}}[${window}])`;
-  const mesh = isService
-    ? 'reporter="source",destination_service_namespace="{{namespace}}",destination_service_name="{{canary.service}}"'
-    : 'reporter="destination",destination_workload_namespace="{{namespace}}",destination_workload="{{canary.workload}}"';
-  const [labels, requests, code, buckets, unit] =
-    source === "istio"
-      ? [mesh, "istio_requests_total", "response_code", "istio_request_duration_milliseconds_bucket", ""]
-      : [
-          'kubernetes_namespace="{{namespace}}",kubernetes_pod_name=~"{{canary.pods}}"',
-          "http_request_duration_seconds_count",
-          "status",
-          "http_request_duration_seconds_bucket",
-          "1000 * ",
-        ];
-  if (name === "request-duration") return `${unit}histogram_quantile(0.99, sum by (le) (${rate(buckets, labels)}))`;
+/** Flagger's two built-in metrics on the pods' own series: the percentage of replies that are not 5xx, and the 99th percentile in milliseconds. */
+export function builtInQuery(name: string, window: string): string {
+  const pods = 'kubernetes_namespace="{{namespace}}",kubernetes_pod_name=~"{{canary.pods}}"';
+  const rate = (series: string, more = ""): string =>
+    `rate(http_request_duration_seconds_${series}{${pods}${more}}[${window}])`;
+  if (name === "request-duration") return `1000 * histogram_quantile(0.99, sum by (le) (${rate("bucket")}))`;
   // With nothing but errors there is no series of successes, which must read as 0 and not as no data.
-  return `100 * (sum(${rate(requests, `${labels},${code}!~"5.."`)}) or vector(0)) / sum(${rate(requests, labels)})`;
+  return `100 * (sum(${rate("count", ',status!~"5.."')}) or vector(0)) / sum(${rate("count")})`;
 }

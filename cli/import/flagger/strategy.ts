@@ -4,19 +4,22 @@ import { flag, percent } from "../../../shared/contract/fields.ts";
 import { MAX_STEPS } from "../../../shared/contract/limits.ts";
 import type { CanaryStep, Strategy } from "../../../shared/contract/strategy.ts";
 import type { Field } from "../field.ts";
-import { goDuration, headerMatch, INEXACT_MATCH, NO_ROUTER, whole } from "../values.ts";
+import { goDuration, headerMatch, INEXACT_MATCH, type RouterEntry, stepRefusal, whole } from "../values.ts";
 import { type Context, metricOf } from "./metrics.ts";
 import { type Gates, gatesOf, type Pace } from "./webhooks.ts";
 
 const SHORTEST_INTERVAL = 10 * SECOND;
 const KUBERNETES_ITERATIONS = 10;
 
+type Routers = readonly RouterEntry[];
+
 /** The checks of a Canary, and how often they run. */
 interface Checks extends Pace {
   readonly analysis: Analysis | undefined;
 }
 
-export function strategyOf(source: Field, context: Context, routed: boolean): Strategy {
+export function strategyOf(source: Field, context: Context, routers: Routers): Strategy {
+  const routed = routers.length > 0;
   const checks = checksOf(source, context);
   const iterations =
     source.at("iterations").read(whole) || (context.provider === "kubernetes" ? KUBERNETES_ITERATIONS : 0);
@@ -39,9 +42,9 @@ export function strategyOf(source: Field, context: Context, routed: boolean): St
   ];
   const closing = gates("confirm-promotion");
   if (iterations > 0)
-    return { canary: { steps: [...opening, ...iterated(source, checks, gates, iterations), ...closing] } };
+    return { canary: { steps: [...opening, ...iterated(source, checks, gates, iterations, routers), ...closing] } };
   const resize = tests.length > 0 ? scale({ matchTrafficWeight: true }) : [];
-  const steps = [...opening, ...resize, ...weighted(source, checks, gates, routed), ...closing];
+  const steps = [...opening, ...resize, ...weighted(source, checks, gates, routers), ...closing];
   // A step's analysis holds the weight until its metrics pass; the background one counts failures over all steps.
   return { canary: { analysis: checks.analysis, steps } };
 }
@@ -70,9 +73,9 @@ function rounds({ analysis, interval }: Checks, count: number): CanaryStep {
     : { pause: { duration: formatDuration(count * millis(interval)) } };
 }
 
-function weighted(source: Field, checks: Checks, gates: Gates, routed: boolean): CanaryStep[] {
+function weighted(source: Field, checks: Checks, gates: Gates, routers: Routers): CanaryStep[] {
   const check = [...gates("rollout"), rounds(checks, 1)];
-  const mirror = mirrorOf(source, routed);
+  const mirror = mirrorOf(source, routers);
   const mirroring = mirror ? [mirror, ...check, { setMirrorRoute: { percent: 0 } }] : [];
   const raise = (setWeight: number): CanaryStep[] => [...gates("confirm-traffic-increase"), { setWeight }, ...check];
   return [...mirroring, ...weightsOf(source).flatMap(raise)];
@@ -95,17 +98,20 @@ function weightsOf(source: Field): number[] {
   return Array.from({ length: Math.ceil(most / step) }, (_, index) => Math.min(most, (index + 1) * step));
 }
 
-function mirrorOf(source: Field, routed: boolean): CanaryStep | undefined {
+function mirrorOf(source: Field, routers: Routers): CanaryStep | undefined {
   const share = source.at("mirrorWeight").read(percent) || 100;
   if (!source.at("mirror").read(flag)) return undefined;
-  return routed ? { setMirrorRoute: { percent: share } } : source.at("mirror").refuse(NO_ROUTER);
+  const refusal = stepRefusal("setMirrorRoute", routers);
+  return refusal ? source.at("mirror").refuse(refusal) : { setMirrorRoute: { percent: share } };
 }
 
 /** A/B testing if there are matches, and otherwise blue-green through the router. */
-function iterated(source: Field, checks: Checks, gates: Gates, iterations: number): CanaryStep[] {
+function iterated(source: Field, checks: Checks, gates: Gates, iterations: number, routers: Routers): CanaryStep[] {
   const matches = source.at("match").items();
-  const routes = matches.flatMap((match, index) => headerStep(match, `match-${index + 1}`) ?? []);
-  const mirror = mirrorOf(source, true);
+  const routes = matches.flatMap((match, index) => headerStep(match, `match-${index + 1}`, routers) ?? []);
+  if (routers[0]?.nginxIngress && routes.filter((each) => each.setHeaderRoute?.match?.header).length > 1)
+    source.at("match").refuse("a canary Ingress takes one header");
+  const mirror = mirrorOf(source, routers);
   if (matches.length === 0 && !mirror) source.note("the canary gets no live traffic, so its metrics need a load test");
   const tests = repeated(gates("rollout"), checks, iterations);
   const confirmations = gates("confirm-traffic-increase");
@@ -125,15 +131,18 @@ function repeated(calls: CanaryStep[], checks: Checks, iterations: number): Cana
   return Array.from({ length: Math.min(iterations, MAX_STEPS) }, () => round).flat();
 }
 
-function headerStep(match: Field, name: string): CanaryStep | undefined {
+function headerStep(match: Field, name: string, [router]: Routers): CanaryStep | undefined {
   const [header, second] = match.at("headers").entries();
   if (!header?.at("exact").present || second || match.entries().length > 1) return match.refuse(INEXACT_MATCH);
-  return { setHeaderRoute: { name, match: headerMatch(header.key, header.at("exact")) } };
+  // For NGINX, Flagger takes this header's value as the name of a cookie.
+  const cookie = router?.nginxIngress &&
+    header.key === "cookie" && { name: header.at("exact").text(), value: "always" };
+  return { setHeaderRoute: { name, match: cookie ? { cookie } : headerMatch(header.key, header.at("exact")) } };
 }
 
 function blueGreen(source: Field, checks: Checks, iterations: number, { names }: Context): Strategy {
   for (const webhook of source.at("webhooks").items()) webhook.refuse("Baton's blue-green strategy has no gates");
-  mirrorOf(source, false);
+  mirrorOf(source, []);
   const { analysis, pause } = rounds(checks, iterations);
   const autoPromotionSeconds = pause?.duration === undefined ? undefined : millis(pause.duration) / SECOND;
   return {

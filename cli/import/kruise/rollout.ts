@@ -4,7 +4,16 @@ import type { Conversion, CutOverStep, Draft } from "../conversion.ts";
 import { applyOutput, COMMIT, SETTLE } from "../cut-over.ts";
 import type { Field } from "../field.ts";
 import { childOf } from "../manifests.ts";
-import { goDuration, NO_ROUTER, podMetadata, strategyField, targetOf, whole } from "../values.ts";
+import {
+  goDuration,
+  NO_ROUTER,
+  podMetadata,
+  type RouterEntry,
+  routerSettings,
+  strategyField,
+  targetOf,
+  whole,
+} from "../values.ts";
 import { stepsOf } from "./steps.ts";
 
 const USUAL_DRAIN_SECONDS = 30;
@@ -20,9 +29,9 @@ export function convertKruise(conversion: Conversion): Draft | undefined {
   const plan = strategyField(source);
   reportOtherFields(root);
   const [routing, ...others] = plan.at("trafficRoutings").items();
-  for (const other of others) other.refuse("Baton drives one route for a target");
+  for (const other of others) other.refuse("Baton splits one Service of a target");
   const traffic = routing && trafficOf(routing);
-  const routed = traffic?.router !== undefined;
+  const routed = (traffic?.router ?? traffic?.routers) !== undefined;
   const beside = addsPods(root, plan, alpha);
   if (!beside)
     plan.note("Kruise replaces stable's pods batch by batch; Baton adds the canary's to them, so leave room for both");
@@ -34,6 +43,7 @@ export function convertKruise(conversion: Conversion): Draft | undefined {
     wasRouted,
     routed,
     beside,
+    skipsLastPause: plan.key === "canary",
     size,
   });
   const spec = {
@@ -67,25 +77,34 @@ function addsPods(root: Field, plan: Field, alpha: boolean): boolean {
   return plan.key === "blueGreen" || plan.at("enableExtraWorkloadForCanary").read(flag) === true;
 }
 
-function trafficOf(routing: Field): Pick<PolicySpec, "service" | "router" | "drain"> {
+function trafficOf(routing: Field): Pick<PolicySpec, "service" | "router" | "routers" | "drain"> {
   const grace = routing.at("gracePeriodSeconds");
   const drain = (grace.read(whole) ?? 0) > USUAL_DRAIN_SECONDS ? grace.need(goDuration) : undefined;
   if (grace.present) grace.note("Baton verifies a route instead of waiting for it, and drains for this long or 30s");
-  return { service: routing.at("service").need(dnsLabel), router: routerOf(routing), drain };
+  return { service: routing.at("service").need(dnsLabel), ...routerSettings(routersOf(routing)), drain };
 }
 
-function routerOf(routing: Field): PolicySpec["router"] {
-  if (routing.at("ingress").present) routing.at("ingress").refuse(NO_ROUTER);
-  const name = routing.at("gateway", "httpRouteName").read(objectName);
-  let router: PolicySpec["router"] = name ? { httpRoute: { name } } : undefined;
-  for (const reference of routing.at("customNetworkRefs").items()) {
-    const isIstio =
-      reference.at("apiVersion").text().startsWith("networking.istio.io/") &&
-      reference.at("kind").text() === "VirtualService";
-    if (router || !isIstio) reference.refuse("Baton drives one HTTPRoute or VirtualService, and splits by host");
-    else router = { istioVirtualService: { name: reference.at("name").need(objectName) } };
-  }
-  return router;
+function routersOf(routing: Field): RouterEntry[] {
+  const route = routing.at("gateway", "httpRouteName").read(objectName);
+  const virtualServices = routing
+    .at("customNetworkRefs")
+    .items()
+    .flatMap((reference) => {
+      const isIstio =
+        reference.at("apiVersion").text().startsWith("networking.istio.io/") &&
+        reference.at("kind").text() === "VirtualService";
+      if (isIstio) return { istioVirtualService: { name: reference.at("name").need(objectName) } };
+      return reference.refuse("Baton takes only a VirtualService here, and splits by host") ?? [];
+    });
+  return [...ingressOf(routing), ...(route ? [{ httpRoute: { name: route } }] : []), ...virtualServices];
+}
+
+/** An Ingress with no name has the Service's. */
+function ingressOf(routing: Field): RouterEntry[] {
+  const ingress = routing.at("ingress");
+  if (!ingress.present) return [];
+  if (ingress.at("classType").text("nginx") !== "nginx") return ingress.refuse(NO_ROUTER) ?? [];
+  return [{ nginxIngress: { name: ingress.at("name").read(objectName) ?? routing.at("service").need(dnsLabel) } }];
 }
 
 function toleranceOf(threshold: Field): number | undefined {

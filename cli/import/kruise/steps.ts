@@ -11,6 +11,8 @@ export interface Setting {
   readonly routed: boolean;
   /** Whether new pods were added to stable's, as opposed to replacing them. */
   readonly beside: boolean;
+  /** Kruise's canary strategy does not wait at a last step that has all pods. */
+  readonly skipsLastPause: boolean;
   /** The Deployment's replicas, if the file tells. */
   readonly size: number | undefined;
 }
@@ -31,7 +33,8 @@ export function stepsOf(list: Field, setting: Setting): CanaryStep[] {
     const setWeight = weightOf(step, scale, setting);
     if (setWeight !== undefined) steps.push({ setWeight });
     const duration = step.at("pause", "duration").read(goDuration);
-    const ends = index === all.length - 1 && scale?.weight === 100 && !setting.beside && duration === undefined;
+    const hasAllPods = (scale ? scale.weight : setWeight) === 100;
+    const ends = index === all.length - 1 && hasAllPods && setting.skipsLastPause;
     if (duration !== "0s" && !ends) steps.push({ pause: { duration } });
   }
   return steps;

@@ -8,12 +8,14 @@ import { headersFor } from "../http/headers.ts";
 import { failed, guarded, measured, noData, type Provider, type ProviderAccess, resultOf } from "./provider.ts";
 import { getThroughProxy } from "./service-proxy.ts";
 
-/** A query is `path?search#/json/pointer`, and each of its three parts may be left out. */
+const QUERY = /^([^?#]*)([^#]*)#?(.*?)(?: == "([^"]*)")?$/s;
+
+/** A query is `path?search#/json/pointer == "text"`, and each of its parts may be left out. */
 export function webProvider(config: WebConfig, access: ProviderAccess): Provider {
   return {
     escape: encodeURIComponent,
     read: guarded(access, async (query, _window, call) => {
-      const [, path = "", search = "", pointer = ""] = /^([^?#]*)([^#]*)#?(.*)$/s.exec(query.trim()) ?? [];
+      const [, path = "", search = "", pointer = "", expected] = QUERY.exec(query.trim()) ?? [];
       if (!/^(\/|$)/.test(pointer))
         return failed("the JSON pointer must start with a slash, as in health#/errors/rate");
       if (mayLeave(path)) return failed("the query must be a path under the provider's url, with no host and no ..");
@@ -23,7 +25,7 @@ export function webProvider(config: WebConfig, access: ProviderAccess): Provider
         : get(config, path, search, call));
       return reply.status === 204
         ? noData("the reply is empty")
-        : interpret(pointAt(resultOf(reply), pointer), pointer);
+        : interpret(pointAt(resultOf(reply), pointer), pointer, expected);
     }),
   };
 }
@@ -58,8 +60,9 @@ function pointAt(document: unknown, pointer: string): unknown {
 }
 
 /** Never quotes the value: a Release could otherwise read any text that the provider's credentials can. */
-function interpret(value: unknown, pointer: string): Reading {
+function interpret(value: unknown, pointer: string, expected?: string): Reading {
   if (value === undefined || value === null) return noData(`the reply has nothing at #${pointer}`);
+  if (expected !== undefined) return measured(Number(value === percentDecode(expected)));
   if (typeof value === "boolean" || typeof value === "number") return measured(Number(value));
   if (typeof value === "string" && /^[-+]?(NaN|Inf(inity)?)$/.test(value)) return noData(`#${pointer} is not finite`);
   const { data: quoted } = number.safeParse(value);

@@ -15,18 +15,22 @@ export interface MetricProviders {
   gate(call: GateCall): Promise<GateAnswer>;
 }
 
+export function catalogFor({ providers = {}, hooks = {} }: Config): Catalog {
+  const traits = Object.entries(providers).map(([name, config]) => [
+    name,
+    { kind: Object.keys(config)[0], lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },
+  ]);
+  return { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) };
+}
+
 /** Nothing of a provider or a hook is loaded until a Release uses it. */
 export function configuredProviders(
   { providers = {}, hooks = {} }: Config,
   readSecret: ReadSecret,
   now: () => number,
 ): MetricProviders {
-  const traits = Object.entries(providers).map(([name, config]) => [
-    name,
-    { kind: Object.keys(config)[0], lag: timingOf(config).lag, windowInQuery: config.prometheus !== undefined },
-  ]);
   return {
-    catalog: { providers: Object.fromEntries(traits), hooks: Object.keys(hooks) },
+    catalog: catalogFor({ providers, hooks }),
     async provider(name, { aws, kube }) {
       const config = Object.hasOwn(providers, name) ? providers[name] : undefined;
       if (!config) throw new Error(`this engine's config has no provider "${name}"`);

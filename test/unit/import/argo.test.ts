@@ -37,6 +37,7 @@ test("a Rollout becomes a Deployment and a policy whose query finds Baton's cana
     target: { name: "web" },
     trigger: "onTemplateChange",
     progressDeadline: "5m",
+    readinessTolerance: 0,
     service: "web",
     router: { httpRoute: { name: "storefront" } },
     strategy: {
@@ -61,7 +62,10 @@ test("a pod count in quotes becomes a number", async () => {
 test("a workloadRef leaves the Deployment alone", async () => {
   const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "site", scaleDown: "onsuccess" };
   const { objects, spec } = await imported(argo({ spec: { template: undefined, workloadRef } }));
-  expect([objects.length, spec.target]).toEqual([1, { name: "site" }]);
+  expect([objects.map(({ kind }) => kind), spec.target]).toEqual([
+    ["AnalysisTemplate", "ReleasePolicy"],
+    { name: "site" },
+  ]);
 });
 
 test.for(["onsuccess", "progressively", undefined])(
@@ -96,6 +100,7 @@ test.for([
     { istio: { virtualService: { name: "front.mesh", routes: ["main"] } } },
     { istioVirtualService: { name: "front", namespace: "mesh" } },
   ],
+  [{ nginx: { stableIngress: "front" } }, { nginxIngress: { name: "front" } }],
   [{ plugins: { "argoproj-labs/gatewayAPI": { grpcRoutes: [{ name: "rpc" }] } } }, { grpcRoute: { name: "rpc" } }],
 ])("router %j", async ([trafficRouting, router]) => {
   expect((await imported(argo({ canary: { trafficRouting } }))).spec.router).toEqual(router);
@@ -162,13 +167,12 @@ test.for([
 });
 
 test.for<[Record<string, object>, string]>([
-  [{ canary: { trafficRouting: { nginx: { stableIngress: "a" } } } }, "trafficRouting.nginx: needs a router"],
+  [{ canary: { trafficRouting: { smi: {} } } }, "trafficRouting.smi: needs a router"],
   [
     { metric: { provider: { prometheus: { query: 'up{pod=~"old-web-{{args.hash}}-.*"}' } } } },
     "names its canary differently",
   ],
   [{ canary: { trafficRouting: { smi: {} } } }, "trafficRouting.smi: needs a router"],
-  [{ canary: { trafficRouting: { istio: { destinationRule: { name: "a" } } } } }, "istio.destinationRule: "],
   [{ canary: { antiAffinity: {} } }, "canary.antiAffinity: "],
   [
     { canary: { steps: [{ setMirrorRoute: { name: "m", match: [{ method: { exact: "GET" } }] } }] } },
@@ -178,7 +182,7 @@ test.for<[Record<string, object>, string]>([
   [{ canary: { steps: [{ pause: 30 }] } }, "steps[0].pause: "],
   [{ canary: { steps: [], analysis } }, "would never run"],
   [{ spec: { paused: true } }, "spec.paused: "],
-  [{ metric: { provider: { job: {} } } }, "metrics[0].provider.job: "],
+  [{ metric: { provider: { wavefront: {} } } }, "metrics[0].provider.wavefront: "],
   [{ metric: { provider: { prometheus: { query: "" } } } }, "metric errors is left out"],
   [{ canary: { analysis: { templates: [] } } }, "canary.analysis: has no metric"],
   [{ metric: { count: undefined } }, "never ends without a count"],
@@ -208,4 +212,76 @@ test.for<[string, "success" | "failure", object | undefined]>([
   ["len(result) > 0", "success", undefined],
 ])("condition %s for %s", ([expression, meaning, limits]) => {
   expect(parseCondition(expression, meaning)?.limits).toEqual(limits);
+});
+
+test("several routes are split together, with the ALB's stickiness", async () => {
+  const alb = { ingresses: ["a", "b"], stickinessConfig: { enabled: true, durationSeconds: 3600 } };
+  expect((await imported(argo({ canary: { trafficRouting: { alb } } }))).spec).toMatchObject({
+    routers: [{ albIngress: { name: "a" } }, { albIngress: { name: "b" } }],
+    stickiness: { maxAge: "1h" },
+  });
+});
+
+test("a split by subset takes its Service from the DestinationRule", async () => {
+  const rule = {
+    apiVersion: "networking.istio.io/v1",
+    kind: "DestinationRule",
+    metadata: { name: "r" },
+    spec: { host: "web.shop.svc" },
+  };
+  const istio = {
+    virtualService: { name: "v" },
+    destinationRule: { name: "r", stableSubsetName: "s", canarySubsetName: "c" },
+  };
+  const canary = {
+    stableService: undefined,
+    canaryService: undefined,
+    trafficRouting: { istio },
+    steps: [{ setWeight: 5 }],
+  };
+  const { spec, stderr } = await imported([argo({ canary })[0], rule]);
+  expect(spec).toMatchObject({ service: "web", router: { istioVirtualService: { name: "v", destinationRule: "r" } } });
+  expect(stderr).toContain("Take rollouts-pod-template-hash out of its stable subset");
+});
+
+test("the canary Ingress's header becomes the first step", async () => {
+  const nginx = { stableIngress: "a", additionalIngressAnnotations: { "canary-by-header": "x-qa" } };
+  const { steps } = await imported(argo({ canary: { trafficRouting: { nginx } } }));
+  expect(steps[0].setHeaderRoute.match).toEqual({ header: { name: "x-qa", value: "always" } });
+});
+
+test.for([
+  [
+    { alb: { ingress: "a" } },
+    { setHeaderRoute: { name: "h", match: [{ headerName: "x", headerValue: { exact: "1" } }] } },
+  ],
+  [{ alb: { ingress: "a" } }, { setMirrorRoute: { name: "m", match: [{ path: { prefix: "/" } }] } }],
+  [{ nginx: { stableIngress: "a" } }, { setMirrorRoute: { name: "m", match: [{ path: { prefix: "/" } }] } }],
+])("a step that %j would refuse in every release is refused now", ([trafficRouting, step]) =>
+  expectRefused(argo({ canary: { trafficRouting, steps: [step] } }), `steps[0].${Object.keys(step)}: `),
+);
+
+test.for([
+  [
+    { stableService: undefined, canaryService: undefined, pingPong: { pingService: "web", pongService: "pong" } },
+    "delete service pong",
+  ],
+  [{ trafficRouting: undefined }, "delete service web-next"],
+  [{ stableMetadata: { labels: { role: "stable" } } }, "stable's pods do not get these"],
+])("a note settles %j", async ([canary, note]) => {
+  const [rollout] = argo({ canary: { ...canary, steps: [{ setWeight: 5 }] } });
+  rollout.metadata.annotations = { "notifications.argoproj.io/subscribe.on-rollout-aborted.slack": "ops" };
+  const { spec, stderr } = await imported([rollout]);
+  expect(spec.service).toBe("web");
+  expect(stderr).toContain(note);
+  expect(stderr).toContain("add a sink under events");
+});
+
+test("stable's labels are not dropped while a Service selects them", () => {
+  const [service] = input("argo");
+  service.spec.selector.role = "stable";
+  return expectRefused(
+    [service, ...argo({ canary: { stableMetadata: { labels: { role: "stable" } } } })],
+    "Service web selects these",
+  );
 });

@@ -38,6 +38,7 @@ test("one List may hold all three tools' objects, which share a provider", async
   const { objects, config } = await imported([{ apiVersion: "v1", kind: "List", items: KINDS.flatMap(input) }]);
   expect(objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([
     "Deployment web",
+    "AnalysisTemplate errors-web",
     "ReleasePolicy web",
     "ReleasePolicy cart",
     "ReleasePolicy search",
@@ -84,7 +85,7 @@ test("credentials are never echoed", async () => {
   });
   const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "s" }, stringData: { key: "hunter2" } };
   const { stdout, stderr, config, objects } = await runImport([rollout, template, ...flagger, secret], "--partial");
-  expect(objects).toHaveLength(3);
+  expect(objects).toHaveLength(4);
   expect(stdout + stderr).not.toContain("hunter2");
   expect(config.providers?.prometheus?.prometheus?.headers).toEqual({
     Authorization: { env: "BATON_PROMETHEUS_AUTHORIZATION" },

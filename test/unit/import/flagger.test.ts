@@ -27,7 +27,7 @@ test("a Canary becomes weights that each wait for the metrics, after its test on
     ...[20, 40, 50].flatMap((setWeight) => [{ setWeight }, { analysis: { count: 1, ...analysis } }]),
   ]);
   expect(analysis.metrics).toMatchObject([
-    { min: 99, query: expect.stringContaining('destination_workload="{{canary.workload}}"') },
+    { min: 0.99, preset: { source: "istio", measure: "successRate" } },
     { max: 10, query: 'max(max_over_time(queued{ns="{{namespace}}",pod=~"{{canary.pods}}"}[2m]))' },
   ]);
   expect(config.hooks?.smoke?.url).toEqual({ env: "BATON_SMOKE_URL" });
@@ -109,7 +109,7 @@ test("a confirmation comes last", async () => {
 test.for<[Record<string, object>, string]>([
   [{ spec: { provider: "linkerd" } }, "spec.provider: needs a router"],
   [{ spec: { targetRef: { kind: "DaemonSet", name: "cart" } } }, "targetRef.kind: "],
-  [{ analysis: { sessionAffinity: { cookieName: "c" } } }, "analysis.sessionAffinity: "],
+  [{ analysis: { sessionAffinity: { cookieName: "c", domain: "d" } } }, "sessionAffinity.domain: "],
   [{ analysis: { iterations: 2, match: [{ headers: { a: { regex: "b.*" } } }] } }, "analysis.match[0]: "],
   [{ analysis: { stepWeight: 1, maxWeight: 100 } }, "more than 100 steps"],
   [hook({ type: "rollback" }), "webhooks[0]: Baton polls no hook"],
@@ -122,3 +122,27 @@ test.for<[Record<string, object>, string]>([
   [{ spec: DOTTED, template: { query: String.raw`q{pod=~"cart\\.v2-.*"}` } }, "would measure stable"],
   [{ template: { query: 'q{app="{{ target }}",to="minicart-canary"}' } }, "would measure stable"],
 ])("refused: %j", ([change, problem]) => expectRefused(flagger(change), problem));
+
+test("NGINX and session affinity carry over, and the cut-over removes the canary Ingress", async () => {
+  const ingressRef = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", name: "front" };
+  const analysis = { sessionAffinity: { cookieName: "side", maxAge: 3600 } };
+  const { spec, stderr } = await imported(flagger({ spec: { provider: "nginx", ingressRef }, analysis }));
+  expect(spec).toMatchObject({
+    router: { nginxIngress: { name: "front" } },
+    stickiness: { cookie: "side", maxAge: "1h" },
+  });
+  expect(spec.strategy.canary.analysis.metrics[0].preset.source).toBe("nginx");
+  expect(stderr).toContain("delete ingress front-canary");
+});
+
+test("the cut-over gives the Service and the route back to Flux", async () => {
+  expect((await imported(flagger())).stderr).toContain(
+    "annotate service/cart virtualservice/cart kustomize.toolkit.fluxcd.io/reconcile- helm.toolkit.fluxcd.io/driftDetection-",
+  );
+});
+
+test("a long target's workload is named by a variable, as the canary's name is cut short", async () => {
+  const targetRef = { name: "a".repeat(60) };
+  const { spec } = await imported(flagger({ spec: { targetRef }, template: { query: 'up{workload="{{ target }}"}' } }));
+  expect(spec.strategy.canary.analysis.metrics[1].query).toBe('up{workload="{{canary.workload}}"}');
+});

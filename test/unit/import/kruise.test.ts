@@ -63,7 +63,20 @@ test("v1alpha1 has objectRef, weight and a style annotation", async () => {
 test.for<[object, object, string]>([
   [{}, { workloadRef: { apiVersion: "apps.kruise.io/v1alpha1", kind: "CloneSet", name: "s" } }, "workloadRef.kind: "],
   [{}, { disabled: true }, "spec.disabled: "],
-  [{ trafficRoutings: [{ service: "s", ingress: { name: "s" } }] }, {}, "trafficRoutings[0].ingress: "],
+  [{ trafficRoutings: [{ service: "s", ingress: { classType: "mse" } }] }, {}, "trafficRoutings[0].ingress: "],
   [{ steps: [{ traffic: "5%", requestHeaderModifier: { set: [] } }] }, {}, "steps[0].requestHeaderModifier: "],
   [{ steps: [{ matches: [{ path: { value: "/a" } }] }] }, {}, "steps[0].matches[0]: "],
 ])("refused: %j %j", ([canary, spec, problem]) => expectRefused([kruise(canary, spec)], problem));
+
+test("an Ingress with no name has the Service's", async () => {
+  const { spec } = await imported([kruise({ trafficRoutings: [{ service: "s", ingress: {} }] })]);
+  expect(spec.router).toEqual({ nginxIngress: { name: "s" } });
+});
+
+test.for([true, false])(
+  "a last step with all pods does not pause (extra workload: %s)",
+  async (enableExtraWorkloadForCanary) => {
+    const { steps } = await imported([kruise({ enableExtraWorkloadForCanary })]);
+    expect(steps.at(-1)).toHaveProperty("setWeight");
+  },
+);
