@@ -13,6 +13,7 @@
  *
  * Objects are frozen and never copied for a reader, and an unchanged part keeps its identity across writes.
  */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeRequest, KubeResponse, Transport } from "../../shared/adapters/kube/transport.ts";
 import type { KubeObject, Pod } from "../sandbox/objects.ts";
@@ -25,6 +26,7 @@ import { deploymentController } from "./controllers/deployment.ts";
 import { endpointSliceController } from "./controllers/endpoint-slice.ts";
 import { garbageCollector } from "./controllers/garbage-collector.ts";
 import { gatewayController } from "./controllers/gateway.ts";
+import { jobController } from "./controllers/job.ts";
 import { evicted, kubeletController, withReadiness } from "./controllers/kubelet.ts";
 import { namespaceController } from "./controllers/namespace.ts";
 import { replicaSetController } from "./controllers/replica-set.ts";
@@ -42,6 +44,7 @@ export interface ModelOptions {
 const CONTROLLERS: readonly Controller[] = [
   deploymentController,
   replicaSetController,
+  jobController,
   kubeletController,
   endpointSliceController,
   gatewayController,

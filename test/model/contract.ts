@@ -1,6 +1,7 @@
 import { beforeAll, describe } from "vitest";
 import { installCrd, minimalCrd } from "../sandbox/crds.ts";
 import { declareDeletion } from "./contract/deletion.ts";
+import { declareJobs } from "./contract/jobs.ts";
 import { declareNetworking } from "./contract/networking.ts";
 import { declareObjects } from "./contract/objects.ts";
 import { declarePatches } from "./contract/patches.ts";
@@ -18,5 +19,6 @@ export function declareContract(subject: () => Subject): void {
   describe.concurrent("patches", () => declarePatches(scenario));
   describe.concurrent("watches", () => declareWatches(scenario));
   describe.concurrent("workloads", () => declareWorkloads(scenario));
+  describe.concurrent("jobs", () => declareJobs(scenario));
   describe.concurrent("networking", () => declareNetworking(scenario));
 }

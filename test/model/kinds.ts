@@ -46,6 +46,15 @@ export interface Deployment extends KubeObject {
   };
 }
 
+export interface Job extends KubeObject {
+  readonly spec: {
+    readonly suspend?: boolean;
+    readonly activeDeadlineSeconds?: number;
+    readonly template: PodTemplate;
+  };
+  readonly status: { readonly startTime?: string; readonly conditions?: readonly Condition[] };
+}
+
 export interface Service extends KubeObject {
   readonly spec: {
     readonly type: string;
@@ -80,6 +89,7 @@ interface Kinds {
   EndpointSlice: EndpointSlice;
   GRPCRoute: Route;
   HTTPRoute: Route;
+  Job: Job;
   Namespace: Namespace;
   Pod: Pod;
   ReplicaSet: ReplicaSet;

@@ -36,6 +36,7 @@ export const KNOWN_RESOURCES: readonly Resource[] = [
   builtIn("autoscaling/v2", "HorizontalPodAutoscaler"),
   builtIn("apps/v1", "Deployment"),
   builtIn("apps/v1", "ReplicaSet"),
+  builtIn("batch/v1", "Job"),
   builtIn("discovery.k8s.io/v1", "EndpointSlice", { statusSubresource: false }),
   builtIn("networking.k8s.io/v1", "Ingress", { plural: "ingresses" }),
   builtIn("networking.k8s.io/v1", "IngressClass", { plural: "ingressclasses", namespaced: false }),

@@ -44,6 +44,7 @@ export interface PodSpec {
   readonly containers: readonly Container[];
   readonly initContainers?: readonly Container[];
   readonly nodeName?: string;
+  readonly restartPolicy?: string;
   readonly terminationGracePeriodSeconds?: number;
 }
 

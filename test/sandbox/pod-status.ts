@@ -29,6 +29,7 @@ export function podAddress(serial: number): string {
 export function restingStatus(pod: Pod, ip: string, time: string): PodStatus {
   const fate = fateOf(pod.spec);
   if (fate === "unschedulable") return unschedulable(time);
+  if (pod.spec.restartPolicy === "Never" && fate !== "missing" && fate !== "unready") return ended(pod, fate, time);
   const inits = initStatuses(pod, time);
   const initialized = inits.every(({ ready }) => ready);
   const containers = pod.spec.containers.map((container) =>
@@ -49,6 +50,22 @@ export function restingStatus(pod: Pod, ip: string, time: string): PodStatus {
     containerStatuses: containers,
     ...(inits.length > 0 && { initContainerStatuses: inits }),
   };
+}
+
+/** A pod that is not restarted ends at once, unless it is `unready`, which runs for ever. */
+function ended({ spec }: Pod, fate: Fate, time: string): PodStatus {
+  const [phase, reason, exitCode] =
+    fate === "crash" ? (["Failed", "Error", 1] as const) : (["Succeeded", "Completed", 0] as const);
+  const state = { terminated: { reason, exitCode, finishedAt: time } };
+  const containerStatuses = spec.containers.map(({ name, image }) => ({
+    name,
+    image,
+    imageID: image,
+    ready: false,
+    restartCount: 0,
+    state,
+  }));
+  return { phase, startTime: time, containerStatuses };
 }
 
 function unschedulable(time: string): PodStatus {

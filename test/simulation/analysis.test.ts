@@ -1,7 +1,9 @@
 // Analysis under faults that are too rare, or too precisely placed, to leave to seeds.
+
 import { expect, test } from "vitest";
 import { MINUTE } from "../../shared/contract/duration.ts";
 import { LIMIT, modelQuery, type Temper } from "./engine/probes.ts";
+import { modelJob } from "./scenarios/analyses.ts";
 import { Script } from "./script.ts";
 
 function analysis(temper: Temper) {
@@ -49,4 +51,40 @@ test("a cluster that refuses Baton does not make it measure without a break", as
   expect(script.sim.violation).toBeUndefined();
   expect(script.status?.message).toMatch(/refused.*denied/);
   expect(script.sim.counts["readings/pass"]).toBeLessThan(30);
+});
+
+const smoke = (temper: Temper) => [
+  { setWeight: 20 },
+  { analysis: { metrics: [{ name: "smoke", ...modelJob("smoke", temper) }] } },
+];
+
+test.for([
+  ["bad", /failed \(BackoffLimitExceeded\)/],
+  ["down", /cannot start: .*ImagePullBackOff/],
+  ["silent", /failed \(DeadlineExceeded\)/],
+] as const)("a %s Job aborts with its reason", async ([temper, reason]) => {
+  const script = new Script();
+  script.start(smoke(temper));
+  expect((await script.finish())?.message).toMatch(reason);
+});
+
+test("a Job whose creation lands after its measurement does not run again", async () => {
+  const script = new Script();
+  script.start([...smoke("good"), { pause: {} }]);
+  const land = await script.stall(/^POST .*jobs(?!.*dryRun)/);
+  await script.until((status) => status?.phase === "Paused");
+  land();
+  await script.sim.runFor(MINUTE);
+  expect(script.app.list("Job")).toEqual([]);
+  script.send("PROMOTE");
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test("a crash loop aborts at the first measurement of restarts, not at the deadline", async () => {
+  const script = new Script();
+  const steps = [{ setWeight: 20 }, { pause: {} }];
+  const metrics = [{ name: "restarts", provider: "pods", query: "restarts", max: 0 }];
+  script.start([], { strategy: { canary: { steps, analysis: { metrics } } } }, "crash");
+  await script.sim.runFor(MINUTE);
+  expect(script.status?.ending?.reason).toMatch(/^Metric restarts failed: 3 is above max 0/);
 });

@@ -203,5 +203,9 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
       to: "undefined",
     },
   ],
+  "creating a Job suspended": [
+    { file: "shared/core/release/jobs/manifest.ts", from: "suspend: true", to: "suspend: false" },
+  ],
+  "a Job's verdict": [{ file: "shared/core/release/jobs/run.ts", from: 'ending?.type === "Complete"', to: "ending" }],
   "the sweep": [{ file: "shared/engine/sweep/sweep.ts", from: "await chore()", to: "await Promise.resolve()" }],
 };

@@ -40,7 +40,8 @@ test("an HTTPRoute and an Ingress are split together, keep their users, and are 
     headers: { host: `${name}.${app.host}` },
     agent,
   }));
-  await app.deploy({ replicas: 2 });
+  // Traefik 3.7 sends an NGINX Ingress's requests to terminating pods too, in any rollout.
+  await app.deploy({ replicas: 2, signsOff: true });
   await app.create(service());
   const originals = [
     await app.create(route(app.settings, `route.${app.host}`)),

@@ -6,6 +6,7 @@ import type { Store } from "../store.ts";
 const INITIAL_STATUS: Readonly<Record<string, object>> = {
   CustomResourceDefinition: { conditions: [{ type: "Established", status: "True" }] },
   Deployment: {},
+  Job: {},
   Namespace: { phase: "Active" },
   Pod: { phase: "Pending" },
   ReplicaSet: { replicas: 0 },

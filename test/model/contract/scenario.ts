@@ -27,6 +27,7 @@ const API_VERSIONS = {
   Service: "v1",
   Deployment: "apps/v1",
   ReplicaSet: "apps/v1",
+  Job: "batch/v1",
   EndpointSlice: "discovery.k8s.io/v1",
   HTTPRoute: "gateway.networking.k8s.io/v1",
   GRPCRoute: "gateway.networking.k8s.io/v1",

@@ -2,6 +2,8 @@ import type { Analysis, Metric } from "../../../shared/contract/analysis.ts";
 import type { MetricRun } from "../../../shared/contract/analysis-status.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { stepsOf } from "../../../shared/core/model/steps.ts";
+import type { Job } from "../../model/kinds.ts";
+import type { KubeObject } from "../../sandbox/objects.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Answer, CATALOG } from "../engine/probes.ts";
 import type { Arrival, Change, Entry } from "../ledger.ts";
@@ -33,6 +35,8 @@ export class Evidence {
   }
 
   witness({ app, object, before, after }: Change): void {
+    if (app === this.#entry.app && after?.kind === "Job" && !hasCompleted(before) && hasCompleted(after))
+      this.#credit(after as Job);
     if (app !== this.#entry.app || !app.holdsSplit(object) || !before || !after) return;
     if (canaryWeight(after) < canaryWeight(before)) this.#drifts.push(this.#sim.time.now);
   }
@@ -76,6 +80,14 @@ export class Evidence {
     })?.name;
   }
 
+  #credit({ metadata, spec }: Job): void {
+    if (metadata.ownerReferences?.[0]?.uid !== this.#entry.release.metadata.uid) return;
+    const [{ name, env }] = spec.template.spec.containers;
+    const [place, metric] = name.split("-");
+    const key = `${place === "step" ? env.find((each) => each.name === "BATON_STEP").value : place} ${metric}`;
+    this.#tallies.set(key, { passes: (this.#tallies.get(key)?.passes ?? 0) + 1, failures: 0, spent: 0 });
+  }
+
   #auditGate(answers: readonly Answer[], step: number): string | undefined {
     const { key, outcome } = answers.find((answer) => answer.key) ?? {};
     if (!key) return undefined;
@@ -91,7 +103,8 @@ export class Evidence {
     for (const [index, metric] of analysis?.metrics.entries() ?? []) {
       const before = status?.[scope]?.metrics[index];
       const told = answers.filter((answer) => answer.metric === metric.name);
-      const problem = before && this.#count(place, metric, before, told, Date.parse(status?.stageSince ?? ""));
+      const problem =
+        before && !metric.job && this.#count(place, metric, before, told, Date.parse(status?.stageSince ?? ""));
       if (problem) return `metric ${metric.name}: ${problem}`;
     }
     return undefined;
@@ -126,4 +139,8 @@ export class Evidence {
     const run = [...closed, analysis, background].findLast((each) => each && (each.step ?? "background") === place);
     return run?.metrics.find((each) => each.name === name)?.measurements.at(-1);
   }
+}
+
+function hasCompleted(job: KubeObject | undefined): boolean {
+  return (job as Job | undefined)?.status.conditions?.[0]?.type === "Complete";
 }

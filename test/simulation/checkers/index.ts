@@ -3,6 +3,7 @@ import { abortWins } from "./abort-wins.ts";
 import { editsAreHeld } from "./edits-are-held.ts";
 import { handOverHolds } from "./hand-over.ts";
 import { itEnds } from "./it-ends.ts";
+import { jobsRunOnce } from "./jobs.ts";
 import { neighboursHold } from "./neighbours.ts";
 import { noGateSkipped } from "./no-gate-skipped.ts";
 import { noTrace } from "./no-trace.ts";
@@ -31,4 +32,5 @@ export const CHECKERS: readonly ((sim: Simulation) => Checker)[] = [
   servicesKeepPods,
   handOverHolds,
   neighboursHold,
+  jobsRunOnce,
 ];

@@ -15,11 +15,13 @@ export function drawAnalysis(random: Random, shape: Shape, place: Place): Analys
     inconclusiveLimit: random.between(0, 2),
     consecutiveErrorLimit: random.between(0, 3),
     onNoData: random.pick([undefined, undefined, "abort", "wait"] as const),
-    metrics: ["errors", "latency"].slice(0, random.pick([1, 1, 2])).map((name) => drawMetric(random, name, comparable)),
+    metrics: ["errors", "latency"]
+      .slice(0, random.pick([1, 1, 2]))
+      .map((name) => drawMetric(random, name, comparable, place)),
   };
 }
 
-function drawMetric(random: Random, name: string, comparable: boolean): Metric {
+function drawMetric(random: Random, name: string, comparable: boolean, place: Place): Metric {
   const temper = random.pick(TEMPERS);
   const test =
     comparable && random.chance(0.25)
@@ -28,8 +30,25 @@ function drawMetric(random: Random, name: string, comparable: boolean): Metric {
           compare: { bad: modelQuery(name, temper, "bad"), total: modelQuery(name, temper, "total") },
         }
       : { query: modelQuery(name, temper, "value"), max: LIMIT, failureLimit: random.maybe(0.3, 1) };
-  const provider = random.pick(["prompt", "prompt", "lagging"]);
-  return { name, provider, ...test, initialDelay: random.maybe(0.1, 30), dryRun: random.maybe(0.1, true) };
+  const provider = random.pick(["prompt", "prompt", "prompt", "lagging", "lagging", undefined]);
+  const measure = provider ? { provider, ...test } : modelJob(name, temper, place === "background");
+  return { name, ...measure, initialDelay: random.maybe(0.1, 30), dryRun: random.maybe(0.1, true) };
+}
+
+/** A Job's image decides how it ends: well, late, badly, never, or before it has begun. */
+const JOB_IMAGES: Readonly<Record<Temper, string>> = {
+  good: "test",
+  flaky: "test",
+  patchy: "test-slow",
+  bad: "test-crash",
+  silent: "test-unready",
+  down: "test-missing",
+};
+
+/** Its container's name tells the checkers which metric it measures. */
+export function modelJob(metric: string, temper: Temper, background = false): Pick<Metric, "job"> {
+  const containers = [{ name: `${background ? "background" : "step"}-${metric}`, image: JOB_IMAGES[temper] }];
+  return { job: { spec: { template: { spec: { containers } } } } };
 }
 
 export function drawGate(random: Random): Gate {

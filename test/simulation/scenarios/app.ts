@@ -146,6 +146,7 @@ export class App {
       ...this.list("Deployment"),
       ...this.list("Service"),
       ...this.list("PodDisruptionBudget"),
+      ...this.list("Job"),
       ...ROUTE_KINDS.flatMap((kind) => this.list(kind)),
     ];
   }

@@ -21,9 +21,14 @@ export interface Workload {
   readonly replicas?: number;
   /** More fields for the Deployment's spec. */
   readonly spec?: object;
+  /** Fails its readiness probe while it terminates, for a proxy that goes on using a pod until then. */
+  readonly signsOff?: boolean;
 }
 
-export function workload({ image, pullPolicy }: Settings, { version = "v1", replicas = 3, ...rest }: Workload) {
+export function workload(
+  { image, pullPolicy }: Settings,
+  { version = "v1", replicas = 3, signsOff, ...rest }: Workload,
+) {
   const container = {
     name: "app",
     image,
@@ -35,10 +40,14 @@ export function workload({ image, pullPolicy }: Settings, { version = "v1", repl
     readinessProbe: { httpGet: { path: "/healthz", port: 8080 }, periodSeconds: 1, timeoutSeconds: 5 },
     lifecycle: { preStop: { sleep: { seconds: GRACE_SECONDS } } },
   };
+  if (signsOff) {
+    container.readinessProbe.failureThreshold = 1;
+    container.lifecycle.preStop = { exec: { command: ["sh", "-c", `rm /site/healthz; sleep ${2 * GRACE_SECONDS}`] } };
+  }
   const pod = {
     containers: [container],
     volumes: [{ name: "site", emptyDir: {} }],
-    terminationGracePeriodSeconds: GRACE_SECONDS + 1,
+    terminationGracePeriodSeconds: (signsOff ? 2 : 1) * GRACE_SECONDS + 1,
     automountServiceAccountToken: false,
   };
   return deployment({ ...rest, replicas, pod });
