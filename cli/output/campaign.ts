@@ -126,7 +126,7 @@ export function campaignPlanView(draft: Draft, plan: CampaignPlan, paint: Paint)
     "",
     ...changeLines(draft, plan).map((line) => paint(line)),
     "",
-    ...(trials.length > 0 ? [paint("Each query of a bake, run once:"), ...table(trials), ""] : []),
+    ...(trials.length > 0 ? [paint("Each query, run once:"), ...table(trials), ""] : []),
     `A failure ${failure}.`,
     ...warningLines([...new Set(warnings)], paint),
   ];

@@ -1,13 +1,16 @@
 // The queries that Baton hands out, on a real Prometheus whose other series have names that resemble the canary's.
+
 import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { builtInQuery } from "../../cli/import/flagger/query.ts";
 import type { Provider } from "../../shared/adapters/providers/provider.ts";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
+import { withPresetQueries } from "../../shared/core/analysis/presets.ts";
 import { canaryName } from "../../shared/core/kubernetes/names.ts";
 import { variablesOf } from "../../shared/core/release/variables.ts";
 import { takeSample } from "../../shared/engine/observe/sampling.ts";
+import { httpRoute, nginxIngress } from "../fixtures/routes.ts";
 import { findPrometheus, startPrometheus } from "../sandbox/prometheus.ts";
 import { startWeb } from "../stand-ins/web.ts";
 import { open } from "../unit/providers/open.ts";
@@ -28,8 +31,85 @@ const traefik = (service: string, code: number) =>
 const istio = (namespace: string, workload: string, code: number) =>
   `istio_requests_total{reporter="destination",destination_workload_namespace="${namespace}",destination_workload="${workload}",response_code="${code}"}`;
 
+const preset = (source: string, measure: string) => withPresetQueries({ preset: { source, measure } } as never, true);
+
+/** Each source's counter, its histogram with the bound of 100 ms, its labels for one backend, and those for an answer. */
+const PUBLISHED = {
+  traefik: [
+    "traefik_service_requests_total",
+    "traefik_service_request_duration_seconds",
+    0.1,
+    ({ namespace, service }) => `service="${LABELS.prod(namespace, service)}"`,
+    (code) => `code="${code}"`,
+  ],
+  nginx: [
+    "nginx_ingress_controller_requests",
+    "nginx_ingress_controller_request_duration_seconds",
+    0.1,
+    ({ namespace, service, main }) =>
+      `namespace="ingress",exported_namespace="${namespace}",service="${main}",canary="${service === main ? "" : `${namespace}-${service}-80`}"`,
+    (code) => `status="${code}"`,
+  ],
+  istio: [
+    "istio_requests_total",
+    "istio_request_duration_milliseconds",
+    100,
+    ({ namespace, workload }) =>
+      `reporter="destination",destination_workload_namespace="${namespace}",destination_workload="${workload}"`,
+    (code) => `response_code="${code}"`,
+  ],
+  linkerd: [
+    "response_total",
+    "response_latency_ms",
+    100,
+    ({ namespace, pod }) => `direction="inbound",namespace="${namespace}",pod="${pod}"`,
+    (code) => `classification="${code === 200 ? "success" : "failure"}"`,
+  ],
+  envoyGateway: [
+    "envoy_cluster_upstream_rq_xx",
+    "envoy_cluster_upstream_rq_time",
+    100,
+    ({ namespace, service, main }) =>
+      `envoy_cluster_name="httproute/${namespace}/${main}/rule/0/backend/${service === main ? 0 : 1}"`,
+    (code) => `envoy_response_code_class="${code / 100}"`,
+  ],
+};
+const SOURCES = Object.keys(PUBLISHED);
+
+/** Half of the requests of the canary of shop/web fail and none of stable's. Those of its namesakes all fail, and are slow. */
+const PRESET_SERIES = Object.values(PUBLISHED).flatMap(([counter, histogram, bound, backend, answer]) =>
+  [
+    ["shop", "web"],
+    ["preshop", "web"],
+    ["shop", "web-api"],
+  ].flatMap(([namespace, main], other) => {
+    const stable = { namespace, main, service: main, workload: main, pod: `${main}-5d4f-x` };
+    const canary = {
+      ...stable,
+      service: `${main}-canary`,
+      workload: canaryName(main, "uid", 1),
+      pod: `${main}-7c9b-x`,
+    };
+    const answers = other
+      ? [
+          [stable, 500],
+          [canary, 500],
+        ]
+      : [
+          [stable, 200],
+          [canary, 200],
+          [canary, 500],
+        ];
+    return [
+      ...answers.map(([side, code]) => `${counter}{${backend(side)},${answer(code)}}`),
+      ...[...(other ? [] : [bound]), "+Inf"].map((le) => `${histogram}_bucket{${backend(canary)},le="${le}"}`),
+    ];
+  }),
+);
+
 /** Every request of the Release's own sides succeeds, and every other one fails. */
 const SERIES = [
+  ...PRESET_SERIES,
   ...Object.entries(LABELS).flatMap(([own, label]) =>
     ["web", "web-canary"].flatMap((side) => [
       traefik(label(own, side), 200),
@@ -50,10 +130,17 @@ describe.skipIf(!program)("beside names that resemble the Release's", () => {
   const stops: (() => Promise<void>)[] = [];
   let provider: Provider;
 
-  function measure(metric: object, namespace = "prod", name = "web") {
-    const backends = { stable: "web", canary: "web-canary" };
-    const claim = { services: ["web"], canary: canaryName(name, "uid", 1), canaryHash: "7c9b", backends };
-    const variables = variablesOf("", { metadata: { namespace }, spec: { target: { name } } } as never, claim as never);
+  async function measure(metric: object, namespace = "prod", name = "web") {
+    const backends = { namespace, stable: "web", canary: "web-canary" };
+    const revisions = { canaryHash: "7c9b", canaryReplicaSet: "web-7c9b", stableHash: "5d4f" };
+    const claim = { services: ["web"], canary: canaryName(name, "uid", 1), ...revisions, backends };
+    const route = httpRoute(undefined, { namespace });
+    route.spec.rules = [{ backendRefs: [{ name: "web" }, { name: "web-canary" }] }];
+    const variables = {
+      ...variablesOf("", { metadata: { namespace }, spec: { target: { name } } } as never, claim as never),
+      ...(await ROUTERS.nginxIngress.readVariables(nginxIngress(undefined, { namespace }), backends)),
+      ...(await ROUTERS.httpRoute.readVariables(route, backends)),
+    };
     const window = { from: Date.now() - 30_000, to: Date.now() };
     return takeSample(Promise.resolve([provider, variables]), metric as never, window);
   }
@@ -88,9 +175,16 @@ describe.skipIf(!program)("beside names that resemble the Release's", () => {
     expect(await measure({ query }, "preprod")).toSatisfy(({ value }) => value > 0);
   });
 
-  it.each(["web", "web.v2", LONG_NAME])("an imported success rate counts only the canary of %s", async (name) => {
-    const query = builtInQuery("request-success-rate", "istio", { isService: false } as never, "1m");
-    expect(await measure({ query }, "prod", name)).toEqual({ kind: "value", value: expect.closeTo(100) });
+  it.each(["web", "web.v2", LONG_NAME])("Istio's success rate counts only the canary of %s", async (name) => {
+    expect(await measure(preset("istio", "successRate"), "prod", name)).toEqual({ kind: "value", value: 1 });
+  });
+
+  it.each(SOURCES)("the presets of %s count each side's own requests", async (source) => {
+    const measured = (name: string) => measure(preset(source, name), "shop");
+    expect(await measured("successRate")).toEqual({ kind: "value", value: expect.closeTo(0.5) });
+    expect(await measured("latency")).toEqual({ kind: "value", value: expect.closeTo(99) });
+    const { canary, stable } = (await measured("errors")).look;
+    expect([canary.bad / canary.total, stable.bad, stable.total > 0]).toEqual([expect.closeTo(0.5), 0, true]);
   });
 
   it("a dot in a name matches only a dot", async () => {

@@ -2,6 +2,7 @@
 
 import { expect, test } from "vitest";
 import { MINUTE } from "../../shared/contract/duration.ts";
+import { isReady } from "../model/kinds.ts";
 import { LIMIT, modelQuery, type Temper } from "./engine/probes.ts";
 import { modelJob } from "./scenarios/analyses.ts";
 import { Script } from "./script.ts";
@@ -87,4 +88,17 @@ test("a crash loop aborts at the first measurement of restarts, not at the deadl
   script.start([], { strategy: { canary: { steps, analysis: { metrics } } } }, "crash");
   await script.sim.runFor(MINUTE);
   expect(script.status?.ending?.reason).toMatch(/^Metric restarts failed: 3 is above max 0/);
+});
+
+test("a canary that gains a ready pod within every deadline is waited for", async () => {
+  const script = new Script({ router: "httpRoute", replicas: 4 });
+  script.start([{ setWeight: 100 }, { pause: {} }], { progressDeadline: "1m" }, "unready");
+  const unready = () => script.app.list("Pod").filter((pod) => !isReady(pod) && pod.status.phase === "Running");
+  await script.until(() => unready().length === 4);
+  for (const pod of unready()) {
+    await script.sim.runFor(40_000);
+    script.app.site.cluster.setReady(pod, true);
+  }
+  await script.until((status) => status?.phase === "Paused" || status?.ending !== undefined);
+  expect(script.status?.phase).toBe("Paused");
 });

@@ -8,6 +8,7 @@ export interface CloudWatchWorld {
   /** Pages to answer GetMetricData with instead. */
   readonly pages?: readonly (readonly MetricDataResult[])[];
   readonly metricAlarms?: Readonly<Record<string, string>>;
+  readonly logAlarms?: Readonly<Record<string, string>>;
   readonly compositeAlarms?: Readonly<Record<string, string>>;
   /** Every call gets this error. */
   readonly error?: { readonly status: number; readonly code: string; readonly message: string };
@@ -57,7 +58,9 @@ function metrics(
 /** One alarm a page, so that a client that reads one page misses something. */
 function alarms({ AlarmNames, AlarmTypes = ["MetricAlarm"] }: AlarmsInput, world: CloudWatchWorld): object[] {
   return AlarmTypes.flatMap((type) =>
-    Object.entries((type === "MetricAlarm" ? world.metricAlarms : world.compositeAlarms) ?? {})
+    Object.entries(
+      { MetricAlarm: world.metricAlarms, CompositeAlarm: world.compositeAlarms, LogAlarm: world.logAlarms }[type] ?? {},
+    )
       .filter(([name]) => AlarmNames.includes(name))
       .map(([AlarmName, StateValue]) => ({ [`${type}s`]: [{ AlarmName, StateValue }] })),
   );

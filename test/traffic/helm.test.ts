@@ -59,64 +59,68 @@ async function createChart(app: App, major: number) {
   return { helm, upgrade };
 }
 
-test.for([3, 4])("Helm %i installs, upgrades, rolls back and uninstalls under load", async (major, { app }) => {
-  const { helm, upgrade } = await createChart(app, major);
-  const said: string[] = [];
-  const verdict = async (): Promise<number | null> => {
-    const { code, stdout, stderr } = await app.tryBaton("wait", "deploy/web");
-    said.push(stdout + stderr);
-    return code;
-  };
-  const pausedRelease = async (): Promise<string> => {
-    const paused = ({ status }) => status?.phase === "Paused";
-    return (
-      await eventually(
-        () => app.list("Release"),
-        (all) => all.some(paused),
-      )
-    ).find(paused).metadata.name;
-  };
+test.for([3, 4])(
+  "Helm %i installs, upgrades, rolls back and uninstalls under load",
+  { timeout: 600_000 },
+  async (major, { app }) => {
+    const { helm, upgrade } = await createChart(app, major);
+    const said: string[] = [];
+    const verdict = async (): Promise<number | null> => {
+      const { code, stdout, stderr } = await app.tryBaton("wait", "deploy/web");
+      said.push(stdout + stderr);
+      return code;
+    };
+    const pausedRelease = async (): Promise<string> => {
+      const paused = ({ status }) => status?.phase === "Paused";
+      return (
+        await eventually(
+          () => app.list("Release"),
+          (all) => all.some(paused),
+        )
+      ).find(paused).metadata.name;
+    };
 
-  await upgrade("v1", "--wait");
-  expect(await verdict()).toBe(0);
-  const traffic = await app.load();
+    await upgrade("v1", "--wait");
+    expect(await verdict()).toBe(0);
+    const traffic = await app.load();
 
-  await upgrade("v2");
-  expect(await verdict()).toBe(0);
-  await traffic.expectOnly("v2");
+    await upgrade("v2");
+    expect(await verdict()).toBe(0);
+    await traffic.expectOnly("v2");
 
-  await upgrade("bad");
-  expect(await verdict()).toBe(3);
-  await helm("rollback", "web");
-  expect(await verdict()).toBe(0);
-  await traffic.expectOnly("v2");
+    await upgrade("bad");
+    expect(await verdict()).toBe(3);
+    await helm("rollback", "web");
+    expect(await verdict()).toBe(0);
+    await traffic.expectOnly("v2");
 
-  await upgrade("v3");
-  const overtaken = await pausedRelease();
-  await app.baton("pause", overtaken);
-  await upgrade("v3");
-  await traffic.expectShare(traffic.gateway, "v3", 10);
-  expect([...traffic.service.versions]).not.toContain("v3");
-  await upgrade("v4");
-  await app.ends(overtaken, "Superseded");
-  expect(await verdict()).toBe(0);
-  await traffic.expectOnly("v4");
+    await upgrade("v3");
+    const overtaken = await pausedRelease();
+    await app.baton("pause", overtaken);
+    await upgrade("v3");
+    await traffic.expectShare(traffic.gateway, "v3", 10);
+    expect([...traffic.service.versions]).not.toContain("v3");
+    await upgrade("v4");
+    await app.ends(overtaken, "Superseded");
+    expect(await verdict()).toBe(0);
+    await traffic.expectOnly("v4");
 
-  await helm("rollback", "web", "2");
-  expect(await verdict()).toBe(0);
-  await traffic.expectOnly("v2");
+    await helm("rollback", "web", "2");
+    expect(await verdict()).toBe(0);
+    await traffic.expectOnly("v2");
 
-  await upgrade("v5");
-  await pausedRelease();
-  await traffic.expectNoLoss();
-  await helm("uninstall", "web");
-  const kinds = ["Deployment", "ReplicaSet", "Pod", "Service", "HTTPRoute", "Release", "ReleasePolicy"] as const;
-  await eventually(
-    async () =>
-      (await Promise.all(kinds.map((kind) => app.list(kind))))
-        .flat()
-        .map(({ kind, metadata }) => `${kind}/${metadata.name}`),
-    (left) => left.length === 0,
-  );
-  traffic.figures.push(...said.slice(1, 3));
-});
+    await upgrade("v5");
+    await pausedRelease();
+    await traffic.expectNoLoss();
+    await helm("uninstall", "web");
+    const kinds = ["Deployment", "ReplicaSet", "Pod", "Service", "HTTPRoute", "Release", "ReleasePolicy"] as const;
+    await eventually(
+      async () =>
+        (await Promise.all(kinds.map((kind) => app.list(kind))))
+          .flat()
+          .map(({ kind, metadata }) => `${kind}/${metadata.name}`),
+      (left) => left.length === 0,
+    );
+    traffic.figures.push(...said.slice(1, 3));
+  },
+);

@@ -4,7 +4,7 @@ import { BadInput, messageOf } from "../../contract/problems.ts";
 import { type Draft, describeRow, membersIn, type RowRef, rowsOf } from "../../core/campaign/members.ts";
 import { closure } from "../../core/model/windows.ts";
 import { type Plan, plan, type Trial } from "../../core/release/plan/plan.ts";
-import { tryBake } from "../inspect/trials.ts";
+import { tryBake, tryQueries } from "../inspect/trials.ts";
 import { readRoom } from "../observe/preflight.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
@@ -24,7 +24,7 @@ interface Findings {
   readonly releases: Readonly<Record<string, Pick<Plan, "changes" | "steps" | "warnings">>>;
   /** Why the cluster could not be checked. */
   readonly trouble?: string;
-  /** Of its wave's bake. */
+  /** Of its Releases' queries, and of its wave's bake. */
   readonly trials?: readonly Trial[];
 }
 
@@ -53,18 +53,37 @@ export async function planCampaign(ports: Ports, home: Cluster, draft: Draft): P
 }
 
 /** Apart from the plan itself, since a provider that is down today is no reason to refuse a Campaign. */
-export async function withBakeTrials(ports: Ports, draft: Draft, planned: CampaignPlan): Promise<CampaignPlan> {
+export async function withTrials(ports: Ports, draft: Draft, planned: CampaignPlan): Promise<CampaignPlan> {
   const clusters: CampaignPlan["clusters"][number][] = [];
   // A wave at a time, which asks no more of a provider than the bake itself will.
   for (const wave of draft.spec.waves.keys()) {
     const rows = planned.clusters
       .filter((row) => row.wave === wave)
-      .map(async (row) =>
-        row.trouble ? row : { ...row, trials: await tryBake(ports, ports.clusters.get(row.cluster), draft) },
-      );
+      .map(async (row) => (row.trouble ? row : { ...row, trials: await tryRow(ports, draft, row) }));
     clusters.push(...(await Promise.all(rows)));
   }
   return { ...planned, clusters };
+}
+
+async function tryRow(ports: Ports, draft: Draft, row: RowRef): Promise<Trial[]> {
+  const cluster = ports.clusters.get(row.cluster);
+  const trials: Trial[] = [];
+  for (const member of membersIn(draft, row)) {
+    const { proposal, valid } = await retryOnConflict(() =>
+      checkProposal(ports, cluster, member.namespace, member.name, member.spec),
+    );
+    for (const { metric, path, ...outcome } of await tryQueries(ports, {
+      cluster,
+      release: proposal,
+      claim: valid.claim,
+    }))
+      trials.push({
+        ...outcome,
+        metric: `${member.name}: ${metric}`,
+        path: ["spec", "releases", member.index, ...path],
+      });
+  }
+  return [...trials, ...(await tryBake(ports, cluster, draft))];
 }
 
 async function planIn(ports: Ports, cluster: Cluster, draft: Draft, row: RowRef): Promise<Findings> {

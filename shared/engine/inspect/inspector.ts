@@ -17,7 +17,7 @@ import { checkRepeat } from "../../core/release/commands/start.ts";
 import { type Plan, plan } from "../../core/release/plan/plan.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { lastReleased } from "../../core/release/versions.ts";
-import { type CampaignPlan, isStarted, planCampaign, withBakeTrials } from "../campaign/plan.ts";
+import { type CampaignPlan, isStarted, planCampaign, withTrials } from "../campaign/plan.ts";
 import { checkedCampaign } from "../campaign/replacements.ts";
 import { checkNamespace, everywhere } from "../namespaces.ts";
 import { readRevisions, readTarget, withServing } from "../observe/live-target.ts";
@@ -124,7 +124,7 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
     async planCampaign(namespace, name, spec) {
       const draft = { metadata: { namespace: allowed(namespace), name }, spec };
       await isStarted(cluster, draft);
-      return withBakeTrials(ports, draft, await planCampaign(ports, cluster, draft));
+      return withTrials(ports, draft, await planCampaign(ports, cluster, draft));
     },
 
     async standing(namespace, target) {

@@ -178,3 +178,8 @@ test("a reopened comparison gets more looks, and keeps its evidence", () => {
     comparison: { looks: 2 },
   });
 });
+
+test("a provider that asks to wait is waited for, and makes neither an error nor a pass", () => {
+  const run = after(THRESHOLD, Array(8).fill({ kind: "throttled", why: "HTTP 429", afterSeconds: 7 }));
+  expect(run).toMatchObject({ verdict: "running", errors: 0, passes: 0, from: iso(0), dueAt: iso(30_000 + 8 * 7000) });
+});

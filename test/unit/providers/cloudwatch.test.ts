@@ -94,9 +94,11 @@ describe("alarms", () => {
   const world = {
     metricAlarms: { calm: "OK", "slow, eu": "ALARM", fresh: "INSUFFICIENT_DATA" },
     compositeAlarms: { overall: "ALARM" },
+    logAlarms: { panics: "ALARM" },
   };
 
   it.each([
+    ["panics", value(1)],
     ["calm", value(0)],
     ["calm, slow\\, eu\noverall, overall", value(2)],
     ["calm, fresh", noData("INSUFFICIENT_DATA in fresh")],

@@ -53,3 +53,17 @@ it.each([
 ])("reads %j", async (body, reading) => {
   expect((await ask({}, body)).reading).toEqual(reading);
 });
+
+it("passes over a PromQL info, but not a warning beside it", async () => {
+  const info = "PromQL info: metric might not be a counter";
+  expect((await ask({}, { ...ONE, warnings: [info] })).reading).toEqual(value(1));
+  expect((await ask({}, { ...ONE, warnings: [info, "a store is down"] })).reading).toEqual(noData("a store is down"));
+});
+
+it("reads a 429 as a request to wait", async () => {
+  const { url } = await forThisTest(startWeb(() => ({ status: 429, headers: { "retry-after": "7" } })));
+  expect(await (await open({ prometheus: { url } })).read("up", WINDOW)).toMatchObject({
+    kind: "throttled",
+    afterSeconds: 7,
+  });
+});

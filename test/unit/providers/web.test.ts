@@ -12,6 +12,9 @@ async function start(body: unknown = DOCUMENT) {
 it.each([
   ["#/ok", value(1)],
   ["#/down", value(0)],
+  ['#/name == "private"', value(1)],
+  ['#/name == "priv"', value(0)],
+  ['#/none == "null"', noData("nothing at #/none")],
   ["#/a~1b~0/0", value(4)],
   ["#/a~1b~0/1", value(2.5)],
   ["#/none", noData("nothing at #/none")],
