@@ -87,7 +87,7 @@ test("plan and doctor find what is wrong with a policy, and so does its conditio
   await shop.apply(policy(misspelt));
   await eventually(
     () => shop.get("ReleasePolicy", "web"),
-    ({ status }) => status?.conditions[0].reason === "Invalid",
+    ({ status }) => status?.conditions?.[0].reason === "Invalid",
   );
   expect((await shop.baton("doctor")).stdout).toMatch(
     new RegExp(`failed .*ReleasePolicy ${shop.namespace}/web .*no provider "podz"`),

@@ -9,7 +9,7 @@ const MAX_DEPTH = 100;
 const VALUELESS: readonly string[] = ["name", "valueFrom", "$patch"];
 
 /** Fields whose text may come from an admission webhook or a container, which can quote a value in any form. */
-const PROSE: readonly string[] = ["message", "detail", "reason", "error"];
+const PROSE: readonly string[] = ["message", "detail", "reason", "error", "output"];
 
 /** A shorter value cannot be told from an ordinary word. */
 const LEAST_QUOTED = 8;
