@@ -18,4 +18,4 @@ spec:
                 - name: smoke
                   image: busybox:1
                   env: [{ name: URL_PATH, value: "{{args.path}}" }]
-                  command: [sh, -c, 'wget -T 10 -O - "http://$BATON_CANARY_ADDRESS$URL_PATH"']
+                  command: [sh, -c, 'timeout 10 wget -O - "http://$BATON_CANARY_ADDRESS$URL_PATH"']

@@ -21,7 +21,7 @@ export function planView(plan: Plan, paint: Paint, title = `Release ${plan.relea
   const heading = ["  #", "STEP", "CANARY PODS", "TRUE SHARE"].map((cell) => paint(cell, "dim"));
   return [
     paint(`${title} of ${plan.target}${about.length > 0 ? ` (${about.join(", ")})` : ""}`, "bold"),
-    "",
+    ...(plan.changes.length === 0 && steps.length > 0 ? [] : [""]),
     ...plan.changes.map(
       ({ path, from, to }) => `  ${paint(path)}: ${paint(fieldValue(from), "red")} → ${paint(fieldValue(to), "green")}`,
     ),

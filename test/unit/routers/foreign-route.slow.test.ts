@@ -6,7 +6,7 @@ import { releaseSpec } from "../../../shared/contract/release-spec.ts";
 import { NO_SPLIT } from "../../../shared/core/model/router.ts";
 import { markedRoute } from "../../../shared/core/ownership/route-mark.ts";
 import { cleanUp } from "../../../shared/core/release/leftovers.ts";
-import { checkRoute } from "../../../shared/core/traffic/preflight.ts";
+import { checkRoutes } from "../../../shared/core/traffic/preflight.ts";
 import { httpRoute, ROUTE_BUILDERS, virtualService, weightsOf } from "../../fixtures/routes.ts";
 import { canary } from "../../fixtures/workloads.ts";
 import { BY_HEADER, drive, WEB } from "./drive.ts";
@@ -107,7 +107,7 @@ describe.each(NAMES)("%s", (name) => {
   const refusal = (route, steps: object[] = []) => {
     const spec = canary(steps, { router: { [name]: { name: "web", ...EDGE } } });
     const proposal = { metadata: { namespace: "shop", name: "v2", uid: "u" }, spec };
-    return () => checkRoute(proposal, { route: { object: route, router }, services: [] }, WEB);
+    return () => checkRoutes(proposal, { routes: [{ object: route, router }], services: [] }, WEB);
   };
 
   it.for([

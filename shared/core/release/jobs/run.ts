@@ -67,7 +67,8 @@ function isReachable(release: Release, observed: Observed): boolean {
 }
 
 function troubleOf({ pods = [], refusal }: JobReport): string | undefined {
-  return refusal ?? startFailure([], pods);
+  // A Job's container is not restarted.
+  return refusal ?? startFailure([], pods)?.replace(" keeps ending (", " ended (");
 }
 
 function verdictOn(name: string, report: JobReport, run: MetricRun, now: Instant): Sample | undefined {
