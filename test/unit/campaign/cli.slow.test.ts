@@ -42,7 +42,7 @@ describe.concurrent("the command line", { timeout: 120_000 }, () => {
     expect(await fleet.shops.staging.list("Campaign")).toEqual([]);
   });
 
-  it("tries a bake's queries in each cluster of its wave, and points at one that fails", async (context) => {
+  it("tries the queries of a bake and of a Release in each of their clusters, and points at one that fails", async (context) => {
     const fleet = await modelFleet(context);
     const metrics = await startWeb(({ path }) => (path === "/typo/us" ? { status: 404 } : { body: 0.25 }));
     context.onTestFinished(metrics.stop);
@@ -62,6 +62,14 @@ describe.concurrent("the command line", { timeout: 120_000 }, () => {
     expect(typo.code).toBe(2);
     expect(typo.stderr).toMatch(/campaign.yaml:\d+: spec.waves\[1\].analysis.metrics\[0\]: in cluster us: .*404/);
     expect(typo.stderr).not.toContain("in cluster eu");
+
+    const analysis = { metrics: [{ name: "errors", provider: "numbers", query: "/typo/{{cluster}}", max: 1 }] };
+    const releases = [member("web", {}, [{ setWeight: 50 }, { analysis }])];
+    const own = await fleet.baton(["plan", "-f", fleet.file({ releases, waves: [{ clusters: ["eu", "us"] }] })], env);
+    expect(own.stdout).toMatch(/eu +web: errors +0.25 /);
+    expect(own.stderr).toMatch(
+      /spec.releases\[0\].spec.strategy.canary.steps\[1\].analysis.metrics\[0\]: in cluster us: .*404/,
+    );
   });
 
   it("uninstalls the home only once its Campaign is aborted in every cluster", async (context) => {
