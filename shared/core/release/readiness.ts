@@ -1,8 +1,9 @@
+import { runningMetrics } from "../analysis/runs.ts";
 import { hasEndpoints, readyEndpoints } from "../kubernetes/endpoints.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import { type Decision, type WaitReason, wait } from "../model/decision.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, describeTarget, exposureOf, type Release } from "../model/release.ts";
+import { claimOf, describeTarget, exposureOf, type Release, servicePairOf } from "../model/release.ts";
 import { podsNeeded } from "../model/settings.ts";
 import { carriesTraffic } from "../model/steps.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
@@ -38,7 +39,9 @@ export function awaitCanary(release: Release, observed: Observed, now: Instant):
 }
 
 function canaryWait(release: Release, observed: Observed): WaitReason | undefined {
-  const { backends } = claimOf(release);
+  // A Job reaches the canary through its Service, whatever the weight.
+  const tested = runningMetrics(release).some(({ rules }) => rules.metric.job);
+  const backends = tested ? servicePairOf(claimOf(release)) : claimOf(release).backends;
   const driver = driverOf(release);
   if (isEmptying(release, observed)) return { why: "Waiting for the canary's earlier pods to stop.", on: "canary" };
   const { desired = 0, available = 0 } = sidesOf(release, observed).canary ?? {};
@@ -51,7 +54,7 @@ function canaryWait(release: Release, observed: Observed): WaitReason | undefine
       progress: available,
     };
   }
-  const inUse = driver.pods ? desired > 0 : carriesTraffic(exposureOf(release, release.status.step));
+  const inUse = driver.pods ? desired > 0 : tested || carriesTraffic(exposureOf(release, release.status.step));
   if (!backends || !inUse) return undefined;
   const tooFew = !hasEndpoints(observed, backends.canary) || readyEndpoints(observed, backends.canary).size < needed;
   const why = tooFew
