@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { KINDS } from "../../shared/core/kubernetes/kinds.ts";
 import { canary, deployment, holdAt, service } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
+import { dropPinGuards } from "./harness/policies.ts";
 import { testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
@@ -153,6 +154,7 @@ test("keepCanary leaves one pod, out of traffic, that belongs to the Release", a
 });
 
 test("a pin that is wiped is repaired, and one that keeps being wiped aborts and names who", async ({ shop }) => {
+  await dropPinGuards(shop);
   await pausedAt(shop, 100);
   const pinOrEnd = async () => (await shop.get("Service", "web")).spec.selector["pod-template-hash"];
   for (let round = 0; round < 6; round++) {

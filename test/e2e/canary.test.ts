@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { canary, deployment, holdAt, releaseDocument } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
+import { chooseWay } from "./harness/policies.ts";
 import { testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
@@ -46,6 +47,7 @@ test("a Release made with kubectl is found by the sweep, and cannot be edited", 
 });
 
 test("the guard refuses to unpause a held target, even by replacing it whole", async ({ shop }) => {
+  await chooseWay(shop, "pause");
   await shop.deploy();
   await shop.start("v2", canary(holdAt(20)));
   await shop.paused("v2");
@@ -63,7 +65,10 @@ test("the canary belongs to no other tool, and only its pods get canaryMetadata"
   await shop.start("v2", canary(holdAt(20), { canaryMetadata: { labels: { track: "new" } } }));
   await shop.paused("v2");
   const { metadata } = await shop.canary();
-  expect(Object.keys(metadata.labels).filter((key) => !key.includes("baton.dev"))).toEqual(["team"]);
+  expect(Object.entries(metadata.labels).filter(([key]) => !key.includes("baton.dev"))).toEqual([
+    ["app.kubernetes.io/managed-by", "baton"],
+    ["team", "shop"],
+  ]);
   expect(metadata.annotations).not.toHaveProperty(["meta.helm.sh/release-name"]);
   expect(metadata.ownerReferences).toBeUndefined();
   expect(await shop.list("Pod", "track=new")).toHaveLength(1);

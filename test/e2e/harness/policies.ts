@@ -1,5 +1,6 @@
 import { servedMutatingVersion } from "../../../infra/kubernetes/admission.ts";
 import { installManifests } from "../../../infra/kubernetes/install.ts";
+import { guardPins } from "../../../infra/kubernetes/keep-changes.ts";
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { byAge } from "../../../shared/core/model/origin.ts";
 import type { TriggerMode } from "../../../shared/core/ownership/trigger-labels.ts";
@@ -71,4 +72,17 @@ export function seenRejected(shop: Shop) {
     () => shop.get("Deployment", "web"),
     ({ metadata }) => metadata.labels?.["baton.dev/rejected"] === String(metadata.generation),
   );
+}
+
+/** Has no admission policy keep the pins of this namespace's Services, as where an earlier version was installed. */
+export async function dropPinGuards(shop: Shop): Promise<void> {
+  const { kube, namespace } = shop;
+  const key = "test.baton.dev/unguarded";
+  const [, binding] = guardPins();
+  const namespaceSelector = { matchExpressions: [{ key, operator: "DoesNotExist" }] };
+  await kube.patch(binding, "merge", { spec: { matchResources: { namespaceSelector } } });
+  await kube.patch({ ...KINDS.Namespace, metadata: { name: namespace } }, "merge", {
+    metadata: { labels: { [key]: "true" } },
+  });
+  await chooseWay(shop, "pause");
 }

@@ -4,7 +4,7 @@ import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { CLOCK_SKEW } from "../../../shared/core/release/commands/timing.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Arrival, type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
-import { NAME } from "../scenarios/manifests.ts";
+import { NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { Evidence } from "./evidence.ts";
 import { canaryGrowth, released, runningVersions } from "./rollouts.ts";
@@ -96,7 +96,12 @@ function unearned(entry: Entry, from: Progress, to: number, now: number): string
   const sent = entry.arrivals.filter(({ request, at }) => request.action === "PROMOTE" && at >= from.startedAt);
   const promotes = enforced ? [] : sent;
   const skipped = steps.slice(from.step + 1, to);
-  const full = promotes.some(({ request }) => "full" in request && request.full);
+  // Exception: stable runs a version that the Service's port does not reach, and only the promotion ends that outage.
+  const [cutOff, reached] = [versionOf(entry.release.status?.templates?.stable), newVersionOf(entry)].map((each) =>
+    each?.includes("renamed"),
+  );
+  const rescues = entry.app.shape.kind === "Deployment" && cutOff && !reached;
+  const full = rescues || promotes.some(({ request }) => "full" in request && request.full);
   if (skipped.length > 0 && (!full || skipped.some(isPromotionHold))) return `step ${from.step + 1} was skipped`;
   if (full && !isPromotionHold(step)) return undefined;
   const awaited = step?.kind === "pause" && step.duration === undefined;
