@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { httpRoute } from "../fixtures/routes.ts";
 import { canary, holdAt } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
+import { chooseWay } from "./harness/policies.ts";
 import { sandbox, testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
@@ -114,6 +115,7 @@ test("where admission refuses Baton a ReplicaSet, the Release rolls", async ({ s
 test("the guard refuses an edit and an unpause in the middle of a hand-over, and lets the target scale", async ({
   shop,
 }) => {
+  await chooseWay(shop, "pause");
   await shop.deploy({ replicas: 1 });
   await shop.patch("Deployment", "web", {
     metadata: { labels: { "baton.dev/hold": "adopting" } },

@@ -1,4 +1,5 @@
 // The route is the user's: what they put in it, before or during a Release, is there afterwards.
+
 import { execFile } from "node:child_process";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
@@ -7,6 +8,7 @@ import { scratchFile } from "../fixtures/cli.ts";
 import { httpRoute, weightsOf } from "../fixtures/routes.ts";
 import { canary, deployment, holdAt, service } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
+import { dropPinGuards } from "./harness/policies.ts";
 import { Shop } from "./harness/shop.ts";
 import { sandbox, testWithEngine } from "./harness/test.ts";
 
@@ -85,41 +87,45 @@ test("a rule that is added mid-release is split too, and is still there after an
 test.for([
   ["client-side", []],
   ["forced server-side", ["--server-side", "--force-conflicts"]],
-])("a %s re-apply is repaired, and the next server-side apply has no conflict", async ([, flags], { shop }) => {
-  const apply = (items, more) => {
-    const file = scratchFile("app.yaml", { apiVersion: "v1", kind: "List", items });
-    const access = ["--kubeconfig", sandbox.adminKubeconfig, "--cache-dir", dirname(file), "-n", shop.namespace];
-    return promisify(execFile)(sandbox.kubectl, ["apply", "-f", file, ...access, ...more]);
-  };
-  const manifests = (image, on?) => [
-    deployment({ replicas: 2, image }),
-    service(),
-    httpRoute([{ on, to: [{ name: "web" }] }], { namespace: shop.namespace }),
-  ];
-  await apply(manifests("web:1"), flags);
-  await shop.start("v2", routed(20));
-  await shop.paused("v2");
-  const { generation } = (await route(shop)).metadata;
+])(
+  "with no admission, a %s re-apply is repaired, and the next server-side apply has no conflict",
+  async ([, flags], { shop }) => {
+    const apply = (items, more) => {
+      const file = scratchFile("app.yaml", { apiVersion: "v1", kind: "List", items });
+      const access = ["--kubeconfig", sandbox.adminKubeconfig, "--cache-dir", dirname(file), "-n", shop.namespace];
+      return promisify(execFile)(sandbox.kubectl, ["apply", "-f", file, ...access, ...more]);
+    };
+    const manifests = (image, on?) => [
+      deployment({ replicas: 2, image }),
+      service(),
+      httpRoute([{ on, to: [{ name: "web" }] }], { namespace: shop.namespace }),
+    ];
+    await dropPinGuards(shop);
+    await apply(manifests("web:1"), flags);
+    await shop.start("v2", routed(20));
+    await shop.paused("v2");
+    const { generation } = (await route(shop)).metadata;
 
-  await apply(manifests("web:1"), flags);
-  await shop.until("v2", ({ repairs }) => repairs);
-  // One write undid the split, and one put it back.
-  const repaired = await eventually(
-    () => route(shop),
-    ({ metadata }) => metadata.generation === generation + 2,
-  );
-  expect(weightsOf(repaired)).toEqual(["web=80 web-canary=20"]);
-  await eventually(
-    () => shop.served(),
-    (images) => images.join() === "web:1,web:1",
-  );
+    await apply(manifests("web:1"), flags);
+    await shop.until("v2", ({ repairs }) => repairs);
+    // One write undid the split, and one put it back.
+    const repaired = await eventually(
+      () => route(shop),
+      ({ metadata }) => metadata.generation === generation + 2,
+    );
+    expect(weightsOf(repaired)).toEqual(["web=80 web-canary=20"]);
+    await eventually(
+      () => shop.served(),
+      (images) => images.join() === "web:1,web:1",
+    );
 
-  await finish(shop, "PROMOTE");
-  await shop.expectNoTrace();
-  // Only a changed value can conflict, so this changes the fields that Baton wrote.
-  await apply(manifests("web:3", "shop"), ["--server-side"]);
-  expect(await shop.image()).toBe("web:3");
-});
+    await finish(shop, "PROMOTE");
+    await shop.expectNoTrace();
+    // Only a changed value can conflict, so this changes the fields that Baton wrote.
+    await apply(manifests("web:3", "shop"), ["--server-side"]);
+    expect(await shop.image()).toBe("web:3");
+  },
+);
 
 test("a route in another namespace is split, but not for a Service of the same name there", async ({ shop }) => {
   const edge = await new Shop(sandbox).open();
