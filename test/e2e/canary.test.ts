@@ -53,9 +53,14 @@ test("the guard refuses to unpause a held target, even by replacing it whole", a
   await shop.paused("v2");
   const refusal = /holds this Deployment paused.*baton abort deploy\/web/;
   await expect(shop.patch("Deployment", "web", { spec: { paused: false } })).rejects.toThrow(refusal);
-  await expect(
-    shop.kube.update({ ...deployment(), metadata: { name: "web", namespace: shop.namespace } }),
-  ).rejects.toThrow(refusal);
+  const body = deployment();
+  const replaced = await shop.transport({
+    method: "PUT",
+    path: shop.path(body),
+    query: { fieldManager: "user" },
+    body,
+  });
+  expect(replaced.body.message).toMatch(refusal);
 });
 
 test("the canary belongs to no other tool, and only its pods get canaryMetadata", async ({ shop }) => {
