@@ -60,6 +60,8 @@ function sentNowhere(change: Change): string | undefined {
 }
 
 function returnsToStable({ app, entry, object, before, after }: Change): boolean {
+  if (object.kind === "DestinationRule")
+    return after?.spec.subsets[0].labels[HASH_LABEL] === entry?.release.status?.claim?.stableHash;
   if (object.kind !== "Service") {
     return canaryWeight(after) < canaryWeight(before) && routingOf(after).side <= routingOf(before).side;
   }
