@@ -1,3 +1,4 @@
+import { HASH_LABEL } from "../../../shared/core/kubernetes/objects.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { exposureAt, isPromotionHold, type Step, stepsOf } from "../../../shared/core/model/steps.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
@@ -149,6 +150,8 @@ function overexposed(change: Change, entry: Entry, progress: Progress | undefine
   if (!shielded || app.meddledSince(by?.startedAt ?? 0, "traffic", "marks", "deletion")) return undefined;
   const open = !app.pin;
   if (canaryGrowth(change) > 0 && open) return `canary pods were started behind the unpinned Service ${NAME}`;
+  // With stable's subset pinned, the canary's gets only the weight that has been judged above.
+  if (object.kind === "DestinationRule" && after?.spec.subsets[0].labels[HASH_LABEL]) return undefined;
   const rise =
     object.metadata.name === NAME && !entry.release.status?.ending && shareMoved(change, newVersionOf(entry), "up");
   return rise ? `the new version's share rose ${rise} before its step` : undefined;
