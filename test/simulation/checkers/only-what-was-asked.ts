@@ -17,13 +17,16 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
     if (!before) return changeDropped(change) ?? rolledBackTooFar(change);
     const { claim, templates } = entry.release.status ?? {};
     if (!claim || (before as StoredRelease).status?.claim) return undefined;
+    const earlier = holders.get(app);
     holders.set(app, { entry, since: by.startedAt });
     const resumed = entry.arrivals.some(({ request }) => request.action === "RESUME");
     if (app.copies.has(entry.release.metadata.uid) && !resumed)
       return "a copy of an earlier Release claimed the target";
     const stable = versionOf(templates?.stable) ?? "";
     const changed = app.meddledSince(by.startedAt, "template", "traffic", "marks", "deletion", "scale", "namespace");
-    return changed || runningVersions(app).includes(stable)
+    // Exception: another Release has had the target since this hop looked. The claim is checked again before it marks anything.
+    const overtaken = earlier !== undefined && earlier.entry !== entry && earlier.since > by.startedAt;
+    return changed || overtaken || runningVersions(app).includes(stable)
       ? undefined
       : `${stable} was taken for stable, and did not serve`;
   }

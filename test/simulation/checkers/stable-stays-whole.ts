@@ -60,8 +60,11 @@ function trespass({ app, entry, object, before, verb }: Change): string | undefi
   const [owner] = (before ?? object).metadata.ownerReferences ?? [];
   const keptPod = kind === "Pod" && owner?.name === entry?.release.status?.claim?.canaryReplicaSet;
   const canarySet = kind === "ReplicaSet" && owner?.name.includes("-canary-");
-  // Exception: a ReplicaSet with no ready pod may go, if it would run in place of stable's.
-  const idle = kind === "ReplicaSet" && verb === "delete" && !(before as ReplicaSet).status.readyReplicas;
+  // Exception: a ReplicaSet that has no ready pod, or is scaled to 0, may go, if it would run in place of stable's.
+  const idle =
+    kind === "ReplicaSet" &&
+    verb === "delete" &&
+    !((before as ReplicaSet).status.readyReplicas && (before as ReplicaSet).spec.replicas);
   return own || steered || keptPod || canarySet || idle
     ? undefined
     : `Baton's ${verb} of ${kind} ${metadata.name}, which is not its own`;
