@@ -31,4 +31,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   516127: "a full PROMOTE of a restored copy outlived that copy's end, and skipped the steps of its retry",
   528751: "an abort unpinned the Service while the target had yet to stop a pod that it had been handed",
   600407: "a Job waited for ever for a canary Service that had no endpoints",
+  730230: "a turn that deleted a Job took two steps with one status write",
 };

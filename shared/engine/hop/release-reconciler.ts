@@ -67,7 +67,8 @@ export function releaseReconciler(decide: Decider): Reconciler<Release> {
 /** Decides again on the replies to a turn's writes. If that needs no more writes, one status write serves both decisions. */
 async function decideAgain(decide: Decider, context: HopContext, release: Release, turn: Turn): Promise<Turn> {
   const { effects, next, status } = turn.decision;
-  if (!turn.repeatable || effects.length === 0 || next !== "now" || status.stage !== release.status.stage) return turn;
+  const movedOn = status.stage !== release.status.stage || status.step !== release.status.step;
+  if (!turn.repeatable || effects.length === 0 || next !== "now" || movedOn) return turn;
   const second = await decide(context, withStatus(release, status));
   return second.decision.effects.length === 0 ? second : turn;
 }
