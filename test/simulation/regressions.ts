@@ -32,4 +32,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   528751: "an abort unpinned the Service while the target had yet to stop a pod that it had been handed",
   600407: "a Job waited for ever for a canary Service that had no endpoints",
   730230: "a turn that deleted a Job took two steps with one status write",
+  738874: "a promotion put the route back on the canary's subset before it had put that subset back",
 };

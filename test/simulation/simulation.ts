@@ -38,6 +38,8 @@ export class Simulation extends Stage {
   readonly checkers: Checker[] = [];
   readonly changeListeners: ((change: Change) => void)[] = [];
   violation: Violation | undefined;
+  /** When the last route takes writes again. */
+  refusedUntil = 0;
   #quietFrom = 0;
   #requests = 0;
 
@@ -91,7 +93,11 @@ export class Simulation extends Stage {
     this.faults.rates = {};
     this.platform.probes.calm = true;
     this.note("scenario", () => "faults stop");
-    this.#quietFrom = Math.max(this.time.now, ...this.platform.sites.map(({ downUntil }) => downUntil));
+    this.#quietFrom = Math.max(
+      this.time.now,
+      this.refusedUntil,
+      ...this.platform.sites.map(({ downUntil }) => downUntil),
+    );
     await this.runUntil(
       () => this.time.now - this.#quietFrom > QUIET && this.platform.isIdle && this.ledger.entries.every(isOver),
     );

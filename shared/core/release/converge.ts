@@ -26,11 +26,12 @@ export function converge(release: Release, observed: Observed, desired: DesiredS
   const subsets = routing
     ? subsetEdits(release, observed, routing.backends, routing.copy?.spec.selector?.[HASH_LABEL], desired)
     : [];
+  const { split } = desired;
+  const namesCanary = typeof split === "object" && (split.weight > 0 || split.matches.length > 0 || split.mirror > 0);
   return [
     // What a route is about to name comes before it.
-    ...(copy
-      ? [...followOriginal(release, observed, copy.original, copy.spec), ...subsets, ...routes]
-      : [...routes, ...subsets]),
+    ...(copy ? followOriginal(release, observed, copy.original, copy.spec) : []),
+    ...(copy || namesCanary ? [...subsets, ...routes] : [...routes, ...subsets]),
     ...services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin)),
     ...pinEdits(release, serviceNamed(observed, previewService), desired.preview),
     ...budgetEdits(release, observed, desired),

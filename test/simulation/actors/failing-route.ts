@@ -25,6 +25,7 @@ export const failingRoute: Actor = ({ sim, app, random, sometime, stormEnd }) =>
         ? { status: 422, message: "a policy forbids this" }
         : undefined,
     );
-    sim.time.after(stormEnd - sim.time.now + 2 * MINUTE, mend);
+    sim.refusedUntil = stormEnd + 2 * MINUTE;
+    sim.time.after(sim.refusedUntil - sim.time.now, mend);
   });
 };
