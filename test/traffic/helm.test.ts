@@ -102,8 +102,8 @@ test.for([3, 4])(
     expect([...traffic.service.versions]).not.toContain("v3");
     await upgrade("v4");
     await app.ends(overtaken, "Superseded");
-  // A person's pause holds the next Release too.
-  await app.baton("resume", await pausedRelease());
+    // A person's pause holds the next Release too.
+    await app.baton("resume", await pausedRelease());
     expect(await verdict()).toBe(0);
     await traffic.expectOnly("v4");
 
