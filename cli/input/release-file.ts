@@ -52,14 +52,15 @@ const campaignDocument = fields({ ...releaseDocument.shape, kind: choice(["Campa
 
 const policyDocument = fields({ ...releaseDocument.shape, kind: choice(["ReleasePolicy"]), spec: policySpec });
 
-function isTemplateKind(kind: unknown): boolean {
-  return TEMPLATE_KINDS.some((each) => each === kind);
+function isTemplate({ value }: InputDocument): boolean {
+  const { kind, apiVersion }: Record<string, unknown> = Object(value);
+  return apiVersion === "baton.dev/v1" && TEMPLATE_KINDS.some((each) => each === kind);
 }
 
 /** A misspelt kind or apiVersion counts as Baton's, so that it is refused and not passed over. */
-function isOwn({ value }: InputDocument): boolean {
-  const { kind, apiVersion }: Record<string, unknown> = Object(value);
-  if (kind === "ReleasePolicy" || (apiVersion === "baton.dev/v1" && isTemplateKind(kind))) return false;
+function isOwn(input: InputDocument): boolean {
+  const { kind, apiVersion }: Record<string, unknown> = Object(input.value);
+  if (kind === "ReleasePolicy" || isTemplate(input)) return false;
   const group = typeof apiVersion === "string" && apiVersion.includes("/") ? apiVersion.split("/")[0] : undefined;
   const isOwnKind = kind === "Release" || kind === "Campaign";
   return group === "baton.dev" || (isOwnKind && (group === undefined || distance(group, "baton.dev") <= 4));
@@ -108,9 +109,7 @@ export interface PolicyItem {
 export async function readPolicies(session: Session, inputs: readonly InputDocument[]): Promise<PolicyItem[]> {
   if (inputs.some(isOwn)) return [];
   const templates: AnalysisTemplate[] = [];
-  for (const input of inputs.filter(
-    ({ value }) => Object(value).apiVersion === "baton.dev/v1" && isTemplateKind(Object(value).kind),
-  ))
+  for (const input of inputs.filter(isTemplate))
     templates.push(await within(input, () => parse(templateDocument, input.value)));
   const policies = inputs
     .filter(({ value }) => Object(value).kind === "ReleasePolicy")

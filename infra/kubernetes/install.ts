@@ -12,7 +12,7 @@ import { holdEdits } from "./deployment/hold-edits.ts";
 import { describeObject, findInstalled, listIfServed } from "./installed.ts";
 import { guardPins, keepChanges } from "./keep-changes.ts";
 import type { Manifest } from "./manifest.ts";
-import { PROVIDER_ROLE, providerRights } from "./provider-rights.ts";
+import { PROVIDER_ROLE, providerRights, providerServices } from "./provider-rights.ts";
 import { DEFAULT_GROUP, rbac } from "./rbac.ts";
 
 export interface InstallOptions {
@@ -50,7 +50,7 @@ export async function install(kube: KubeClient, options: InstallOptions = {}): P
     mutatingApi: options.mutatingApi ?? (await servedMutatingVersion(kube)),
   });
   if (options.namespaces) await checkNamespaces(kube, options.namespaces);
-  await checkProviderNamespaces(kube, manifests);
+  await checkProviderNamespaces(kube, options.providers);
   for (const each of manifests) {
     await kube.patch(each, "apply", each);
     // An admission policy that reads a kind must not come before it.
@@ -72,14 +72,12 @@ async function checkNamespaces(kube: KubeClient, namespaces: readonly string[]):
   throw badField("--namespaces", `${why}; wait for it, or abort it`);
 }
 
-async function checkProviderNamespaces(kube: KubeClient, manifests: readonly Manifest[]): Promise<void> {
-  for (const { metadata } of manifests.filter(
-    ({ kind, metadata }) => kind === "Role" && metadata.name === PROVIDER_ROLE,
-  )) {
-    if (!(await kube.get(KINDS.Namespace, undefined, metadata.namespace ?? "")))
+async function checkProviderNamespaces(kube: KubeClient, providers: Config["providers"]): Promise<void> {
+  for (const name of new Set(providerServices({ providers }).map(({ namespace }) => namespace))) {
+    if (!(await kube.get(KINDS.Namespace, undefined, name)))
       throw badField(
         "providers",
-        `a provider's Service is in "${metadata.namespace}", and there is no such namespace; create it first, or correct the config`,
+        `a provider's Service is in "${name}", and there is no such namespace; create it first, or correct the config`,
       );
   }
 }

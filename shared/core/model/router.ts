@@ -46,6 +46,10 @@ export interface Sticky {
 
 export const NO_SPLIT: Split = { weight: 0, matches: [], mirror: 0 };
 
+export function feedsCanary({ weight, matches, mirror }: Split): boolean {
+  return weight > 0 || matches.length > 0 || mirror > 0;
+}
+
 /** Values of the user's that a split overwrote. It is stored on the route, in the write that overwrites them. */
 export type Memo = Readonly<Record<string, number | string | null>>;
 

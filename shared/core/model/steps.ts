@@ -5,6 +5,7 @@ import type { PauseReason } from "../../contract/release-status.ts";
 import type { BlueGreen, CanaryScale, CanaryStep, RequestMatch } from "../../contract/strategy.ts";
 import { strategyOf } from "./analyses.ts";
 import type { Split } from "./router.ts";
+import { feedsCanary } from "./router.ts";
 import { isRouted } from "./settings.ts";
 
 /** How much of the new version is in play after some step. */
@@ -52,7 +53,7 @@ export function splitOf({ weight, headerRoutes, mirror }: Exposure): Split {
 }
 
 export function carriesTraffic(exposure: Exposure): boolean {
-  return exposure.weight > 0 || exposure.mirror > 0 || splitOf(exposure).matches.length > 0;
+  return feedsCanary(splitOf(exposure));
 }
 
 function expose(description: string, change: Partial<Exposure>): Step {

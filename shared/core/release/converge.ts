@@ -3,6 +3,7 @@ import { HASH_LABEL } from "../kubernetes/objects.ts";
 import type { DesiredState } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
 import { claimOf, type Release, servicePairOf } from "../model/release.ts";
+import { feedsCanary } from "../model/router.ts";
 import type { Edit } from "../ownership/edits.ts";
 import { driverOf } from "../targets/index.ts";
 import { budgetEdits } from "../traffic/budgets.ts";
@@ -26,8 +27,7 @@ export function converge(release: Release, observed: Observed, desired: DesiredS
   const subsets = routing
     ? subsetEdits(release, observed, routing.backends, routing.copy?.spec.selector?.[HASH_LABEL], desired)
     : [];
-  const { split } = desired;
-  const namesCanary = typeof split === "object" && (split.weight > 0 || split.matches.length > 0 || split.mirror > 0);
+  const namesCanary = typeof desired.split === "object" && feedsCanary(desired.split);
   return [
     // What a route is about to name comes before it.
     ...(copy ? followOriginal(release, observed, copy.original, copy.spec) : []),
