@@ -106,9 +106,11 @@ export class Shop {
   }
 
   paused(name: string, step?: number): Promise<any> {
+    // The status that enters a step only names it. The next one says what the pause waits for.
+    const rests = (status) => status.phase === "Paused" && !/^Step \d+ of /.test(status.message);
     return this.until(
       name,
-      (status) => status.stage === "done" || (status.phase === "Paused" && (step ?? status.step) === status.step),
+      (status) => status.stage === "done" || (rests(status) && (step ?? status.step) === status.step),
     ).then((status) => {
       expect(status.phase, status.message).toBe("Paused");
       return status;
