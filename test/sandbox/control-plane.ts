@@ -138,8 +138,9 @@ function apiServerFlags({ file, apiPort, etcdUrl }: Layout): string[] {
     "--service-account-issuer=https://kubernetes.default.svc",
     `--service-account-key-file=${file("service-accounts.key")}`,
     `--service-account-signing-key-file=${file("service-accounts.key")}`,
-    // Otherwise the first pods of a new namespace race its default ServiceAccount and are refused.
-    "--disable-admission-plugins=ServiceAccount",
+    // Otherwise the first pods of a new namespace race its default ServiceAccount and are refused, and a new Node
+    // keeps its not-ready taint, which the node lifecycle controller would lift.
+    "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
     `--token-auth-file=${file("tokens.csv")}`,
     "--authorization-mode=RBAC",
     `--audit-policy-file=${file("audit-policy.json")}`,

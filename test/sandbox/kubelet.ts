@@ -1,14 +1,10 @@
 import type { Transport } from "../../shared/adapters/kube/transport.ts";
 import { bodyOf, endpointFor, transportFor } from "./connect.ts";
 import { mirror } from "./mirror.ts";
+import { addNode } from "./nodes.ts";
 import { keyOf, type Pod, timestamp } from "./objects.ts";
-import { awaitsStatus, fateOf, NODE_NAME, podAddress, restingStatus, SLOW_START_MS } from "./pod-status.ts";
+import { awaitsStatus, fateOf, NODE_NAME, nodeFor, podAddress, restingStatus, SLOW_START_MS } from "./pod-status.ts";
 import { WorkQueue } from "./work-queue.ts";
-
-const NODE = {
-  metadata: { name: NODE_NAME },
-  status: { conditions: [{ type: "Ready", status: "True", reason: "KubeletReady" }] },
-};
 
 /**
  * Stands in for the scheduler and the kubelet until `signal` aborts. It reports on each pod once (see
@@ -16,7 +12,7 @@ const NODE = {
  */
 export async function startKubelet(kubeconfig: string, signal: AbortSignal): Promise<void> {
   const send = transportFor(kubeconfig);
-  bodyOf(await send({ method: "POST", path: "/api/v1/nodes", body: NODE }), 409);
+  await addNode(send, NODE_NAME);
   const queue = new WorkQueue(signal);
   const endpoint = endpointFor(kubeconfig);
   const pods = await mirror<Pod>({ endpoint, path: "/api/v1/pods", signal, onChange: (key) => queue.add(key) });
@@ -47,7 +43,7 @@ export async function startKubelet(kubeconfig: string, signal: AbortSignal): Pro
 
 async function bind(send: Transport, pod: Pod): Promise<void> {
   const { name, uid } = pod.metadata;
-  const body = { metadata: { name, uid }, target: { kind: "Node", name: NODE_NAME } };
+  const body = { metadata: { name, uid }, target: { kind: "Node", name: nodeFor(pod.spec) } };
   bodyOf(await send({ method: "POST", path: `${pathOf(pod)}/binding`, body }), 404, 409);
 }
 

@@ -40,10 +40,24 @@ export interface Condition extends baton.ObjectCondition {
 
 export type Container = Required<baton.Container>;
 
+interface NodeSelectorTerm {
+  readonly matchFields?: readonly {
+    readonly key: string;
+    readonly operator: string;
+    readonly values: readonly string[];
+  }[];
+}
+
+export interface NodeAffinity {
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: { readonly nodeSelectorTerms: readonly NodeSelectorTerm[] };
+}
+
 export interface PodSpec {
   readonly containers: readonly Container[];
   readonly initContainers?: readonly Container[];
   readonly nodeName?: string;
+  readonly nodeSelector?: Labels;
+  readonly affinity?: { readonly nodeAffinity?: NodeAffinity };
   readonly restartPolicy?: string;
   readonly terminationGracePeriodSeconds?: number;
 }

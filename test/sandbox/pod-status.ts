@@ -13,6 +13,12 @@ export function fateOf({ containers, initContainers = [] }: PodSpec): Fate {
   return FATES.find((fate) => containers.some(has(fate)) || initContainers.some(has(fate))) ?? "healthy";
 }
 
+/** The node that a pod runs on or is meant for. The DaemonSet controller names it in the pod's affinity. */
+export function nodeFor({ nodeName, affinity }: PodSpec): string {
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  return nodeName ?? terms?.[0]?.matchFields?.[0]?.values[0] ?? NODE_NAME;
+}
+
 /** Whether neither a kubelet, the scheduler's refusal nor a test has given the pod a status yet. */
 export function awaitsStatus({ status }: Pod): boolean {
   const unreported = (status.conditions ?? []).every(
