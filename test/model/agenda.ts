@@ -1,7 +1,17 @@
 import type { KubeObject } from "../sandbox/objects.ts";
 
 export type ControllerName =
-  "deployment" | "replicaset" | "job" | "kubelet" | "endpointslice" | "gateway" | "garbage-collector" | "namespace";
+  | "deployment"
+  | "replicaset"
+  | "statefulset"
+  | "daemonset"
+  | "disruption"
+  | "job"
+  | "kubelet"
+  | "endpointslice"
+  | "gateway"
+  | "garbage-collector"
+  | "namespace";
 
 /** One controller's wish to look at one object. */
 export interface Task {

@@ -17,12 +17,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeRequest, KubeResponse, Transport } from "../../shared/adapters/kube/transport.ts";
 import type { KubeObject, Pod } from "../sandbox/objects.ts";
-import { Agenda, type Task } from "./agenda.ts";
+import { Agenda, type ControllerName, type Task } from "./agenda.ts";
 import { type Api, route } from "./api/routing.ts";
 import { Cursor, type WatchEvent } from "./api/watching.ts";
 import { type Admission, type Mutation, Writer } from "./api/writer.ts";
 import { Client, type Controller } from "./controllers/controller.ts";
+import { daemonSetController } from "./controllers/daemon-set.ts";
 import { deploymentController } from "./controllers/deployment.ts";
+import { disruptionController } from "./controllers/disruption.ts";
 import { endpointSliceController } from "./controllers/endpoint-slice.ts";
 import { garbageCollector } from "./controllers/garbage-collector.ts";
 import { gatewayController } from "./controllers/gateway.ts";
@@ -30,6 +32,7 @@ import { jobController } from "./controllers/job.ts";
 import { evicted, kubeletController, withReadiness } from "./controllers/kubelet.ts";
 import { namespaceController } from "./controllers/namespace.ts";
 import { replicaSetController } from "./controllers/replica-set.ts";
+import { statefulSetController } from "./controllers/stateful-set.ts";
 import type { ObjectOf } from "./kinds.ts";
 import { KNOWN_RESOURCES, type Resource } from "./resources.ts";
 import { Store, type Write } from "./store.ts";
@@ -39,11 +42,16 @@ export interface ModelOptions {
   readonly now: () => number;
   /** Needed only for a resource that differs from the usual custom one, as by having no status subresource. */
   readonly resources?: readonly Resource[];
+  /** Controllers that do not run. */
+  readonly without?: readonly ControllerName[];
 }
 
 const CONTROLLERS: readonly Controller[] = [
   deploymentController,
   replicaSetController,
+  statefulSetController,
+  daemonSetController,
+  disruptionController,
   jobController,
   kubeletController,
   endpointSliceController,
@@ -68,10 +76,10 @@ export class ModelCluster {
   readonly #controllers: readonly { readonly controller: Controller; readonly client: Client }[];
   readonly #listeners = new Set<(write: Write) => void>();
 
-  constructor({ now, resources = [] }: ModelOptions) {
+  constructor({ now, resources = [], without = [] }: ModelOptions) {
     const store = new Store([...resources, ...KNOWN_RESOURCES], now, (write) => this.#announce(write));
     this.#api = { store, writer: new Writer(store) };
-    this.#controllers = CONTROLLERS.map((controller) => ({
+    this.#controllers = CONTROLLERS.filter(({ name }) => !without.includes(name)).map((controller) => ({
       controller,
       client: new Client(this.#api, this.#agenda, controller.name),
     }));
@@ -144,7 +152,7 @@ export class ModelCluster {
     this.#reportOn(pod, (live, time) => (live.status.phase === "Running" ? withReadiness(live, ready, time) : live));
   }
 
-  /** Evicts a pod with no grace. Its ReplicaSet will replace it. */
+  /** Evicts a pod with no grace. Its workload will replace it. */
   kill(pod: Pod): void {
     this.#reportOn(pod, evicted);
   }

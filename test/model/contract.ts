@@ -1,11 +1,14 @@
 import { beforeAll, describe } from "vitest";
 import { installCrd, minimalCrd } from "../sandbox/crds.ts";
+import { declareDaemonSets } from "./contract/daemon-sets.ts";
 import { declareDeletion } from "./contract/deletion.ts";
+import { declareDisruptions } from "./contract/disruptions.ts";
 import { declareJobs } from "./contract/jobs.ts";
 import { declareNetworking } from "./contract/networking.ts";
 import { declareObjects } from "./contract/objects.ts";
 import { declarePatches } from "./contract/patches.ts";
 import { type Subject, scenarios, WIDGET } from "./contract/scenario.ts";
+import { declareStatefulSets } from "./contract/stateful-sets.ts";
 import { declareWatches } from "./contract/watches.ts";
 import { declareWorkloads } from "./contract/workloads.ts";
 
@@ -19,6 +22,9 @@ export function declareContract(subject: () => Subject): void {
   describe.concurrent("patches", () => declarePatches(scenario));
   describe.concurrent("watches", () => declareWatches(scenario));
   describe.concurrent("workloads", () => declareWorkloads(scenario));
+  describe.concurrent("StatefulSets", () => declareStatefulSets(scenario));
+  describe.concurrent("DaemonSets", () => declareDaemonSets(scenario));
+  describe.concurrent("disruptions", () => declareDisruptions(scenario));
   describe.concurrent("jobs", () => declareJobs(scenario));
   describe.concurrent("networking", () => declareNetworking(scenario));
 }

@@ -46,6 +46,76 @@ export interface Deployment extends KubeObject {
   };
 }
 
+export interface ControllerRevision extends KubeObject {
+  readonly revision: number;
+  readonly data: { readonly spec: { readonly template: PodTemplate & { readonly $patch: "replace" } } };
+}
+
+interface RevisedSpec {
+  readonly selector: LabelSelector;
+  readonly template: PodTemplate;
+  readonly minReadySeconds?: number;
+  readonly revisionHistoryLimit: number;
+}
+
+export interface StatefulSet extends KubeObject {
+  readonly spec: RevisedSpec & {
+    readonly replicas: number;
+    readonly serviceName: string;
+    readonly ordinals?: { readonly start?: number };
+    readonly podManagementPolicy: "OrderedReady" | "Parallel";
+    readonly updateStrategy: {
+      readonly type: "RollingUpdate" | "OnDelete";
+      readonly rollingUpdate?: { readonly partition: number };
+    };
+    readonly volumeClaimTemplates?: readonly { readonly metadata: { readonly name: string }; readonly spec: object }[];
+  };
+  readonly status: WorkloadStatus & {
+    readonly currentReplicas?: number;
+    readonly updatedReplicas?: number;
+    readonly currentRevision?: string;
+    readonly updateRevision?: string;
+  };
+}
+
+export interface DaemonSet extends KubeObject {
+  readonly spec: RevisedSpec & {
+    readonly updateStrategy: {
+      readonly type: "RollingUpdate" | "OnDelete";
+      readonly rollingUpdate?: { readonly maxUnavailable?: number | string; readonly maxSurge?: number | string };
+    };
+  };
+  readonly status: {
+    readonly observedGeneration?: number;
+    readonly desiredNumberScheduled: number;
+    readonly currentNumberScheduled: number;
+    readonly numberMisscheduled: number;
+    readonly numberReady: number;
+    readonly updatedNumberScheduled?: number;
+    readonly numberAvailable?: number;
+    readonly numberUnavailable?: number;
+  };
+}
+
+export interface PodDisruptionBudget extends KubeObject {
+  readonly spec: {
+    readonly selector?: LabelSelector;
+    readonly minAvailable?: number | string;
+    readonly maxUnavailable?: number | string;
+    readonly unhealthyPodEvictionPolicy?: "IfHealthyBudget" | "AlwaysAllow";
+  };
+  readonly status: {
+    readonly observedGeneration?: number;
+    readonly disruptionsAllowed: number;
+    readonly currentHealthy: number;
+    readonly desiredHealthy: number;
+    readonly expectedPods: number;
+    /** When the eviction of each pod was granted, until the controller has seen that pod go. */
+    readonly disruptedPods?: Readonly<Record<string, string>>;
+    readonly conditions?: readonly Condition[];
+  };
+}
+
 export interface Job extends KubeObject {
   readonly spec: {
     readonly suspend?: boolean;
@@ -85,6 +155,8 @@ export interface Namespace extends KubeObject {
 }
 
 interface Kinds {
+  ControllerRevision: ControllerRevision;
+  DaemonSet: DaemonSet;
   Deployment: Deployment;
   EndpointSlice: EndpointSlice;
   GRPCRoute: Route;
@@ -92,14 +164,28 @@ interface Kinds {
   Job: Job;
   Namespace: Namespace;
   Pod: Pod;
+  PodDisruptionBudget: PodDisruptionBudget;
   ReplicaSet: ReplicaSet;
   Service: Service;
+  StatefulSet: StatefulSet;
 }
 
 export type ObjectOf<Kind extends string> = Kind extends keyof Kinds ? Kinds[Kind] : KubeObject;
 
 export function isReady({ status }: Pod): boolean {
   return status.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
+/** When a ready pod will have been so for `minReadySeconds`. Infinite for any other. */
+export function availableAt({ status }: Pod, minReadySeconds = 0): number {
+  const ready = status.conditions?.find(({ type, status }) => type === "Ready" && status === "True");
+  if (!ready) return Number.POSITIVE_INFINITY;
+  return minReadySeconds && Date.parse(ready.lastTransitionTime ?? "") + minReadySeconds * 1000;
+}
+
+/** A number, or a percentage of `total` that is rounded up. */
+export function scaledUp(value: number | string, total: number): number {
+  return typeof value === "number" ? value : Math.ceil((Number.parseInt(value, 10) * total) / 100);
 }
 
 export function hasEnded({ status }: Pod): boolean {

@@ -25,6 +25,7 @@ function builtIn(apiVersion: string, kind: string, traits: Partial<Resource> = {
 
 export const KNOWN_RESOURCES: readonly Resource[] = [
   builtIn("v1", "Namespace", { namespaced: false, countsGenerations: false }),
+  builtIn("v1", "Node", { namespaced: false, countsGenerations: false }),
   builtIn("v1", "Pod"),
   builtIn("v1", "Service", { countsGenerations: false }),
   builtIn("v1", "ConfigMap", { statusSubresource: false, countsGenerations: false }),
@@ -36,6 +37,9 @@ export const KNOWN_RESOURCES: readonly Resource[] = [
   builtIn("autoscaling/v2", "HorizontalPodAutoscaler"),
   builtIn("apps/v1", "Deployment"),
   builtIn("apps/v1", "ReplicaSet"),
+  builtIn("apps/v1", "StatefulSet"),
+  builtIn("apps/v1", "DaemonSet"),
+  builtIn("apps/v1", "ControllerRevision", { statusSubresource: false, countsGenerations: false }),
   builtIn("batch/v1", "Job"),
   builtIn("discovery.k8s.io/v1", "EndpointSlice", { statusSubresource: false }),
   builtIn("networking.k8s.io/v1", "Ingress", { plural: "ingresses" }),

@@ -7,7 +7,7 @@ export interface Cause {
   /** The request's `fieldManager`, or else whoever sent it. */
   readonly actor: string;
   readonly verb: "create" | "update" | "patch" | "delete";
-  readonly subresource?: "status";
+  readonly subresource?: "status" | "eviction";
 }
 
 export interface Write extends Cause {

@@ -1,16 +1,19 @@
 import type { Container, KubeObject, Pod } from "../../sandbox/objects.ts";
 import { isEmpty } from "../json.ts";
-import type { Deployment, PodTemplate, Service } from "../kinds.ts";
+import type { DaemonSet, Deployment, PodTemplate, Service, StatefulSet } from "../kinds.ts";
 import type { Store } from "../store.ts";
 
 const INITIAL_STATUS: Readonly<Record<string, object>> = {
   CustomResourceDefinition: { conditions: [{ type: "Established", status: "True" }] },
+  DaemonSet: { currentNumberScheduled: 0, numberMisscheduled: 0, desiredNumberScheduled: 0, numberReady: 0 },
   Deployment: {},
   Job: {},
   Namespace: { phase: "Active" },
   Pod: { phase: "Pending" },
+  PodDisruptionBudget: { disruptionsAllowed: 0, currentHealthy: 0, desiredHealthy: 0, expectedPods: 0 },
   ReplicaSet: { replicas: 0 },
   Service: { loadBalancer: {} },
+  StatefulSet: { replicas: 0, availableReplicas: 0 },
 };
 
 export function initialStatus(kind: string): object | undefined {
@@ -22,6 +25,12 @@ export function defaultedSpec(object: KubeObject, before: KubeObject | undefined
   if (object.spec === before?.spec) return object.spec;
   if (object.apiVersion === "apps/v1" && object.kind === "Deployment") {
     return deploymentSpec(object.spec ?? {}, before as Deployment | undefined);
+  }
+  if (object.apiVersion === "apps/v1" && object.kind === "StatefulSet") {
+    return statefulSetSpec(object.spec ?? {}, before as StatefulSet | undefined);
+  }
+  if (object.apiVersion === "apps/v1" && object.kind === "DaemonSet") {
+    return daemonSetSpec(object.spec ?? {}, before as DaemonSet | undefined);
   }
   if (object.apiVersion === "v1" && object.kind === "Service") {
     return serviceSpec(object.spec ?? {}, before as Service | undefined, store);
@@ -44,6 +53,36 @@ function deploymentSpec(spec: Partial<Deployment["spec"] & { progressDeadlineSec
     revisionHistoryLimit: spec.revisionHistoryLimit ?? 10,
     progressDeadlineSeconds: spec.progressDeadlineSeconds ?? 600,
     strategy: type === "Recreate" ? spec.strategy : { type, rollingUpdate: { maxSurge, maxUnavailable } },
+    template: spec.template === before?.spec.template ? spec.template : podTemplate(spec.template),
+  };
+}
+
+/** `rollingUpdate` is filled in only where the type is too. Its `maxUnavailable` is behind a feature gate that is off. */
+function statefulSetSpec(spec: Partial<StatefulSet["spec"]>, before?: StatefulSet): object {
+  const { type, rollingUpdate }: Partial<StatefulSet["spec"]["updateStrategy"]> = spec.updateStrategy ?? {};
+  const partitioned = rollingUpdate || !type ? { partition: rollingUpdate?.partition ?? 0 } : undefined;
+  return {
+    podManagementPolicy: "OrderedReady",
+    persistentVolumeClaimRetentionPolicy: { whenDeleted: "Retain", whenScaled: "Retain" },
+    serviceName: "",
+    ...revisedSpec(spec, before),
+    replicas: spec.replicas ?? 1,
+    updateStrategy: { type: type ?? "RollingUpdate", rollingUpdate: partitioned },
+  };
+}
+
+function daemonSetSpec(spec: Partial<DaemonSet["spec"]>, before?: DaemonSet): object {
+  const type = spec.updateStrategy?.type ?? "RollingUpdate";
+  const { maxUnavailable = 1, maxSurge = 0 } = spec.updateStrategy?.rollingUpdate ?? {};
+  const rolling = { type, rollingUpdate: { maxUnavailable, maxSurge } };
+  return { ...revisedSpec(spec, before), updateStrategy: type === "RollingUpdate" ? rolling : spec.updateStrategy };
+}
+
+function revisedSpec(spec: Partial<(StatefulSet | DaemonSet)["spec"]>, before?: StatefulSet | DaemonSet): object {
+  return {
+    ...spec,
+    minReadySeconds: spec.minReadySeconds || undefined,
+    revisionHistoryLimit: spec.revisionHistoryLimit ?? 10,
     template: spec.template === before?.spec.template ? spec.template : podTemplate(spec.template),
   };
 }

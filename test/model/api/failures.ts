@@ -15,6 +15,7 @@ const REASONS: Readonly<Record<number, string>> = {
   409: "Conflict",
   415: "UnsupportedMediaType",
   422: "Invalid",
+  429: "TooManyRequests",
 };
 
 export function failure(code: number, message: string, details?: object, reason = REASONS[code]): KubeResponse {

@@ -1,6 +1,8 @@
 // The object that a write asks for, once the API server has put back what a client may not set.
+
 import type { KubeObject, Metadata } from "../../sandbox/objects.ts";
 import { share } from "../json.ts";
+import type { DaemonSet } from "../kinds.ts";
 import type { Resource } from "../resources.ts";
 import type { Store } from "../store.ts";
 import { defaultedSpec, initialStatus, unlessEmpty } from "./defaults.ts";
@@ -15,6 +17,8 @@ export interface Draft {
 // Kubernetes' own alphabet for generated names, which cannot spell words.
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 const MAX_GENERATED_PREFIX = 58;
+
+export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
 export function encodeName(number: number, length: number): string {
   let name = "";
@@ -42,7 +46,7 @@ export function created(store: Store, resource: Resource, namespace: string | un
   const status = resource.statusSubresource ? initialStatus(resource.kind) : draft.status;
   const object = { ...draft, apiVersion: resource.apiVersion, kind: resource.kind, metadata, status };
   object.spec = defaultedSpec(object, undefined, store);
-  return share(object);
+  return withTemplateGeneration(share(object), undefined);
 }
 
 export function updated(store: Store, resource: Resource, before: KubeObject, draft: Draft): KubeObject {
@@ -61,7 +65,7 @@ export function updated(store: Store, resource: Resource, before: KubeObject, dr
   const status = resource.statusSubresource ? before.status : draft.status;
   const object = { ...draft, apiVersion: before.apiVersion, kind: before.kind, metadata, status };
   object.spec = defaultedSpec(object, before, store);
-  const after = share<KubeObject>(object, before);
+  const after = withTemplateGeneration(share<KubeObject>(object, before), before);
   return old.generation && startsGeneration(before, after)
     ? withMetadata(after, { generation: old.generation + 1 })
     : after;
@@ -69,6 +73,15 @@ export function updated(store: Store, resource: Resource, before: KubeObject, dr
 
 export function withMetadata<T extends KubeObject>(object: T, changes: Partial<Metadata>): T {
   return share({ ...object, metadata: { ...object.metadata, ...changes } }, object);
+}
+
+/** The API server counts a DaemonSet's templates in an annotation, whatever a client writes there. */
+function withTemplateGeneration(after: KubeObject, before: KubeObject | undefined): KubeObject {
+  if (after.kind !== "DaemonSet") return after;
+  const edited = (after as DaemonSet).spec.template !== (before as DaemonSet | undefined)?.spec.template;
+  const count = Number(before?.metadata.annotations?.[TEMPLATE_GENERATION] ?? 0) + Number(edited);
+  const annotations = { ...after.metadata.annotations, [TEMPLATE_GENERATION]: String(count) };
+  return share(withMetadata(after, { annotations }), before);
 }
 
 function tidied(metadata: Partial<Metadata> = {}): Partial<Metadata> {

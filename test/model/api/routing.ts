@@ -1,9 +1,10 @@
 import type { KubeRequest, KubeResponse } from "../../../shared/adapters/kube/transport.ts";
-import type { KubeObject } from "../../sandbox/objects.ts";
+import type { KubeObject, Pod } from "../../sandbox/objects.ts";
 import { isMap } from "../json.ts";
 import { customResource, type Resource } from "../resources.ts";
 import type { Store } from "../store.ts";
 import type { DeleteOptions } from "./deletion.ts";
+import { type Eviction, evict } from "./eviction.ts";
 import { failure, invalid, invalidValue, notFound } from "./failures.ts";
 import { listing } from "./listing.ts";
 import { mergePatch, PatchError, strategicPatch } from "./patches.ts";
@@ -17,7 +18,7 @@ export interface Api {
 
 // The look-ahead keeps /namespaces/NAME/status a subresource of the namespace.
 const PATH =
-  /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+)(?!\/status$))?\/([^/]+)(?:\/([^/]+)(\/status)?)?$/;
+  /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+)(?!\/status$))?\/([^/]+)(?:\/([^/]+)(?:(\/status)|(\/eviction))?)?$/;
 const VERBS = { POST: "create", PUT: "update", PATCH: "patch", DELETE: "delete" } as const;
 const MERGE = "application/merge-patch+json";
 const STRATEGIC = "application/strategic-merge-patch+json";
@@ -27,10 +28,11 @@ const NO_SUCH_PATH = failure(404, "the server could not find the requested resou
 /** Answers one request as an API server would. */
 export function route({ store, writer }: Api, request: KubeRequest, sender: string): KubeResponse {
   const { method, query = {}, body } = request;
-  const [, core, apiVersion = core, namespace, plural, name, status] = PATH.exec(request.path) ?? [];
+  const [, core, apiVersion = core, namespace, plural, name, status, eviction] = PATH.exec(request.path) ?? [];
   if (!apiVersion || !plural) return NO_SUCH_PATH;
   const resource = store.catalog.at(apiVersion, plural) ?? improvise(store, apiVersion, plural, namespace, body);
   if (status && !resource.statusSubresource) return NO_SUCH_PATH;
+  if (eviction && (resource.kind !== "Pod" || method !== "POST")) return NO_SUCH_PATH;
   const before = name ? store.find(resource, namespace, name) : undefined;
   if (method === "GET") {
     if (!name) return listing(store, resource, namespace, query);
@@ -43,6 +45,8 @@ export function route({ store, writer }: Api, request: KubeRequest, sender: stri
     dryRun: query.dryRun === "All",
   };
   if (method !== "DELETE" && !isMap(body)) return failure(400, "the request body must be a JSON object");
+  if (eviction && name)
+    return before ? evict(store, writer, before as Pod, body as Eviction, call) : notFound(resource, name);
   const creates = name ? request.contentType === APPLY && !before && !status : method === "POST";
   if (creates) return create(writer, resource, namespace, body as Draft, call);
   if (!name || method === "POST")

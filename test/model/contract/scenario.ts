@@ -27,6 +27,11 @@ const API_VERSIONS = {
   Service: "v1",
   Deployment: "apps/v1",
   ReplicaSet: "apps/v1",
+  StatefulSet: "apps/v1",
+  DaemonSet: "apps/v1",
+  ControllerRevision: "apps/v1",
+  PersistentVolumeClaim: "v1",
+  PodDisruptionBudget: "policy/v1",
   Job: "batch/v1",
   EndpointSlice: "discovery.k8s.io/v1",
   HTTPRoute: "gateway.networking.k8s.io/v1",
@@ -90,6 +95,11 @@ export class TestNamespace {
 
   delete(kind: Kind, name: string, body?: object): Promise<KubeResponse> {
     return this.send({ method: "DELETE", path: this.path(kind, name), body });
+  }
+
+  evict(name: string, deleteOptions?: object): Promise<KubeResponse> {
+    const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name }, deleteOptions };
+    return this.send({ method: "POST", path: this.path("Pod", name, "eviction"), body });
   }
 
   async read<K extends Kind>(kind: K, name: string): Promise<ObjectOf<K>> {

@@ -1,10 +1,11 @@
 import type { KubeResponse } from "../../../shared/adapters/kube/transport.ts";
-import type { Condition, KubeObject, OwnerReference } from "../../sandbox/objects.ts";
+import type { Condition, KubeObject, OwnerReference, Pod } from "../../sandbox/objects.ts";
 import type { Agenda, ControllerName } from "../agenda.ts";
 import type { DeleteOptions } from "../api/deletion.ts";
 import type { Draft } from "../api/revise.ts";
 import type { Api } from "../api/routing.ts";
 import type { Call, Writer } from "../api/writer.ts";
+import { availableAt, type DaemonSet, type StatefulSet } from "../kinds.ts";
 import type { Store, Write } from "../store.ts";
 
 export interface Controller<T extends KubeObject = KubeObject> {
@@ -53,8 +54,24 @@ export class Client {
 
   createFor(owner: KubeObject, apiVersion: string, kind: string, draft: Draft): KubeResponse {
     const owned = { ...draft, metadata: { ...draft.metadata, ownerReferences: [referenceTo(owner)] } };
+    return this.createIn(owner.metadata.namespace, apiVersion, kind, owned);
+  }
+
+  createIn(namespace: string | undefined, apiVersion: string, kind: string, draft: Draft): KubeResponse {
     const resource = this.store.resourceOf({ apiVersion, kind });
-    return this.#noted(this.#writer.create(resource, owner.metadata.namespace, owned, this.#call("create")));
+    return this.#noted(this.#writer.create(resource, namespace, draft, this.#call("create")));
+  }
+
+  podsOf(owner: KubeObject): Pod[] {
+    return this.store.dependentsOf(owner).filter(({ kind }) => kind === "Pod") as Pod[];
+  }
+
+  /** Whether the pod has been ready for `minReadySeconds`. If it has yet to be, its owner is queued for that time. */
+  isAvailable(pod: Pod, owner: StatefulSet | DaemonSet): boolean {
+    const at = availableAt(pod, owner.spec.minReadySeconds);
+    if (at <= this.store.now()) return true;
+    if (Number.isFinite(at)) this.queue(owner, at);
+    return false;
   }
 
   /** Returns the object as it now stands, which is `before` if the write was refused. */

@@ -1,5 +1,13 @@
 import type { Pod } from "../../sandbox/objects.ts";
-import { awaitsStatus, fateOf, NODE_NAME, podAddress, restingStatus, SLOW_START_MS } from "../../sandbox/pod-status.ts";
+import {
+  awaitsStatus,
+  fateOf,
+  NODE_NAME,
+  nodeFor,
+  podAddress,
+  restingStatus,
+  SLOW_START_MS,
+} from "../../sandbox/pod-status.ts";
 import { share } from "../json.ts";
 import type { Client, Controller } from "./controller.ts";
 
@@ -15,7 +23,7 @@ export const kubeletController: Controller<Pod> = {
 
   sync(client, pod) {
     if (pod.metadata.deletionTimestamp) client.delete(pod, { gracePeriodSeconds: 0 });
-    else if (awaitsStatus(pod)) start(client, pod);
+    else if (awaitsStatus(pod) && hasNode(client, pod)) start(client, pod);
   },
 };
 
@@ -23,9 +31,15 @@ function isSlow({ spec }: Pod): boolean {
   return fateOf(spec) === "slow";
 }
 
+/** The default node needs no object. */
+function hasNode({ store }: Client, { spec }: Pod): boolean {
+  const name = nodeFor(spec);
+  return name === NODE_NAME || name === spec.nodeName || store.get("Node", undefined, name) !== undefined;
+}
+
 function start(client: Client, pod: Pod): void {
   const status = restingStatus(pod, podAddress(client.store.nextSerial()), client.store.timestamp());
-  const spec = status.podIP ? { ...pod.spec, nodeName: pod.spec.nodeName ?? NODE_NAME } : pod.spec;
+  const spec = status.podIP ? { ...pod.spec, nodeName: nodeFor(pod.spec) } : pod.spec;
   client.report({ ...pod, spec, status });
 }
 

@@ -13,8 +13,7 @@ export const replicaSetController: Controller<ReplicaSet> = {
   },
 
   sync(client, set) {
-    const dependents = client.store.dependentsOf(set).filter(({ kind }) => kind === "Pod") as Pod[];
-    const pods = dependents.filter((pod) => !pod.metadata.deletionTimestamp && !hasEnded(pod));
+    const pods = client.podsOf(set).filter((pod) => !pod.metadata.deletionTimestamp && !hasEnded(pod));
     const shortfall = set.metadata.deletionTimestamp ? 0 : set.spec.replicas - pods.length;
     if (shortfall < 0) for (const pod of leastUsefulFirst(pods).slice(0, -shortfall)) client.delete(pod);
     const failure = createPods(client, set, shortfall);

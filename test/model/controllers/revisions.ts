@@ -46,7 +46,7 @@ function withHash(template: PodTemplate, hash: string): PodTemplate {
 }
 
 /** FNV-1a. */
-function hashOf(text: string): string {
+export function hashOf(text: string): string {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return encodeName(hash >>> 0, 7);

@@ -1,6 +1,7 @@
 import type { KubeRequest, KubeResponse } from "../../../shared/adapters/kube/transport.ts";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import type { ControllerName } from "../../model/agenda.ts";
 import type { Cursor, WatchEvent } from "../../model/api/watching.ts";
 import type { Admission } from "../../model/api/writer.ts";
 import { ModelCluster } from "../../model/cluster.ts";
@@ -9,6 +10,9 @@ import { customResource } from "../../model/resources.ts";
 import type { Stage } from "./stage.ts";
 
 const RELEASES = customResource("baton.dev/v1", "Release", { untracked: true });
+
+/** Only a StatefulSet or a DaemonSet needs these. */
+const IN_PLACE_CONTROLLERS: readonly ControllerName[] = ["statefulset", "daemonset", "disruption"];
 
 /** The ValidatingAdmissionPolicy that `baton install` applies. */
 const unpauseGuard: Admission = (before, after) => {
@@ -33,10 +37,10 @@ export class Site {
   #tickAt = Number.POSITIVE_INFINITY;
   #onRest: (() => void)[] = [];
 
-  constructor(stage: Stage, name: string) {
+  constructor(stage: Stage, name: string, without: readonly ControllerName[] = IN_PLACE_CONTROLLERS) {
     this.#stage = stage;
     this.name = name;
-    this.cluster = new ModelCluster({ now: () => stage.time.now, resources: [RELEASES] });
+    this.cluster = new ModelCluster({ now: () => stage.time.now, resources: [RELEASES], without });
     this.cluster.admit(unpauseGuard);
     this.cluster.onWrite(() => this.#tickBy(stage.time.now + this.lag));
   }
