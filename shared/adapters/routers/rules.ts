@@ -161,7 +161,9 @@ export function foreignRouteProblem<R, M, B extends Weighted>(
   for (const [index, source] of all.entries()) {
     if (!isSource(source)) continue;
     const rival = all.find(
-      (other, at) => !isSource(other) && overtakes(source.rule, other.rule, at < index, list, headerTests(matches)),
+      (other, at) =>
+        !isSource(other) &&
+        overtakes(source.rule, other.rule, at < index ? "rival" : "order", list, headerTests(matches)),
     );
     if (!rival) continue;
     return `a header route for ${source.place} would outrank ${rival.place} and take its requests, ${limit}; give the two rules different paths, or remove the step`;
@@ -169,19 +171,32 @@ export function foreignRouteProblem<R, M, B extends Weighted>(
   return undefined;
 }
 
-/** Whether one more header would win `source` requests that `rival` gets now. An added rule loses every tie. */
-function overtakes<R, M, B extends Weighted>(
+/** The header tests of all the rules that a split adds. */
+export function addedTests(backends: Backends, split: Split): HeaderTest[] {
+  const toStable = split.sticky ? [cookieMatch("stable", backends, split.sticky)] : [];
+  return headerTests([...canaryMatches(backends, split), ...toStable]);
+}
+
+/**
+ * Whether one more header would win `source` requests that `rival` gets now. `ties` says who wins between equal matches:
+ * by "order" it is the source, but not its added rule, which goes last.
+ */
+export function overtakes<R, M, B extends Weighted>(
   source: R,
   rival: R,
-  rivalIsEarlier: boolean,
+  ties: "source" | "rival" | "order",
   list: RuleList<R, M, B>,
   tests: readonly HeaderTest[],
 ): boolean {
   return list.matchesOf(source).some((ours) =>
     list.matchesOf(rival).some((theirs) => {
       const now = list.precedence?.(ours, theirs) ?? 1;
-      const loses = now < 0 || (now === 0 && rivalIsEarlier);
-      return loses && tests.some((test) => (list.precedence?.(list.narrowed(ours, test), theirs) ?? 0) > 0);
+      const loses = now < 0 || (now === 0 && ties === "rival");
+      const wins = (test: HeaderTest): boolean => {
+        const then = list.precedence?.(list.narrowed(ours, test), theirs) ?? -1;
+        return then > 0 || (then === 0 && ties === "source");
+      };
+      return loses && tests.some(wins);
     }),
   );
 }

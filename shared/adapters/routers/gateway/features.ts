@@ -7,7 +7,10 @@ import { ofKind } from "../driver.ts";
 import type { GatewayRoute } from "./route.ts";
 
 export interface Gateway extends KubeObject {
-  readonly spec: { readonly gatewayClassName: string };
+  readonly spec: {
+    readonly gatewayClassName: string;
+    readonly listeners?: readonly { readonly name: string; readonly port: number; readonly hostname?: string }[];
+  };
   readonly status?: { readonly addresses?: readonly { readonly value: string }[] };
 }
 

@@ -7,7 +7,7 @@ import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Routed, type Split } from "../../../core/model/router.ts";
 import { attachmentProblem } from "../attachments.ts";
 import type { RouterDriver } from "../driver.ts";
-import { about, listIfReadable } from "../driver.ts";
+import { about, listIfReadable, ofKind } from "../driver.ts";
 import { balancerProblem, HAND_OVER_PROBLEM, healthProblem } from "../load-balancer.ts";
 import {
   foreignRouteProblem,
@@ -28,6 +28,7 @@ import { limitProblem } from "./limits.ts";
 import { isLoadBalanced, loadBalancerProblem, onEachBalancer, readConfigurations } from "./load-balancer.ts";
 import { backendPatterns, countedApart, metricSources } from "./metrics.ts";
 import { precedence } from "./precedence.ts";
+import { readRivals, rivalProblem } from "./rivals.ts";
 import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
 import { isServedBy } from "./route.ts";
 import { parentProblem } from "./status.ts";
@@ -63,6 +64,7 @@ function gatewayRouter(name: RouterName, kind: Kind, matchAll: Match): RouterDri
     async readNeighbours(kube, route, namespace, splits) {
       const lists = await Promise.all([
         readClasses(kube, route, splits),
+        readRivals(kube, route, namespace, splits),
         listIfReadable(kube, KINDS.BackendTLSPolicy, namespace),
         isServedBy(route, "istio.io/") ? listIfReadable(kube, KINDS.DestinationRule, namespace) : [],
         isLoadBalanced(route) ? readConfigurations(kube, namespace) : [],
@@ -81,6 +83,7 @@ function gatewayRouter(name: RouterName, kind: Kind, matchAll: Match): RouterDri
         stickyProblem(list, split) ??
         matchProblem(list, split) ??
         foreignRouteProblem(list, split) ??
+        rivalProblem(route, ofKind(neighbours, kind), (each) => ruleListOf(each, backends, matchAll), split) ??
         limitProblem(rulesOf(set({ route, memo: {} }, backends, split).route)) ??
         attachmentProblem(neighbours, backends);
       return about(route, problem);

@@ -47,7 +47,11 @@ export interface Rule {
 }
 
 export interface GatewayRoute extends KubeObject {
-  readonly spec: { readonly parentRefs?: readonly ParentRef[]; readonly rules?: readonly Rule[] };
+  readonly spec: {
+    readonly parentRefs?: readonly ParentRef[];
+    readonly hostnames?: readonly string[];
+    readonly rules?: readonly Rule[];
+  };
   readonly status?: {
     readonly parents?: readonly {
       readonly parentRef: ParentRef;
