@@ -1,6 +1,6 @@
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { formatAge } from "../../shared/contract/duration.ts";
-import { waveCount } from "../../shared/core/campaign/campaign.ts";
+import { type StoredCampaign, waveCount } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
 import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
 import { byAge } from "../../shared/core/model/origin.ts";
@@ -32,6 +32,8 @@ interface Options {
 type Item = Resource & { readonly cluster?: string };
 
 const HEADING = ["CLUSTER", "NAMESPACE", "NAME", "TARGET", "PHASE", "STEP", "WEIGHT", "AGE", "NOTE"];
+
+const CAMPAIGNS_AT_ONCE = 10;
 
 const URGENCY: readonly (Concern["level"] | undefined)[] = ["trouble", "person"];
 
@@ -110,7 +112,23 @@ async function itemsIn(inspector: Inspector, namespace: string | undefined): Pro
     // Whoever may see only Releases still gets those.
     inspector.campaigns(namespace).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
   ]);
-  return itemsOf({ releases, campaigns });
+  return itemsOf({ releases, campaigns: await comparedWithTargets(inspector, campaigns) });
+}
+
+/** Only a Campaign that is asked for by name says whether its targets still run its versions. */
+async function comparedWithTargets(
+  inspector: Inspector,
+  campaigns: readonly StoredCampaign[],
+): Promise<StoredCampaign[]> {
+  const compared: StoredCampaign[] = [];
+  for (let start = 0; start < campaigns.length; start += CAMPAIGNS_AT_ONCE) {
+    const batch = campaigns.slice(start, start + CAMPAIGNS_AT_ONCE).map(async (stored) => {
+      const { namespace, name } = stored.metadata;
+      return stored.status?.phase === "Succeeded" ? ((await inspector.campaign(namespace, name)) ?? stored) : stored;
+    });
+    compared.push(...(await Promise.all(batch)));
+  }
+  return compared;
 }
 
 function itemsOf({ releases, campaigns }: Listing): Item[] {

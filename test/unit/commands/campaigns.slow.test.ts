@@ -52,6 +52,7 @@ describe.concurrent("a Campaign", { timeout: 120_000 }, () => {
       expect(stdout).toMatch(/Rolled back since: api in staging\. Replaced since: web in eu\./);
       expect(code).toBe(3);
     }
+    expect((await fleet.baton(["list"])).stdout).toMatch(/campaign\/spring .* RolledBack/);
 
     const rollBack = (...args: string[]) => fleet.baton(["rollback", "campaign/spring", ...args]);
     const tried = await rollBack("--dry-run");
