@@ -17,7 +17,7 @@ export function metricOf(metric: Field, scope: Scope, background: boolean): Metr
     metric.at(key).waive("has no effect on a Job, as in Argo");
   const judgement =
     probe &&
-    (probe.job ? {} : limitsOf(metric, scope.args, metric.at("provider", "web").present ? probe.query : undefined));
+    (probe.job ? {} : judgementOf(metric, scope.args, metric.at("provider", "web").present ? probe.query : undefined));
   const schedule = probe && scheduleOf(metric, scope.args, background, probe.job !== undefined);
   if (probe && judgement && schedule) return { name, ...probe, ...judgement, ...schedule };
   return metric.refuse(`metric ${name} is left out`);
@@ -25,20 +25,37 @@ export function metricOf(metric: Field, scope: Scope, background: boolean): Metr
 
 type Judgement = Pick<Metric, "min" | "max" | "onNoData" | "query">;
 
-/** A web query points into the reply, so it takes over the fields and the text that a condition names. */
-function limitsOf(metric: Field, args: Arguments, webQuery: string | undefined): Judgement | undefined {
+type Meaning = "success" | "failure";
+
+function judgementOf(metric: Field, args: Arguments, webQuery: string | undefined): Judgement | undefined {
   const written = (["success", "failure"] as const).filter((meaning) => metric.at(`${meaning}Condition`).text(""));
   if (written.length === 0)
     return metric.refuse("has no successCondition or failureCondition, and Baton needs a limit");
   const texts = written.map((meaning) => filled(metric.at(`${meaning}Condition`), args));
   if (!texts.every((each) => each !== undefined)) return undefined;
-  const [field, other] = new Set(texts.flatMap((each) => withoutFields(each).fields));
-  const pointed = webQuery !== undefined && other === undefined;
-  const expressions = pointed ? texts.map((each) => withoutFields(each).expression) : texts;
-  const query = pointed ? { query: webQuery + (field ?? "").replaceAll(".", "/") } : undefined;
-  const text = query && written.join() === "success" ? expectedText(expressions.join()) : undefined;
+  const pointed = webQuery === undefined ? undefined : pointedAtField(webQuery, texts);
+  if (!pointed) return limitsOf(metric, written, texts);
+  const { query, expressions } = pointed;
+  const text = written.join() === "success" ? expectedText(expressions.join()) : undefined;
   if (text !== undefined)
-    return { query: `${query?.query} == "${text.replace(/[%"]/g, encodeURIComponent)}"`, min: 1, onNoData: "abort" };
+    return { query: `${query} == "${text.replace(/[%"]/g, encodeURIComponent)}"`, min: 1, onNoData: "abort" };
+  const limits = limitsOf(metric, written, expressions);
+  return limits && { query, ...limits };
+}
+
+/** A web query points into the reply, so it takes over the field that the conditions name, unless they name several. */
+function pointedAtField(
+  query: string,
+  conditions: readonly string[],
+): { query: string; expressions: string[] } | undefined {
+  const parts = conditions.map(withoutFields);
+  const [field = "", other] = new Set(parts.flatMap(({ fields }) => fields));
+  if (other !== undefined) return undefined;
+  return { query: query + field.replaceAll(".", "/"), expressions: parts.map(({ expression }) => expression) };
+}
+
+/** The one passing range that the conditions leave. `expressions` are in the order of `written`. */
+function limitsOf(metric: Field, written: readonly Meaning[], expressions: readonly string[]): Judgement | undefined {
   // Whatever does not pass fails, so a failing value that cannot pass need not be named.
   const [passing, failing] = expressions.map((each) => parseCondition(each, "success")?.limits);
   const both = passing && failing && intersect([passing, failing]);
@@ -52,13 +69,13 @@ function limitsOf(metric: Field, args: Arguments, webQuery: string | undefined):
   const limits = intersect(conditions.map((each) => each.limits));
   if (conditions.some(({ guarded }) => guarded)) {
     metric.note("an empty result never passes, whatever the condition made of it; it pauses the Release if it lasts");
-    return { ...query, ...limits };
+    return limits;
   }
   metric.note("no data, NaN or several series never pass, and abort the Release if they last");
-  return { ...query, ...limits, onNoData: "abort" };
+  return { ...limits, onNoData: "abort" };
 }
 
-function conditionOf(field: Field, expression: string, meaning: "success" | "failure"): Condition | undefined {
+function conditionOf(field: Field, expression: string, meaning: Meaning): Condition | undefined {
   const condition = parseCondition(expression, meaning);
   if (condition?.strict) field.note("min and max are inclusive, so a strict limit became the nearest number inside it");
   return condition ?? field.refuse("only comparisons of result with numbers that leave one passing range are imported");
