@@ -14,6 +14,7 @@ import type { Cluster, Ports } from "../ports.ts";
 import { handleRequest } from "../requests/requests.ts";
 import { checkNotReleasedSince, isPermanent, NO_ANSWER } from "./observe.ts";
 import { reach } from "./reach.ts";
+import { permitOf } from "./requests.ts";
 
 const TIMEOUT = 10 * SECOND;
 
@@ -57,7 +58,7 @@ async function run(ports: Ports, context: ActionContext, action: Action): Promis
   switch (action.verb) {
     case "start":
       await checkNotReleasedSince(ports, cluster, campaign, member);
-      return handleRequest(ports, { ...start, labels, spec });
+      return handleRequest(ports, { ...start, labels, spec }, permitOf(ports, campaign));
     case "promote":
       return handleRequest(ports, { ...request, action: "PROMOTE", id, step: action.step });
     case "update":

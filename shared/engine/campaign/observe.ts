@@ -21,6 +21,7 @@ import {
 } from "../../core/campaign/visits.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
+import { routeNamespaces } from "../../core/release/commands/senders.ts";
 import { readTarget, withServing } from "../observe/live-target.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import { sampleBake } from "../observe/sampling.ts";
@@ -28,6 +29,7 @@ import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../requests/receipt.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { reach } from "./reach.ts";
+import { permitOf } from "./requests.ts";
 
 const TIMEOUT = 6 * SECOND;
 
@@ -89,9 +91,11 @@ async function check(ports: Ports, cluster: Cluster, campaign: Campaign, row: Cl
   const refusals = await Promise.all(
     open.slice(0, PREFLIGHTS_PER_HOP).map(async (member) => {
       try {
-        await retryOnConflict(() =>
+        const { proposal } = await retryOnConflict(() =>
           checkProposal(ports, cluster, member.namespace, childName(campaign, row, member), member.spec),
         );
+        for (const namespace of routeNamespaces(proposal))
+          permitOf(ports, campaign)({ cluster: cluster.name, namespace });
         return await checkNotReleasedSince(ports, cluster, campaign, member);
       } catch (error) {
         if (isPermanent(error)) return `${member.name}: ${messageOf(error)}`;

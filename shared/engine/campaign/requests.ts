@@ -12,6 +12,7 @@ import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import { originOf, withOrigin } from "../../core/model/origin.ts";
 import { withStatus } from "../../core/model/release.ts";
 import { hasSeen } from "../../core/release/commands/orders.ts";
+import { checkSender } from "../../core/release/commands/senders.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
 import { computeCommandStatus } from "../../core/release/status/baton.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
@@ -36,6 +37,12 @@ export async function requestCampaign(
   if (existing) return command(ports, home, request, existing);
   checkTiming(request, ports.now());
   throw new NotThereYet(`there is no Campaign ${namespace}/${name}`);
+}
+
+/** What a Campaign's sender may start. Intake cannot judge a route that a member's policy names in another cluster. */
+export function permitOf({ senders }: Ports, campaign: Campaign): Permit {
+  const { sender } = originOf(campaign);
+  return (place) => checkSender(sender === undefined ? undefined : senders, sender, { action: "START", ...place });
 }
 
 /** A repeat of a START is welcome; another Campaign under the same name is not. */

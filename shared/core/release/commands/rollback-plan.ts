@@ -50,8 +50,7 @@ export function planRollback(
   const { templates } = status;
   const refuse = (detail: string): RollbackPlan => ({ result: "refused", detail });
   const ignore = (detail: string): RollbackPlan => ({ result: "ignored", detail });
-  const underWay = ({ metadata }: Release): RollbackPlan =>
-    ignore(`Release ${metadata.name} is rolling ${describeTarget(release)} back already`);
+  const underWay = ({ metadata }: Release): RollbackPlan => ignore(describeUnderWay(metadata.name, release));
   // A second ROLLBACK for a target asks for what the first brought back, and not for the first to be undone.
   const repeats = byTarget && isRollback(release);
   if (!isFinal(release)) {
@@ -92,6 +91,10 @@ export function planRollback(
   const base = [held, serving, wanted, ...moving].flatMap((each) => (each ? contentDigest(release, each) : []));
   const detail = `brings back ${version}${lost && ` and discards ${lost}`}`;
   return { result: "applied", detail, spec, base: [...new Set(base)] };
+}
+
+export function describeUnderWay(rollback: string, release: Release): string {
+  return `Release ${rollback} is rolling ${describeTarget(release)} back already`;
 }
 
 export function contentDigest(release: Pick<StoredRelease, "spec">, version: Version): string {

@@ -7,15 +7,32 @@ import { newRelease, withDefaultStatus } from "../../model/origin.ts";
 import type { Release, StoredRelease } from "../../model/release.ts";
 import { driverOf, shortRef } from "../../targets/index.ts";
 import { addresseeOfRollback } from "./addressee.ts";
+import { hasSeen } from "./orders.ts";
 import { applied, type CommandResult, ignored, refused } from "./result.ts";
-import { contentDigest, planRollback, type RollbackPreview } from "./rollback-plan.ts";
+import { contentDigest, describeUnderWay, planRollback, type RollbackPreview } from "./rollback-plan.ts";
 import { checkNotOvertaken } from "./start.ts";
 
 /** On a rollback: digests of the pod templates, or Service specs, that its command agreed to replace. */
 const BASE_ANNOTATION = "baton.dev/rollback-base";
 
+/** On a Release: the id of the last ROLLBACK that set out to undo it. */
+const RESERVATION = "baton.dev/rollback-id";
+
 export function rollbackName({ spec }: Pick<StoredRelease, "spec">, id: string): string {
   return derivedReleaseName(spec.target.name, "rollback", id);
+}
+
+/**
+ * The Release with its next rollback reserved for this command, unless another command has reserved it. Written before
+ * the rollback is made, its `resourceVersion` settles which of two racing commands gives the rollback its name.
+ */
+export function reserveRollback(
+  stored: StoredRelease,
+  id: string,
+  releases: readonly StoredRelease[],
+): StoredRelease | undefined {
+  if (reservedId(withDefaultStatus(stored), releases) !== undefined) return undefined;
+  return withMetadata(stored, { annotations: { ...stored.metadata.annotations, [RESERVATION]: id } });
 }
 
 /** Starts a Release back to what this one replaced. It has no steps: that version has run in full already. */
@@ -25,17 +42,32 @@ export function rollBack(
   releases: readonly StoredRelease[],
   live: LiveTarget,
 ): CommandResult<Release> {
-  const name = rollbackName(release, command.id);
-  const started = `started Release ${name}`;
   // An earlier delivery of this command made the Release, and failed before it could record that.
-  if (releases.some(({ metadata }) => metadata.name === name)) return applied(release, started);
+  if (hasStarted(release, command.id, releases))
+    return applied(release, `started Release ${rollbackName(release, command.id)}`);
   const plan = planRollback(release, { force: command.force, byTarget: command.target !== undefined }, releases, live);
   if (plan.result !== "applied") return (plan.result === "ignored" ? ignored : refused)(release, plan.detail);
   checkNotOvertaken(command, releases);
-  const made = newRelease({ namespace: release.metadata.namespace, name }, plan.spec, command);
+  // The loser of a race makes the winner's Release too: only one create succeeds, and the winner may have crashed.
+  const id = reservedId(release, releases) ?? command.id;
+  const name = rollbackName(release, id);
+  const made = newRelease({ namespace: release.metadata.namespace, name }, plan.spec, { ...command, id });
   const annotations = { ...made.metadata.annotations, [BASE_ANNOTATION]: plan.base.join() };
-  const object = withMetadata(made, { annotations });
-  return { ...applied(release, `${plan.detail}; ${started}`), effects: [{ verb: "start", object }] };
+  const outcome =
+    id === command.id
+      ? applied(release, `${plan.detail}; started Release ${name}`)
+      : ignored(release, describeUnderWay(name, release));
+  return { ...outcome, effects: [{ verb: "start", object: withMetadata(made, { annotations }) }] };
+}
+
+function hasStarted(release: Release, id: string, releases: readonly StoredRelease[]): boolean {
+  return releases.some(({ metadata }) => metadata.name === rollbackName(release, id));
+}
+
+/** A reservation lapses once its command has made its Release, or has been answered. */
+function reservedId(release: Release, releases: readonly StoredRelease[]): string | undefined {
+  const id = release.metadata.annotations?.[RESERVATION];
+  return id === undefined || hasSeen(release, id) || hasStarted(release, id, releases) ? undefined : id;
 }
 
 /** Throws BadInput if the target of a rollback was edited after its command was judged. Any other Release passes. */
