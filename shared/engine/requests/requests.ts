@@ -8,6 +8,7 @@ import type { Release, StoredRelease } from "../../core/model/release.ts";
 import { addresseeAmong, mayHaveOvertaken } from "../../core/release/commands/addressee.ts";
 import { control } from "../../core/release/commands/control.ts";
 import { hasSeen } from "../../core/release/commands/orders.ts";
+import { routeNamespaces } from "../../core/release/commands/senders.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
 import { rivalsOf } from "../../core/release/preflight/conflicts.ts";
@@ -18,16 +19,16 @@ import { type Permit, requestCampaign } from "../campaign/requests.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { checkNamespace } from "../namespaces.ts";
-import { readTarget, withServing } from "../observe/live-target.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { NotThereYet, type Receipt } from "./receipt.ts";
+import { prepareRollback } from "./rollbacks.ts";
 import { commandRollout } from "./rollouts.ts";
 
 /**
  * Records a request on its object and passes the baton. Throws BadInput for one that is refused.
- * `permit` is asked about every place that a Campaign touches.
+ * `permit` is asked about every place that a Campaign touches, and about the routes that a policy gives a Release.
  */
 export async function handleRequest(ports: Ports, request: Received, permit: Permit = () => {}): Promise<Receipt> {
   const cluster = ports.clusters.get(request.cluster);
@@ -35,11 +36,16 @@ export async function handleRequest(ports: Ports, request: Received, permit: Per
   return retryOnConflict(() => {
     if (request.kind === "Campaign") return requestCampaign(ports, cluster, request, permit);
     if (request.kind === "Rollout") return commandRollout(ports, cluster, request);
-    return request.action === "START" ? start(ports, cluster, request) : command(ports, cluster, request);
+    return request.action === "START" ? start(ports, cluster, request, permit) : command(ports, cluster, request);
   });
 }
 
-async function start(ports: Ports, cluster: Cluster, request: Received<StartRequest>): Promise<Receipt> {
+async function start(
+  ports: Ports,
+  cluster: Cluster,
+  request: Received<StartRequest>,
+  permit: Permit,
+): Promise<Receipt> {
   const { namespace, labels, annotations, spec } = request;
   const name = releaseName(request);
   const existing = await getRelease(cluster.kube, namespace, name);
@@ -51,6 +57,7 @@ async function start(ports: Ports, cluster: Cluster, request: Received<StartRequ
   checkTiming(request, ports.now());
   // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
   const { proposal, preflight } = await checkProposal(ports, cluster, namespace, name, spec, "accept");
+  for (const other of routeNamespaces(proposal)) permit({ cluster: cluster.name, namespace: other });
   checkNotOvertaken(request, rivalsOf(proposal, preflight.releases));
   const created = await cluster.kube.create(newRelease({ namespace, name, labels, annotations }, spec, request));
   await sendBaton(ports, cluster, withDefaultStatus(created as StoredRelease));
@@ -67,16 +74,14 @@ async function command(ports: Ports, cluster: Cluster, request: Received<Release
     throw new NotThereYet(`there is no ${subject}`);
   }
   checkEngineVersion(found);
-  const release = withDefaultStatus(found);
-  const { name } = release.metadata;
-  if (hasSeen(release, request.id)) {
-    await sendBaton(ports, cluster, release);
+  const { name } = found.metadata;
+  if (hasSeen(withDefaultStatus(found), request.id)) {
+    await sendBaton(ports, cluster, withDefaultStatus(found));
     return { result: "ignored", detail: "it was carried out before", name };
   }
-  const rollsBack = request.action === "ROLLBACK";
-  const live = rollsBack
-    ? await withServing(cluster.kube, await readTarget(cluster.kube, request.namespace, release.spec), releases)
-    : undefined;
+  const { stored, live } =
+    request.action === "ROLLBACK" ? await prepareRollback(ports, cluster, request, found, releases) : { stored: found };
+  const release = withDefaultStatus(stored);
   const now = ports.now();
   const { result, detail, object, effects = [] } = control(release, request, releases, now, live);
   if (ports.queues && result !== "applied" && mayHaveOvertaken(request, release, now)) {

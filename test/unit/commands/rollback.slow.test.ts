@@ -47,6 +47,30 @@ test("a second responder sees the first one's rollback through, and starts no ot
   expect(await shop.image()).toBe("web:1");
 });
 
+test("rollbacks of one target that arrive at the same moment start one Release", async () => {
+  const shop = await modelShop();
+  await ship(shop, 2);
+  const ports = await portsOf(shop);
+  const request = { action: "ROLLBACK", issuedAt: new Date().toISOString(), namespace: shop.namespace };
+  const subjects = [{ target: { name: "web" } }, { target: { name: "web" } }, { name: "v2" }];
+  const receipts = await Promise.all(
+    subjects.map((subject, index) => handleRequest(ports, { ...request, ...subject, id: `responder-${index}` })),
+  );
+  expect(await shop.list("Release")).toHaveLength(2);
+  expect(receipts.map(({ result }) => result).sort()).toEqual(["applied", "ignored", "ignored"]);
+});
+
+test("a rollback whose command crashed before it made the Release is made by the next command", async () => {
+  const shop = await modelShop();
+  await ship(shop, 2);
+  await shop.patch("Release", "v2", { metadata: { annotations: { "baton.dev/rollback-id": "crashed" } } });
+  expect((await shop.baton("rollback", "deploy/web", "--direct")).code).toBe(0);
+  expect(await shop.image()).toBe("web:1");
+  const again = { id: "crashed", issuedAt: new Date().toISOString(), namespace: shop.namespace, name: "v2" };
+  expect((await handleRequest(await portsOf(shop), { action: "ROLLBACK", ...again })).result).toBe("applied");
+  expect(await shop.list("Release")).toHaveLength(2);
+});
+
 test.for([
   ["an env var", (shop) => edit(shop, { env: [{ name: "TOKEN", value: "hunter2" }] }), /env\[TOKEN\]/],
   ["a hotfix", (shop) => edit(shop, { image: "web:2.1" }), /image web:2\.1/],
