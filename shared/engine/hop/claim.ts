@@ -23,6 +23,9 @@ export const decideClaim: Decider = async (context, stored) => {
     const written = withoutPolicySettings(stored);
     release = withPolicySettings(withStatus(written, { resolution: await readResolution(cluster, written) }));
     preflight = await readPreflight(ports, cluster, release);
+    // The next turn marks these, and its writes conflict if they have changed since.
+    const { target, services, routes } = preflight;
+    cache.remember([...services, ...routes.map(({ object }) => object), ...(target ? [target] : [])]);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
     preflight = { ...(await readPrecedents(cluster, stored)), problem: error.message };

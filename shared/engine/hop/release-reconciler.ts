@@ -84,18 +84,15 @@ async function watchForChange(
   const began = ports.now();
   if (left() < 1) return "now";
   try {
-    for await (const _ of cache.follow(
-      on === "route" ? routeQuery(release) : queriesFor(release)[on],
-      left(),
-      ports.stopping,
-    )) {
+    const watched = on === "route" ? routeQuery(release) : queriesFor(release)[on];
+    for await (const _ of cache.follow(watched, left(), ports.stopping)) {
       const { decision } = await decide({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
       if (goesOnHandingOver(release, decision)) return { keep: release };
       // Another controller that undoes each write at once must not set the pace.
       if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
       // A change of the watched object implies changes of those that it owns, so their cached reads go too.
-      if (on === "canary" || on === "target") cache.forget();
+      if (on === "canary" || on === "target") cache.forget(watched);
       if (on === "replicaSets") cache.forgetKind(KINDS.Pod);
       return { keep: release };
     }

@@ -1,6 +1,6 @@
 import type { KubeClient, Listing } from "../../adapters/kube/client.ts";
 import { SECOND } from "../../contract/duration.ts";
-import type { Kind, Query } from "../../core/kubernetes/kinds.ts";
+import { type Kind, kindOf, type Query } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 
@@ -68,6 +68,16 @@ export class ReadCache {
     return decide();
   }
 
+  /** Takes in objects that were read past the cache since it last forgot. */
+  remember(objects: readonly KubeObject[]): void {
+    for (const object of objects) {
+      const { namespace, name } = object.metadata;
+      const query = { kind: kindOf(object), namespace, name };
+      this.#entries.set(keyOf(query), single(query, object));
+    }
+    this.#confirmed = false;
+  }
+
   /** Takes in a write's reply. After a deletion there is none, and the object is read again. */
   wrote({ kind, metadata: { namespace, name } }: KubeObject, reply: KubeObject | undefined): void {
     for (const [key, { query }] of this.#entries) {
@@ -100,8 +110,9 @@ export class ReadCache {
     else this.#drop(({ cached }) => cached === true);
   }
 
-  forget(): void {
-    this.#entries = new Map();
+  /** Drops everything, except what a watch has just brought up to date. */
+  forget(watched?: Query): void {
+    this.#entries = new Map([...this.#entries].filter(([key]) => watched && key === keyOf(watched)));
     this.#answers.clear();
     this.#since = this.#now();
     this.#confirmed = false;
