@@ -8,7 +8,7 @@ import type { Service } from "../../shared/core/kubernetes/objects.ts";
 import { nameOf } from "../../shared/core/kubernetes/objects.ts";
 import type { Target } from "../../shared/core/model/observed.ts";
 import { backendsOfService, reaches } from "../../shared/core/model/router.ts";
-import { draftPolicy } from "../../shared/core/policy/init.ts";
+import { draftPolicy, metricSourcesOf } from "../../shared/core/policy/init.ts";
 import type { Policy } from "../../shared/core/policy/policy.ts";
 import { driverOf } from "../../shared/core/targets/index.ts";
 import { findTelemetry } from "../../shared/engine/inspect/telemetry.ts";
@@ -32,8 +32,8 @@ const WITHOUT_CANARIES = `!${OWNER_LABEL}`;
 export const registerInit: Register = (program, act) => {
   program
     .command("init")
-    .description("print a ReleasePolicy for a Deployment, from what the cluster has; changes nothing")
-    .argument("<target>", "deploy/NAME")
+    .description("print a ReleasePolicy for a workload, from what the cluster has; changes nothing")
+    .argument("<target>", "deploy/NAME, sts/NAME or ds/NAME")
     .option("--trigger", "hold every edit of its template, and release it")
     .addOption(outputOption())
     .action(act(init));
@@ -45,6 +45,11 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
   if (subject.kind !== "Target" || !driverOf({ spec: subject }).pods)
     throw new BadInput(`init takes a workload; write deploy/${name}`);
   const driver = driverOf({ spec: subject });
+  const trigger = options.trigger ? "onTemplateChange" : undefined;
+  if (trigger && !driver.trigger)
+    throw new BadInput(
+      `--trigger: an edit of a ${driver.kind.kind} cannot be held; leave it out, and release with --image`,
+    );
   const cluster = ports.clusters.get();
   checkNamespace(cluster, namespace, "--namespace");
   const { kube } = cluster;
@@ -59,12 +64,11 @@ async function init({ terminal, namespace, ports }: Session, text: string, optio
   );
   const read = await Promise.all(leading.map((route) => withNeighbours(kube, route, namespace, [])));
   const found = { target, services, routes: read };
-  const { spec, notes } = draftPolicy(found, await findTelemetry(ports, cluster, draftPolicy(found).sources));
+  const { spec, notes } = draftPolicy(found, await findTelemetry(ports, cluster, metricSourcesOf(found)));
   const existing = policies.find((each) => each.spec.target.name === name && driverOf(each) === driver);
   const { apiVersion, kind } = KINDS.ReleasePolicy;
   // A target may have only one policy, so the new one takes the name of the old.
   const metadata = { name: existing?.metadata.name ?? name, namespace };
-  const trigger = options.trigger ? "onTemplateChange" : undefined;
   printData(terminal.stdout, options.output ?? "yaml", { apiVersion, kind, metadata, spec: { trigger, ...spec } });
   const replaced = existing ? [`It has the ReleasePolicy ${metadata.name} already, which this would replace.`] : [];
   say(terminal.stderr, `About ${nameOf(target)}:`, ...[...replaced, ...notes].map((note) => `  ${note}`));

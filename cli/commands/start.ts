@@ -56,7 +56,10 @@ export const registerStart: Register = (program, act) => {
     program
       .command(name)
       .description(description)
-      .argument("[target]", "deploy/NAME, in place of a file, with the settings of its ReleasePolicy")
+      .argument(
+        "[target]",
+        "deploy/NAME, sts/NAME or ds/NAME, in place of a file, with the settings of its ReleasePolicy",
+      )
       .addOption(fileOption().conflicts(["image", "name"]))
       .addOption(recursiveOption())
       .option("--image <container=image>", "with a target; may be repeated", collect)

@@ -32,7 +32,8 @@ const PREFIXES: Readonly<Record<string, Exclude<Subject["kind"], "Target"> | Tar
 export function parseSubject(text: string): Subject {
   const slash = text.indexOf("/");
   const written = slash < 0 ? "release" : text.slice(0, slash);
-  const prefix = written.toLowerCase().replace(/s?(\..*)?$/, "");
+  const [word = ""] = written.toLowerCase().split(".");
+  const prefix = Object.hasOwn(PREFIXES, word) ? word : word.replace(/s$/, "");
   const name = parse(objectName, text.slice(slash + 1), ["NAME"]);
   if (!Object.hasOwn(PREFIXES, prefix)) {
     throw new BadInput(`NAME: "${written}" is not a kind that Baton knows; ${suggest(prefix, Object.keys(PREFIXES))}`);

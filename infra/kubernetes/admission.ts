@@ -3,7 +3,8 @@
 import type { KubeClient } from "../../shared/adapters/kube/client.ts";
 import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
-import { FIELD_MANAGER } from "../../shared/core/ownership/marks.ts";
+import { targetKind } from "../../shared/core/model/release.ts";
+import { FIELD_MANAGER, HOLD_LABEL, type MarkState } from "../../shared/core/ownership/marks.ts";
 import { type Manifest, manifest } from "./manifest.ts";
 
 /** The versions of MutatingAdmissionPolicy that Baton can use, the best first. */
@@ -18,7 +19,9 @@ export const BY_BATON = `${WRITER} == '${FIELD_MANAGER}'`;
 export const GUARDED = `!(${WRITER} in ['${FIELD_MANAGER}', '${OVERRIDE_MANAGER}'])`;
 export const DRY_RUN = "request.?dryRun.orValue(false)";
 
-type Side = "object" | "oldObject";
+export const EDITED = "object.spec.template != oldObject.spec.template";
+
+export type Side = "object" | "oldObject";
 
 export function label(object: Side, key: string): string {
   return `${object}.metadata.?labels[?'${key}'].orValue('')`;
@@ -26,6 +29,16 @@ export function label(object: Side, key: string): string {
 
 export function annotation(object: Side, key: string): string {
   return `${object}.metadata.?annotations[?'${key}'].orValue('')`;
+}
+
+export function wasMarked(...states: readonly MarkState[]): string {
+  return `${label("oldObject", HOLD_LABEL)} in ${JSON.stringify(states)}`;
+}
+
+/** `params` is a ReleasePolicy with a trigger on this object, which is of this kind. */
+export function hasTrigger({ kind }: Kind): string {
+  const named = `params.spec.target.?kind.orValue('${targetKind({ target: { name: "" } })}')`;
+  return `has(params.spec.trigger) && params.spec.target.name == object.metadata.name && ${named} == '${kind}'`;
 }
 
 /** A JSON patch operation. Both arguments are expressions. */
@@ -61,6 +74,7 @@ export interface Policy {
   readonly selectors?: readonly object[];
   /** It is evaluated once for each object of this kind in the namespace, which it reads as `params`. */
   readonly params?: Kind;
+  readonly paramSelector?: object;
   /** By name. All must hold. */
   readonly conditions: Readonly<Record<string, string>>;
   readonly variables?: Readonly<Record<string, string>>;
@@ -86,7 +100,7 @@ export function mutating(version: MutatingVersion, policy: Policy, patches: read
 
 function bound(
   kind: "ValidatingAdmissionPolicy" | "MutatingAdmissionPolicy",
-  { name, resourceRules, selectors = [], params, conditions, variables, failurePolicy }: Policy,
+  { name, resourceRules, selectors = [], params, paramSelector = {}, conditions, variables, failurePolicy }: Policy,
   rest: object,
   binding: object = {},
 ): Manifest[] {
@@ -104,7 +118,7 @@ function bound(
   };
   const common = {
     policyName: name,
-    paramRef: params && { selector: {}, parameterNotFoundAction: "Allow" },
+    paramRef: params && { selector: paramSelector, parameterNotFoundAction: "Allow" },
     ...binding,
   };
   const bindings = second

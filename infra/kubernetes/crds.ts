@@ -86,10 +86,10 @@ export function crds(): Manifest[] {
         ...structural(policySpec),
         "x-kubernetes-validations": [
           { rule: "!has(self.trigger) || has(self.strategy)", message: TRIGGER_NEEDS.strategy },
-          {
-            rule: `!has(self.trigger) || !(self.target.?kind.orValue('') in ${JSON.stringify(UNTRIGGERED)})`,
-            message: TRIGGER_NEEDS.deployment,
-          },
+          ...UNTRIGGERED.map((kind) => ({
+            rule: `!has(self.trigger) || self.target.?kind.orValue('') != '${kind}'`,
+            message: TRIGGER_NEEDS[kind as keyof typeof TRIGGER_NEEDS],
+          })),
         ],
       },
       // Helm and Flux take an object with no observedGeneration for ready.

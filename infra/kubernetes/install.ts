@@ -9,6 +9,8 @@ import { type MutatingVersion, servedMutatingVersion } from "./admission.ts";
 import { crds } from "./crds.ts";
 import { guard } from "./deployment/guard.ts";
 import { holdEdits } from "./deployment/hold-edits.ts";
+import { guardInPlace } from "./in-place/guard.ts";
+import { holdEditsInPlace } from "./in-place/hold-edits.ts";
 import { describeObject, findInstalled, listIfServed } from "./installed.ts";
 import { guardPins, keepChanges } from "./keep-changes.ts";
 import type { Manifest } from "./manifest.ts";
@@ -38,8 +40,9 @@ export function installManifests({
     ...rbac(group, namespaces),
     ...providerRights({ providers }, group),
     ...guard(),
+    ...guardInPlace(),
     ...guardPins(),
-    ...(mutatingApi ? [...holdEdits(mutatingApi), ...keepChanges(mutatingApi)] : []),
+    ...(mutatingApi ? [...holdEdits(mutatingApi), ...holdEditsInPlace(mutatingApi), ...keepChanges(mutatingApi)] : []),
   ];
 }
 

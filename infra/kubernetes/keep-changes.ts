@@ -4,7 +4,8 @@ import type { SplitFields } from "../../shared/adapters/routers/driver.ts";
 import { MARKING_ROUTERS } from "../../shared/adapters/routers/index.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../shared/core/kubernetes/names.ts";
-import { HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
+import { CONTROLLER_HASH_LABEL, HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
+import { PIN_LABELS } from "../../shared/core/kubernetes/selectors.ts";
 import { APPLIED_ANNOTATION, FIELD_MANAGER, HOLD_LABEL } from "../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../shared/core/ownership/trigger-labels.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
@@ -31,7 +32,8 @@ const ARMED = labelled(TRIGGER_LABELS.mode);
 const PINNED_STATES = ["stable", "canary"];
 
 const selector = (side: "object" | "oldObject"): string => `${side}.spec.?selector.orValue({})`;
-const pin = (side: "object" | "oldObject"): string => `${side}.spec.?selector[?'${HASH_LABEL}'].orValue('')`;
+const PIN_LABEL = `('${CONTROLLER_HASH_LABEL}' in ${selector("oldObject")} ? '${CONTROLLER_HASH_LABEL}' : '${HASH_LABEL}')`;
+const pin = (side: "object" | "oldObject"): string => `${side}.spec.?selector[?${PIN_LABEL}].orValue('')`;
 const LOSES_PIN = `${label("oldObject", HOLD_LABEL)} in ${JSON.stringify(PINNED_STATES)} && ${pin("oldObject")} != '' && ${pin("object")} != ${pin("oldObject")} && size(${selector("object")}) > 0`;
 
 /** Where nothing puts a Service's pin back, the write that would remove it is refused. */
@@ -42,7 +44,7 @@ export function guardPins(): Manifest[] {
     selectors: [labelled(HOLD_LABEL, ...PINNED_STATES)],
     conditions: { "not-baton": GUARDED },
   };
-  const message = `'A Baton Release has pinned this Service by ${HASH_LABEL}, and without that both versions would get its requests. Keep that entry, or write the Service again once the Release has ended: baton list -n ' + request.namespace`;
+  const message = `'A Baton Release has pinned this Service by ' + ${PIN_LABEL} + ', and without that both versions would get its requests. Keep that entry, or write the Service again once the Release has ended: baton list -n ' + request.namespace`;
   return validating(policy, [[LOSES_PIN, message]]);
 }
 
@@ -77,7 +79,7 @@ function keepMarks(version: MutatingVersion): Manifest[] {
 /** Puts a Service's pin back, and defers a selector that asks more of an armed target's pods. See `core/traffic/stand-in.ts`. */
 function keepSelectors(version: MutatingVersion): Manifest[] {
   const unpinned = (side: "object" | "oldObject"): string =>
-    `${selector(side)}.transformMap(key, value, key != '${HASH_LABEL}', value)`;
+    `${selector(side)}.transformMap(key, value, !(key in ${JSON.stringify(PIN_LABELS)}), value)`;
   const podSelector = annotation("oldObject", POD_SELECTOR_ANNOTATION);
   const variables = {
     wanted: unpinned("object"),
@@ -96,7 +98,7 @@ function keepSelectors(version: MutatingVersion): Manifest[] {
     [
       ensure("annotations"),
       `variables.defers ? [${set("'/spec/selector'", "oldObject.spec.selector")}, ${note}] : []`,
-      `${LOSES_PIN} ? [${set(`'/spec/selector/${HASH_LABEL}'`, pin("oldObject"))}] : []`,
+      `${LOSES_PIN} ? [${set(`'/spec/selector/' + ${PIN_LABEL}`, pin("oldObject"))}] : []`,
     ],
   );
 }

@@ -6,7 +6,9 @@ import { condition } from "./release-status.ts";
 /** The CRD refuses the same, so that `kubectl apply` says so at once. */
 export const TRIGGER_NEEDS = {
   strategy: "a trigger needs a strategy to release edits with; add spec.strategy",
-  deployment: "a Service has no template to watch; remove spec.trigger",
+  Service: "a Service has no template to watch; remove spec.trigger",
+  DaemonSet:
+    "an edit of a DaemonSet cannot be held, as a new node or a recreated pod gets it at once; remove spec.trigger, and release with spec.change",
 } as const;
 
 /** A target's standing settings. A Release's own fields win, unless `enforce` is set. */
@@ -16,14 +18,14 @@ export const policySpec = fields({
   trigger: z
     .enum(["onTemplateChange"])
     .optional()
-    .describe("Hold every edit of the Deployment's pod template, and make a Release of it."),
+    .describe("Hold every edit of the target's pod template, and make a Release of it."),
   enforce: flag.optional().describe("Releases may change images only, keep these settings, and skip no step."),
   historyLimit: integer(1, 100).optional().describe("Finished Releases to keep. Default: 10."),
 })
   .refine(({ trigger, strategy }) => !trigger || strategy, { path: ["trigger"], error: TRIGGER_NEEDS.strategy })
-  .refine(({ trigger, target }) => !trigger || target.kind !== "Service", {
-    path: ["trigger"],
-    error: TRIGGER_NEEDS.deployment,
+  .superRefine(({ trigger, target: { kind } }, context) => {
+    if (trigger && (kind === "Service" || kind === "DaemonSet"))
+      context.addIssue({ code: "custom", path: ["trigger"], message: TRIGGER_NEEDS[kind] });
   });
 
 export type PolicySpec = z.infer<typeof policySpec>;

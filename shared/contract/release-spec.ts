@@ -18,7 +18,7 @@ import { replicas, type Strategy, strategy } from "./strategy.ts";
 import { windows } from "./windows.ts";
 
 export const target = fields({
-  kind: choice(["Deployment", "Service"]).optional().describe("Default: Deployment."),
+  kind: choice(["Deployment", "StatefulSet", "DaemonSet", "Service"]).optional().describe("Default: Deployment."),
   name: objectName,
 });
 

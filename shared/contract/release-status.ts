@@ -52,6 +52,8 @@ const claim = z.object({
     .boolean()
     .optional()
     .describe("Baton makes the canary's ReplicaSet, and promotes by giving it to the target."),
+  updateStrategy: opaque.optional().describe("Of a target whose pods are replaced in place, as its owner wrote it."),
+  unpinnedService: z.string().optional().describe("The main Service, where it is never pinned."),
   guardCanary: z.boolean().optional().describe("Whether the canary gets a finalizer."),
   services: z.array(z.string()).describe("The Services that may be pinned, the main one first."),
   budgets: z.array(z.string()).optional().describe("The PodDisruptionBudgets that count the target's pods."),
@@ -123,7 +125,12 @@ export const releaseStatus = z.object({
     .describe("The settings that came from a ReleasePolicy and from templates, as they were at the claim."),
   closure: z.object({ until: time, why: z.string() }).optional().describe("When the windows open again."),
   templates: z
-    .object({ stable: opaque, next: opaque, held: opaque.optional() })
+    .object({
+      stable: opaque,
+      next: opaque,
+      held: opaque.optional(),
+      edited: opaque.optional().describe("An outside edit, kept here while the target's pods go back to stable."),
+    })
     .optional()
     .describe("What ran before, what is released, and what the target held if that was not stable."),
   analysis: analysisRun.optional().describe("The current step's."),

@@ -79,16 +79,18 @@ test("no file imports itself by way of others, not even for a type", () => {
 });
 
 test("a driver's folder is reached only through the index of its kind of driver", () => {
-  const driver = (path: string) => /^shared\/(core\/targets|adapters\/routers)\/\w+\//.exec(path)?.[0];
+  const driver = (path: string) => /^shared\/(core\/targets|adapters\/routers)\/[\w-]+\//.exec(path)?.[0];
   // The admission policies for one kind of target are that driver's part of the installation.
   const inside = ({ from, to }) =>
-    driver(from) === driver(to) || /(targets|routers)\/index\.ts$|^infra\/kubernetes\/deployment\//.test(from);
+    driver(from) === driver(to) ||
+    /(targets|routers)\/index\.ts$|^infra\/kubernetes\/(deployment|in-place)\//.test(from) ||
+    (/\/(stateful|daemon)-set\//.test(from) && to.includes("/targets/in-place/"));
   expect(between.filter((each) => driver(each.to) && !inside(each))).toEqual([]);
 });
 
 // The contract names the kinds, and the importer translates those of other tools.
 test("nothing outside a driver's folder asks for a target's kind", () => {
-  const asking = /[!=]== "(Deployment|Service)"|\bis(Deployment|Service)\(|\bDeployment\b[>;,)[]/;
+  const asking = /[!=]== "(Deployment|StatefulSet|DaemonSet|Service)"|\bis(Deployment|Service)\(|\bDeployment\b[>;,)[]/;
   const allowed =
     /^(shared\/(contract|core\/kubernetes|core\/targets|adapters\/routers\/\w+)|infra\/kubernetes\/deployment|cli\/import)\//;
   expect(linesWith(asking, allowed).filter((line) => !/["`].*\bDeployment[;,)].*["`]/.test(line))).toEqual([]);

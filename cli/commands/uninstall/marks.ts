@@ -1,9 +1,9 @@
 import { isStale } from "../../../shared/adapters/kube/errors.ts";
 import type { KubeObject } from "../../../shared/core/kubernetes/objects.ts";
-import { HOLD_LABEL, markLabel } from "../../../shared/core/ownership/marks.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { cleanUp, deadOwners } from "../../../shared/core/release/leftovers.ts";
 import { applyEffects } from "../../../shared/engine/hop/effects.ts";
-import { listMarked } from "../../../shared/engine/observe/marked.ts";
+import { listMarked, readLeftovers } from "../../../shared/engine/observe/marked.ts";
 import type { Cluster, Ports } from "../../../shared/engine/ports.ts";
 
 export async function markedObjects(cluster: Cluster): Promise<KubeObject[]> {
@@ -15,7 +15,7 @@ export async function markedObjects(cluster: Cluster): Promise<KubeObject[]> {
 export async function clearMarks(ports: Ports, cluster: Cluster): Promise<boolean> {
   const owners = deadOwners(await markedObjects(cluster), []);
   for (const owner of owners) {
-    const { effects } = cleanUp(owner, await listMarked(cluster, markLabel(owner)), ports.now());
+    const { effects } = cleanUp(owner, await readLeftovers(cluster, owner), ports.now());
     await applyEffects(ports, cluster, effects).catch((error) => isStale(error) || Promise.reject(error));
   }
   return owners.length === 0;

@@ -1,13 +1,11 @@
 // What the admission policies ask about an update of a Deployment.
 
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { HOLD_LABEL, type MarkState } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
-import { label, updatesOf } from "../admission.ts";
+import { label, updatesOf, wasMarked } from "../admission.ts";
 
 export const DEPLOYMENTS = updatesOf(KINDS.Deployment);
 
-export const EDITED = "object.spec.template != oldObject.spec.template";
 export const WAS_PAUSED = "oldObject.spec.?paused.orValue(false)";
 export const IS_PAUSED = "object.spec.?paused.orValue(false)";
 
@@ -18,10 +16,6 @@ export const WAS_UNSETTLED = `(${count("observedGeneration")} < oldObject.metada
 
 /** The marks under which a Release lets its target roll. */
 export const ROLLING_STATES = ["promoted", "reverting", "open"] as const;
-
-export function wasMarked(...states: readonly MarkState[]): string {
-  return `${label("oldObject", HOLD_LABEL)} in ${JSON.stringify(states)}`;
-}
 
 /** The pause kept back a template that has not passed, or was the trigger's only way to hold the next one. */
 export const WAS_HELD = `(${WAS_PAUSED} && !(${wasMarked(...ROLLING_STATES)}) && (${label("oldObject", TRIGGER_LABELS.pausedBy)} != '' || ${label("oldObject", TRIGGER_LABELS.taken)} != '' || ${WAS_UNSETTLED}))`;

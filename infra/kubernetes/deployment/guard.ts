@@ -1,18 +1,9 @@
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { HOLD_LABEL, markLabel } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
-import { DRY_RUN, GUARDED, label, labelled, OVERRIDE_MANAGER, validating } from "../admission.ts";
+import { DRY_RUN, EDITED, GUARDED, label, labelled, OVERRIDE_MANAGER, validating, wasMarked } from "../admission.ts";
 import type { Manifest } from "../manifest.ts";
-import {
-  DEPLOYMENTS,
-  EDITED,
-  IS_PAUSED,
-  ROLLING_STATES,
-  WAS_HELD,
-  WAS_PAUSED,
-  WAS_UNSETTLED,
-  wasMarked,
-} from "./expressions.ts";
+import { DEPLOYMENTS, IS_PAUSED, ROLLING_STATES, WAS_HELD, WAS_PAUSED, WAS_UNSETTLED } from "./expressions.ts";
 
 const SUBJECT = "deploy/' + object.metadata.name + ' -n ' + request.namespace + '";
 const CONDITIONS = { "not-baton": GUARDED };

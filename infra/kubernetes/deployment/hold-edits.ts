@@ -5,8 +5,10 @@ import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-
 import {
   BY_BATON,
   DRY_RUN,
+  EDITED,
   ensure,
   GUARDED,
+  hasTrigger,
   label,
   labelled,
   type MutatingVersion,
@@ -14,18 +16,10 @@ import {
   set,
   setEntry,
   WRITER,
+  wasMarked,
 } from "../admission.ts";
 import type { Manifest } from "../manifest.ts";
-import {
-  DEPLOYMENTS,
-  EDITED,
-  IS_PAUSED,
-  ROLLING_STATES,
-  WAS_HELD,
-  WAS_PAUSED,
-  WAS_UNSETTLED,
-  wasMarked,
-} from "./expressions.ts";
+import { DEPLOYMENTS, IS_PAUSED, ROLLING_STATES, WAS_HELD, WAS_PAUSED, WAS_UNSETTLED } from "./expressions.ts";
 
 /** `kubectl rollout resume` has no purpose but to unpause, so it is refused with a reason, and not undone in silence. */
 const MAY_UNDO = `${WRITER} != 'kubectl-rollout'`;
@@ -75,7 +69,7 @@ function holdUnarmed(version: MutatingVersion): Manifest[] {
     // It sees every Deployment of the cluster, so its own trouble must stop none.
     failurePolicy: "Ignore",
     conditions: {
-      "its-trigger": "has(params.spec.trigger) && params.spec.target.name == object.metadata.name",
+      "its-trigger": hasTrigger(KINDS.Deployment),
       "not-baton": GUARDED,
       unarmed: `${label("oldObject", TRIGGER_LABELS.mode)} == '' && ${label("oldObject", HOLD_LABEL)} == ''`,
       "would-roll": `${EDITED} && !${IS_PAUSED} && !${WAS_UNSETTLED}`,

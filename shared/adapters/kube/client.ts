@@ -143,6 +143,17 @@ export class KubeClient {
     await this.#call({ method: "DELETE", path: objectPath(object, {}), body }).catch(ifStatus(404, undefined));
   }
 
+  /**
+   * Conditional on the pod's uid alone, as an eviction that conflicts still takes up its budget for two minutes. A pod that
+   * is gone counts as evicted.
+   */
+  async evict(pod: KubeObject): Promise<void> {
+    const { name, namespace, uid } = pod.metadata;
+    const deleteOptions = { preconditions: { uid } };
+    const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace }, deleteOptions };
+    await this.#call({ method: "POST", path: `${objectPath(pod, {})}/eviction`, body }).catch(ifStatus(404, undefined));
+  }
+
   /** A list a page at a time, so that a long one need not be in memory at once. */
   async *pages<T extends KubeObject>(kind: Kind, { most, cached, ...scope }: ListQuery): AsyncIterable<Listing<T>> {
     let token: string | undefined;

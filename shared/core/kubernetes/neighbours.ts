@@ -3,7 +3,8 @@
 import type { KubeObject, LabelSelector, Labels } from "./objects.ts";
 
 export interface PodDisruptionBudget extends KubeObject {
-  readonly spec: { readonly selector?: LabelSelector };
+  readonly spec: { readonly selector?: LabelSelector; readonly minAvailable?: number | string };
+  readonly status?: { readonly observedGeneration?: number; readonly disruptionsAllowed?: number };
 }
 
 /** A metric's target, or its current value. */

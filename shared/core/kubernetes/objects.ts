@@ -37,6 +37,7 @@ export interface ObjectCondition {
   readonly status: string;
   readonly reason?: string;
   readonly message?: string;
+  readonly lastTransitionTime?: string;
   readonly observedGeneration?: number;
 }
 
@@ -68,8 +69,12 @@ export type PodTemplate = {
     readonly containers: readonly Container[];
     readonly initContainers?: readonly Container[];
     readonly hostNetwork?: boolean;
+    readonly nodeName?: string;
+    readonly nodeSelector?: Labels;
+    readonly tolerations?: readonly object[];
     readonly volumes?: readonly { readonly persistentVolumeClaim?: { readonly claimName: string } }[];
     readonly affinity?: {
+      readonly nodeAffinity?: { readonly requiredDuringSchedulingIgnoredDuringExecution?: object };
       readonly podAntiAffinity?: {
         readonly requiredDuringSchedulingIgnoredDuringExecution?: readonly {
           readonly labelSelector?: LabelSelector;
@@ -105,6 +110,12 @@ export interface Deployment extends KubeObject {
 export interface ReplicaSet extends KubeObject {
   readonly spec: Pick<Deployment["spec"], "replicas" | "selector" | "template" | "minReadySeconds">;
   readonly status?: Omit<NonNullable<Deployment["status"]>, "updatedReplicas">;
+}
+
+/** One template in the history of a StatefulSet or a DaemonSet. */
+export interface ControllerRevision extends KubeObject {
+  readonly revision: number;
+  readonly data: { readonly spec: { readonly template: PodTemplate & { readonly $patch?: string } } };
 }
 
 export interface Job extends KubeObject {
@@ -176,6 +187,9 @@ export interface EndpointSlice extends KubeObject {
 
 /** The label by which a Deployment tells its ReplicaSets' pods apart. */
 export const HASH_LABEL = "pod-template-hash";
+
+/** The same for a StatefulSet and a DaemonSet. */
+export const CONTROLLER_HASH_LABEL = "controller-revision-hash";
 
 export function withMetadata<T extends KubeObject>(object: T, changes: Partial<Metadata>): T {
   return { ...object, metadata: { ...object.metadata, ...changes } };

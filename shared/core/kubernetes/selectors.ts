@@ -1,4 +1,4 @@
-import { HASH_LABEL, type LabelSelector, type Labels, type Service } from "./objects.ts";
+import { CONTROLLER_HASH_LABEL, HASH_LABEL, type LabelSelector, type Labels, type Service } from "./objects.ts";
 import { pick } from "./values.ts";
 
 /** A selector in the syntax of a list request. */
@@ -29,9 +29,17 @@ export function selectorKeys({ matchLabels = {}, matchExpressions = [] }: LabelS
   return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
 }
 
+/** The labels by which a Service may be pinned to one revision. */
+export const PIN_LABELS = [HASH_LABEL, CONTROLLER_HASH_LABEL];
+
+/** The revision that the Service is pinned to. */
+export function pinOf(service: Service | undefined): string | undefined {
+  return PIN_LABELS.map((label) => service?.spec.selector?.[label]).find(Boolean);
+}
+
 /** The Service's selector as its owner wrote it. */
 export function unpinnedSelector(service: Service): Labels | undefined {
-  return pick(service.spec.selector, (key) => key !== HASH_LABEL);
+  return pick(service.spec.selector, (key) => !PIN_LABELS.includes(key));
 }
 
 export function selects(service: Service, labels: Labels | undefined): boolean {
@@ -39,9 +47,9 @@ export function selects(service: Service, labels: Labels | undefined): boolean {
   return selector !== undefined && Object.entries(selector).every(([key, value]) => labels?.[key] === value);
 }
 
-/** The Service narrowed to one ReplicaSet's pods, or to all of its pods again without a hash. */
-export function pinned(service: Service, hash: string | undefined): Service {
+/** The Service narrowed to one revision's pods, or to all of its pods again without a hash. */
+export function pinned(service: Service, hash: string | undefined, label = HASH_LABEL): Service {
   const own = unpinnedSelector(service);
-  if (!own || service.spec.selector?.[HASH_LABEL] === hash) return service;
-  return { ...service, spec: { ...service.spec, selector: hash ? { ...own, [HASH_LABEL]: hash } : own } };
+  if (!own || pinOf(service) === hash) return service;
+  return { ...service, spec: { ...service.spec, selector: hash ? { ...own, [label]: hash } : own } };
 }

@@ -20,8 +20,8 @@ export function hasReadyPods({ status }: ReplicaSet): boolean {
   return (status?.readyReplicas ?? 0) > 0;
 }
 
-/** Whether the Deployment's status is about its present spec. */
-export function isObserved({ metadata, status }: Deployment): boolean {
+/** Whether the object's status is about its present spec. */
+export function isObserved({ metadata, status }: KubeObject & { status?: { observedGeneration?: number } }): boolean {
   return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
 }
 

@@ -13,6 +13,8 @@ export type Effect =
   | { readonly verb: "create" | "update" | "delete"; readonly object: KubeObject; readonly independent?: boolean }
   /** Updates the spec and the labels, also if the status has changed since `base`. A new mark still makes it conflict. */
   | { readonly verb: "rebase"; readonly object: KubeObject; readonly base: KubeObject }
+  /** Deletes a pod through the Eviction API, which refuses what a disruption budget does not allow. */
+  | { readonly verb: "evict"; readonly object: KubeObject }
   /** Deletes if it can. A right that an earlier `baton install` did not give holds nothing up. */
   | { readonly verb: "discard"; readonly object: KubeObject }
   /** Creates another Release, unless it exists, and sends its first baton. */

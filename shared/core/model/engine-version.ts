@@ -14,7 +14,7 @@ export function needsThisEngine(spec: ReleaseSpec, claim: Claim): boolean {
   const newAnalysis =
     resolvedStrategy || hasJobs(spec) || spec.strategy?.canary?.analysis?.metrics?.some(countsCrashes);
   const newRouter = router && !FIRST_ROUTERS.some((name) => name in router);
-  const { stuckHashes, handOver, budgets, autoscaler, backends } = claim;
+  const { stuckHashes, handOver, budgets, autoscaler, backends, updateStrategy } = claim;
   return [
     routers,
     stickiness,
@@ -24,6 +24,7 @@ export function needsThisEngine(spec: ReleaseSpec, claim: Claim): boolean {
     handOver,
     budgets,
     autoscaler,
+    updateStrategy,
     backends?.subsets,
   ].some(Boolean);
 }

@@ -1,14 +1,34 @@
 import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../kubernetes/neighbours.ts";
-import type { EndpointSlice, Job, KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
+import type {
+  ControllerRevision,
+  EndpointSlice,
+  Job,
+  KubeObject,
+  Pod,
+  ReplicaSet,
+  Service,
+} from "../kubernetes/objects.ts";
+import type { Instant } from "../kubernetes/time.ts";
 import type { StoredRelease } from "./release.ts";
 import type { Route } from "./router.ts";
 
+/** Where a target's versions show. Its driver says which of these to read. */
+export interface Revisions {
+  readonly replicaSets: readonly ReplicaSet[];
+  readonly controllerRevisions?: readonly ControllerRevision[];
+  /** All that the target's selector finds. */
+  readonly pods?: readonly Pod[];
+  /** Every budget of the namespace, where Baton takes pods out of service. */
+  readonly allBudgets?: readonly PodDisruptionBudget[];
+}
+
 /** What one hop saw of the objects that the claim names. Whatever is missing is gone, or was not asked for. */
-export interface Observed {
+export interface Observed extends Revisions {
+  /** When it was seen, which tells whether a ready pod is available. */
+  readonly at?: Instant;
   /** A target that was deleted and made again is another object, and counts as gone. */
   readonly target?: Target;
   readonly canary?: KubeObject;
-  readonly replicaSets: readonly ReplicaSet[];
   readonly canaryPods?: readonly Pod[];
   readonly services: readonly Service[];
   /** Every Service of the namespace but Baton's canaries. */
@@ -52,6 +72,8 @@ export interface Side {
 export interface Sides {
   readonly stable?: Side;
   readonly canary?: Side;
+  /** The pods of both, where the canary's are taken from stable's. */
+  readonly total?: number;
 }
 
 /** A pod template, or a Service's spec. */

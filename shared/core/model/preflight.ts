@@ -7,8 +7,8 @@ import type {
   PodDisruptionBudget,
   ResourceQuota,
 } from "../kubernetes/neighbours.ts";
-import type { KubeObject, Pod, ReplicaSet, Service } from "../kubernetes/objects.ts";
-import type { Target } from "./observed.ts";
+import type { KubeObject, Pod, Service } from "../kubernetes/objects.ts";
+import type { Revisions, Target } from "./observed.ts";
 import type { StoredRelease } from "./release.ts";
 import type { Backends, Route } from "./router.ts";
 
@@ -19,13 +19,12 @@ export interface Proposal {
 }
 
 /** All that is looked at before a claim. */
-export interface Preflight {
+export interface Preflight extends Revisions {
   readonly target?: Target;
   /** The target with the change, as a dry run on the API server gave it back. */
   readonly changed?: Target;
   /** The driver's `trialRevision` as a dry run gave it back, or the API server's refusal. */
   readonly trial?: KubeObject | string;
-  readonly replicaSets: readonly ReplicaSet[];
   /** The namespace's Services, less Baton's canaries. */
   readonly services: readonly Service[];
   /** The pods of each Service that might be pinned. */
@@ -64,6 +63,8 @@ export const EMPTY_CATALOG: Catalog = { providers: {}, hooks: [] };
 export interface Marked {
   readonly objects: readonly KubeObject[];
   readonly routes: readonly Route[];
+  /** By uid, for each target whose pods a clean-up may have to replace. */
+  readonly revisions?: Readonly<Record<string, Revisions>>;
 }
 
 /** What a Release would take hold of, once it has been checked against the cluster. */
@@ -94,7 +95,7 @@ export function asFound({ kind, metadata }: KubeObject, details: object): Record
 }
 
 /** What tells whether a Release is a copy, and whether the version that its original shipped still runs. */
-export type Precedents = Pick<Preflight, "releases" | "target" | "replicaSets">;
+export type Precedents = Pick<Preflight, "releases" | "target"> & Revisions;
 
 /** What limits the pods of a namespace, and the routes that may lead to them. Only `plan` reads it. */
 export interface Room {

@@ -1,6 +1,6 @@
-import type { ReleaseSpec, TargetKind } from "../../contract/release-spec.ts";
+import type { ReleaseSpec, TargetKind, TargetRef } from "../../contract/release-spec.ts";
 import type { Claim, Phase, ReleaseStatus, Templates } from "../../contract/release-status.ts";
-import type { KubeObject, Metadata } from "../kubernetes/objects.ts";
+import { CONTROLLER_HASH_LABEL, HASH_LABEL, type KubeObject, type Metadata } from "../kubernetes/objects.ts";
 import { pick } from "../kubernetes/values.ts";
 import { type Exposure, exposureAt, type Step, stepsOf } from "./steps.ts";
 
@@ -116,6 +116,20 @@ export function claimOf({ status }: Release): Claim {
   return status.claim;
 }
 
+/** Whether the target's own pods are replaced, with no canary workload beside it. */
+export function isInPlace(claim: Claim | undefined): boolean {
+  return claim?.updateStrategy !== undefined;
+}
+
+/** The pod label that has the claim's `stableHash` or `canaryHash`. */
+export function hashLabelOf(claim: Claim): string {
+  return isInPlace(claim) ? CONTROLLER_HASH_LABEL : HASH_LABEL;
+}
+
+export function mainServiceOf({ services, unpinnedService }: Claim): string | undefined {
+  return services[0] ?? unpinnedService;
+}
+
 /** Stable's Service and the canary's, if the Release makes one. */
 export function servicePairOf({ backends, tested }: Claim): Claim["backends"] {
   return backends ?? tested;
@@ -128,6 +142,11 @@ export function templatesOf({ status }: Release): Templates {
 
 export function targetKind({ target }: Pick<ReleaseSpec, "target">): TargetKind {
   return target.kind ?? "Deployment";
+}
+
+/** How a spec names this object. The default kind is left out. */
+export function targetRefOf({ kind, metadata: { name } }: KubeObject): TargetRef {
+  return kind === targetKind({ target: { name } }) ? { name } : { kind: kind as TargetKind, name };
 }
 
 export function describeTarget({

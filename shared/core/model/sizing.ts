@@ -13,17 +13,18 @@ export function podsForWeight(stable: number, weight: number): number {
   return miss(above) < miss(below) - 1e-9 ? above : below;
 }
 
-export function canarySize(spec: ReleaseSpec, exposure: Exposure, stable: number): number {
-  const size = exposure.scale?.replicas ?? followingSize(spec, exposure, stable);
+/** With `inPlace`, `stable` is all the pods that there are, and the canary's are some of them. */
+export function canarySize(spec: ReleaseSpec, exposure: Exposure, stable: number, inPlace = false): number {
+  const size = exposure.scale?.replicas ?? followingSize(exposure, stable, inPlace || isRouted(spec));
   const inUse = size > 0 || carriesTraffic(exposure) || (exposure.scale?.weight ?? 0) > 0;
   if (!inUse) return 0;
   if (stable === 0 && spec.minCanaryReplicas === undefined) return 0;
   return Math.max(size, spec.minCanaryReplicas ?? 1);
 }
 
-function followingSize(spec: ReleaseSpec, { scale, weight, mirror }: Exposure, stable: number): number {
+function followingSize({ scale, weight, mirror }: Exposure, stable: number, isShare: boolean): number {
   if (scale?.weight !== undefined) return Math.ceil((stable * scale.weight) / 100);
-  if (isRouted(spec)) return Math.ceil((stable * Math.min(100, weight + mirror)) / 100);
+  if (isShare) return Math.ceil((stable * Math.min(100, weight + mirror)) / 100);
   return podsForWeight(stable, weight);
 }
 

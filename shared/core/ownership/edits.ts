@@ -16,6 +16,8 @@ export interface Edit {
   readonly independent?: boolean;
   /** It makes again what someone has deleted, which counts as drift. */
   readonly remakes?: boolean;
+  /** The object is a pod that is to go, so that its controller makes it again from another template. */
+  readonly removal?: "evict" | "delete";
 }
 
 export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {
@@ -32,17 +34,16 @@ export function markedEdit<T extends KubeObject>(before: T, after: T, mark: Mark
 }
 
 /** Baton changes an object and its mark in one write, so any other difference is someone else's doing. */
-export function isDrift({ before, after, quiet, remakes }: Edit, owner: string): boolean {
-  if (remakes) return true;
+export function isDrift({ before, after, quiet, remakes, removal }: Edit, owner: string): boolean {
+  if (remakes || removal) return !removal;
   const found = before && markOn(before, owner);
   return !quiet && before !== undefined && (found === undefined || found === markOn(after, owner));
 }
 
 export function effectsOf(edits: readonly Edit[]): Effect[] {
-  return edits.map(
-    ({ before, after: object, rebases, independent }): Effect =>
-      before && rebases
-        ? { verb: "rebase", object, base: before }
-        : { verb: before ? "update" : "create", object, ...(independent && { independent }) },
-  );
+  return edits.map(({ before, after: object, rebases, independent, removal }): Effect => {
+    if (removal) return { verb: removal, object };
+    if (before && rebases) return { verb: "rebase", object, base: before };
+    return { verb: before ? "update" : "create", object, ...(independent && { independent }) };
+  });
 }

@@ -5,6 +5,7 @@ import { MAX_ROUTERS } from "../../contract/release-spec.ts";
 import { type Labels, nameOf, type Service } from "../kubernetes/objects.ts";
 import { matchesSelector, selects } from "../kubernetes/selectors.ts";
 import type { Target } from "../model/observed.ts";
+import { targetRefOf } from "../model/release.ts";
 import type { Route } from "../model/router.ts";
 import { type Backends, backendsOfService, NO_SPLIT, reaches, subsetRulesOf } from "../model/router.ts";
 import { percentOf } from "../model/sizing.ts";
@@ -21,8 +22,6 @@ export interface Draft {
   readonly spec: PolicySpec;
   /** What was chosen for the user, and what is theirs to decide. */
   readonly notes: readonly string[];
-  /** The presets that may see its requests, the likeliest first. */
-  readonly sources: readonly Preset["source"][];
 }
 
 /** A preset's source, with the provider that has its metrics. */
@@ -33,42 +32,54 @@ export interface Telemetry {
 
 const WEIGHTS = [5, 25, 50];
 
-/** A first policy: a timed canary that any restart of its pods aborts, and with `telemetry` errors too. */
-export function draftPolicy({ target, services, routes }: NamespaceObjects, telemetry?: Telemetry): Draft {
-  const { replicas = 0, labels, hazards = [] } = driverFor(target).pods?.describe(target) ?? {};
+/** The workload's main Service, the routes that can split it, and the other Services that could be pinned. */
+function frontOf({ target, services, routes }: NamespaceObjects): Routing & { service?: Service; others: Service[] } {
+  const { labels, isUnsplittable } = driverFor(target).pods?.describe(target) ?? {};
   const selecting = services.filter((service) => selects(service, labels));
-  const splitting = selecting.map((service) => ({ service, ...routing(routes, service, services, labels) }));
+  const splittable = selecting.filter((service) => !isUnsplittable?.(service));
+  const splitting = splittable.map((service) => ({ service, ...routing(routes, service, services, labels) }));
   const routed = splitting.find(({ entries }) => entries.length > 0);
-  const service = routed?.service ?? mainOf(selecting, target);
-  const {
-    entries = [],
-    leftOut = [],
-    sources = [],
-  } = routed ?? splitting.find((each) => each.service === service) ?? {};
-  const weights = routed ? WEIGHTS : podWeights(replicas || 1);
+  const service = routed?.service ?? mainOf(splittable, target) ?? mainOf(selecting, target);
+  const found = splitting.find((each) => each.service === service) ?? { entries: [], leftOut: [], sources: [] };
+  return { ...found, service, others: splittable.filter((each) => each !== service) };
+}
+
+/** The presets that may see the workload's requests, the likeliest first. */
+export function metricSourcesOf(found: NamespaceObjects): readonly Preset["source"][] {
+  return frontOf(found).sources;
+}
+
+/** A first policy: a timed canary that any restart of its pods aborts, and with `telemetry` errors too. */
+export function draftPolicy(found: NamespaceObjects, telemetry?: Telemetry): Draft {
+  const { target } = found;
+  const { pods } = driverFor(target);
+  const { replicas = 0, hazards = [] } = pods?.describe(target) ?? {};
+  const { service, entries, leftOut, sources, others } = frontOf(found);
+  const routed = entries.length > 0;
+  const weights = routed ? WEIGHTS : (pods?.inPlace ? sharesOfPods : podWeights)(replicas || 1);
   const metrics = [
     { name: "restarts", provider: PODS_PROVIDER, query: "restarts", max: 0 },
     ...(telemetry ? [successMetric(telemetry)] : []),
   ];
   const steps = weights.flatMap((setWeight) => [{ setWeight }, { pause: { duration: "5m" } }]);
   const spec = {
-    target: { name: target.metadata.name },
+    target: targetRefOf(target),
     service: service?.metadata.name,
     router: entries.length === 1 ? entries[0] : undefined,
     routers: entries.length > 1 ? entries : undefined,
     strategy: { canary: { analysis: { metrics }, steps } },
   };
-  const others = selecting.filter((each) => each !== service);
+  const pinnable = routed || !pods?.inPlace ? others : [];
   const notes = [
     !routed && "No route can split its traffic, so the weights are those that whole pods give.",
     ...leftOut,
-    ...others.map((each) => `${nameOf(each)} also selects its pods. To pin that too, list it in spec.alsoPin.`),
+    ...pinnable.map((each) => `${nameOf(each)} also selects its pods. To pin that too, list it in spec.alsoPin.`),
     ...hazards,
     telemetry
       ? `Fewer than 95% good answers abort a Release, by ${telemetry.source}'s metrics in the provider ${telemetry.provider}. One with no requests waits for some.`
       : `Only restarts are checked. ${sources[0] ? `Add a provider with ${sources[0]}'s metrics to baton.config.yaml, and run this again.` : "Add a metric of your own for errors and latency."}`,
   ];
-  return { spec, sources, notes: notes.filter((note) => note !== false) };
+  return { spec, notes: notes.filter((note) => note !== false) };
 }
 
 function successMetric({ source, provider }: Telemetry): Metric {
@@ -84,13 +95,19 @@ function successMetric({ source, provider }: Telemetry): Metric {
 
 type RouterEntry = NonNullable<PolicySpec["router"]>;
 
+interface Routing {
+  readonly entries: RouterEntry[];
+  readonly leftOut: string[];
+  readonly sources: Preset["source"][];
+}
+
 /** The routes to a Service that can be split together, and why each of the others cannot. */
 function routing(
   routes: readonly Route[],
   { metadata: { namespace = "", name } }: Service,
   services: readonly Service[],
   labels: Labels | undefined,
-): { entries: RouterEntry[]; leftOut: string[]; sources: Preset["source"][] } {
+): Routing {
   const byHost = backendsOfService(namespace, name);
   const leading = routes.filter((route) => reaches(route, byHost));
   const problemOf = ({ router, object, neighbours = [] }: Route, backends: Backends): string | undefined =>
@@ -132,4 +149,10 @@ function mainOf(services: readonly Service[], target: Target): Service | undefin
 function podWeights(stable: number): number[] {
   const sizes = WEIGHTS.map((weight) => Math.max(1, Math.round((stable * weight) / (100 - weight))));
   return [...new Set(sizes)].map((pods) => Math.round(percentOf(pods, pods + stable)));
+}
+
+/** The usual weights, less those that would replace no more of `size` pods than the one after them. */
+function sharesOfPods(size: number): number[] {
+  const count = (weight?: number): number | undefined => weight && Math.ceil((size * weight) / 100);
+  return WEIGHTS.filter((weight, index) => count(weight) !== count(WEIGHTS[index + 1]));
 }

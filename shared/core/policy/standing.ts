@@ -1,10 +1,9 @@
 import { MINUTE } from "../../contract/duration.ts";
-import type { ReplicaSet } from "../kubernetes/objects.ts";
 import { instant } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
-import type { LiveTarget, Target } from "../model/observed.ts";
+import type { LiveTarget, Revisions, Target } from "../model/observed.ts";
 import { byAge } from "../model/origin.ts";
-import { isFinal, type StoredRelease } from "../model/release.ts";
+import { isFinal, isInPlace, type StoredRelease } from "../model/release.ts";
 import { templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { currentRelease } from "../release/commands/addressee.ts";
 import { lastReleased, sameVersion } from "../release/versions.ts";
@@ -32,14 +31,14 @@ export interface Movement {
   readonly leaving?: string;
 }
 
-/** One apply may write a Deployment this long before the policy that it brings along. */
+/** One apply may write a target this long before the policy that it brings along. */
 const SAME_APPLY = MINUTE;
 
 export function standing(
   target: Target | undefined,
   releases: readonly StoredRelease[],
   policy?: Policy,
-  replicaSets: readonly ReplicaSet[] = [],
+  revisions: Revisions = { replicaSets: [] },
 ): Standing {
   const unfinished = releases
     .filter((each) => !isFinal(each))
@@ -55,7 +54,7 @@ export function standing(
       templates &&
       phase === "Succeeded" &&
       !replaced &&
-      !sameVersion(latest, target.spec, templates.next);
+      !sameVersion(latest, driverFor(target).heldVersion(target), templates.next);
     return latest && !holds ? releaseOrAwaiting(latest) : { kind: "unreleased", exists: target !== undefined };
   }
   const { observed, rolledOut, serves } = triggerOf(target).progress(target);
@@ -64,7 +63,7 @@ export function standing(
   if (!latest && !policy) return { kind: "unreleased", exists: true };
   const unrelated = latest && policy?.spec.trigger && isUnrelatedFailure(latest) ? latest : undefined;
   if (latest && !unrelated && isVerdictCurrent(latest, target)) return releaseOrAwaiting(latest);
-  if (observed && shippedUnguarded(target, releases, policy, replicaSets)) {
+  if (observed && shippedUnguarded(target, releases, policy, revisions)) {
     return { kind: "unguarded", release: latest?.status?.replaced && latest };
   }
   // A first install is over when its pods are there.
@@ -100,11 +99,11 @@ function shippedUnguarded(
   target: Target,
   releases: readonly StoredRelease[],
   policy: Policy | undefined,
-  replicaSets: readonly ReplicaSet[],
+  revisions: Revisions,
 ): boolean {
   const driver = driverFor(target);
   const since = instant(policy?.metadata.creationTimestamp) - SAME_APPLY;
-  const { changed, changedSince } = triggerOf(target).history({ target, replicaSets }, since);
+  const { changed, changedSince } = triggerOf(target).history({ ...revisions, target }, since);
   const released = lastReleased(releases);
   if (!changed) return false;
   if (released) return !same(driver.comparable(released), driver.comparable(driver.heldVersion(target)));
@@ -140,9 +139,8 @@ function isVerdictCurrent({ spec, status }: StoredRelease, target: Target): bool
       !triggerOf(target).progress(target).rolledOut
     );
   const { stable, next, held } = status.templates;
-  return sameVersion(
-    { spec },
-    driverFor(target).heldVersion(target),
-    status.phase === "Succeeded" ? next : (held ?? stable),
-  );
+  // Where pods are replaced in place, an abort may have had to take the rejected template out.
+  const rejected = isInPlace(status.claim) ? [held, stable] : [held ?? stable];
+  const left = status.phase === "Succeeded" ? [next] : rejected;
+  return left.some((version) => sameVersion({ spec }, driverFor(target).heldVersion(target), version));
 }

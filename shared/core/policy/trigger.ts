@@ -6,7 +6,7 @@ import { same } from "../kubernetes/values.ts";
 import { type Effect, update } from "../model/decision.ts";
 import type { Target } from "../model/observed.ts";
 import { byAge, type NewRelease, newRelease, originOf } from "../model/origin.ts";
-import { isFinal, type StoredRelease } from "../model/release.ts";
+import { isFinal, type StoredRelease, targetRefOf } from "../model/release.ts";
 import { markOwners } from "../ownership/marks.ts";
 import { type TriggerMode, type TriggerState, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { frontedPods } from "../release/fronts.ts";
@@ -39,7 +39,7 @@ export function isAtRest(target: Target, mode: TriggerMode, services: readonly S
   if (!rolledOut || pods === 0 || !same(target, triggerOf(target).atRest(target, mode))) return false;
   const fronted = frontedPods({ target, replicaSets: [] });
   return services.every(
-    (service) => fronted && same(service, reaching(service, { ...fronted, running: [fronted.held] })),
+    (service) => !fronted || same(service, reaching(service, { ...fronted, running: [fronted.held] })),
   );
 }
 
@@ -84,7 +84,8 @@ function policyRevision({ metadata }: Policy): string {
   return `${metadata.uid}.${metadata.generation}`;
 }
 
-function releaseOf({ apiVersion, kind, metadata }: Target, policy: Policy, now: Instant): NewRelease {
+function releaseOf(target: Target, policy: Policy, now: Instant): NewRelease {
+  const { apiVersion, kind, metadata } = target;
   const id = policyRevision(policy);
   const name = derivedReleaseName(metadata.name, "edit", [metadata.uid, metadata.generation, id]);
   const reason = `The template was edited, and ReleasePolicy ${policy.metadata.name} releases every edit.`;
@@ -96,7 +97,7 @@ function releaseOf({ apiVersion, kind, metadata }: Target, policy: Policy, now: 
       ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }],
     },
     // A Release that someone started in the same moment goes first.
-    { target: { name: metadata.name }, onConflict: "queue" },
+    { target: targetRefOf(target), onConflict: "queue" },
     { id, action: "START", issuedAt: iso(now), actor: ACTOR, reason },
   );
 }

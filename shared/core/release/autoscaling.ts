@@ -48,7 +48,8 @@ function replicasForLoad({ spec, status }: HorizontalPodAutoscaler, pods: number
 
 /** The size of which a step's weight is a share: stable's, less any change that the canary itself has caused. */
 export function fullSize(release: Release, observed: Observed, { weight }: Exposure): number {
-  const { stable, canary } = sidesOf(release, observed);
+  const { stable, canary, total } = sidesOf(release, observed);
+  if (total !== undefined) return total;
   const { desired = 0, ready = 0 } = stable ?? {};
   const { autoscaler, backends } = release.status.claim ?? {};
   if (!autoscaler) return desired;

@@ -11,12 +11,14 @@ import { fenceCanaryService, followOriginal } from "../traffic/canary-service.ts
 import { pinEdits } from "../traffic/pins.ts";
 import { routeEdits } from "../traffic/routes.ts";
 import { subsetEdits } from "../traffic/subsets.ts";
+import { followingPods } from "./in-place.ts";
 
 /**
  * The writes that bring pods and traffic to the desired state, in an order that loses no request: the route lets go
  * of pods before they are scaled away, and Services are pinned before new pods could join them.
  */
-export function converge(release: Release, observed: Observed, desired: DesiredState): Edit[] {
+export function converge(release: Release, observed: Observed, wanted: DesiredState): Edit[] {
+  const desired = followingPods(release, observed, wanted);
   const { services, previewService } = claimOf(release);
   const backends = servicePairOf(claimOf(release));
   const driver = driverOf(release);

@@ -1,6 +1,6 @@
 import type { DesiredState } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, exposureOf, type Release } from "../model/release.ts";
+import { claimOf, exposureOf, isInPlace, type Release } from "../model/release.ts";
 import { NO_SPLIT } from "../model/router.ts";
 import { isRouted } from "../model/settings.ts";
 import { canarySize } from "../model/sizing.ts";
@@ -12,7 +12,7 @@ import { canaryReplicas, canaryServes, isEmptying } from "./readiness.ts";
 
 export function sizeAt(release: Release, observed: Observed, step: number | undefined): number {
   const exposure = exposureOf(release, step);
-  return canarySize(release.spec, exposure, fullSize(release, observed, exposure));
+  return canarySize(release.spec, exposure, fullSize(release, observed, exposure), isInPlace(release.status.claim));
 }
 
 /** Whether the current step moves traffic by a route or a selector, and not by pods alone. */

@@ -13,10 +13,12 @@ import type { TargetRevisions } from "../targets/driver.ts";
 import { driverFor } from "../targets/index.ts";
 import { type Fronted, frontedBy, reaching } from "../traffic/stand-in.ts";
 
-/** Undefined for a target that is not armed. */
+/** Undefined for a target that is not armed, or whose pods are replaced in place. */
 export function frontedPods({ target, replicaSets }: TargetRevisions): Fronted | undefined {
   const { mode } = triggerStateOf(target);
-  const { labels: held, matchLabels = {} } = driverFor(target).pods?.describe(target) ?? {};
+  const { pods } = driverFor(target);
+  if (pods?.inPlace) return undefined;
+  const { labels: held, matchLabels = {} } = pods?.describe(target) ?? {};
   const running = replicaSets.filter(isLive).map(({ spec }) => spec.template.metadata?.labels);
   return (
     mode && { name: target.metadata.name, mode, matchLabels, held, running, claimed: markOwners(target).length > 0 }

@@ -46,6 +46,6 @@ export function abortIfDisturbed(release: Release, observed: Observed, now: Inst
   const cause = targetLoss(release, observed) ?? driver.disturbance(release, observed);
   if (cause) return beginAbort(release, cause, now);
   const reason =
-    driver.pods?.canaryDamage(release, observed) ?? missingPart(release, observed) ?? takenPart(release, observed);
+    driver.pods?.canaryDamage?.(release, observed) ?? missingPart(release, observed) ?? takenPart(release, observed);
   return reason ? abort(release, reason, now) : hurryIfStableCutOff(release, observed);
 }

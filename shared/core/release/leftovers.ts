@@ -1,5 +1,5 @@
 import { KINDS } from "../kubernetes/kinds.ts";
-import { isDeleting, type KubeObject, type Service, withMetadata } from "../kubernetes/objects.ts";
+import { isDeleting, isService, type KubeObject, type Service, withMetadata } from "../kubernetes/objects.ts";
 import { pinned } from "../kubernetes/selectors.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Effect, update } from "../model/decision.ts";
@@ -23,10 +23,11 @@ export function deadOwners(marked: readonly KubeObject[], releases: readonly Sto
 }
 
 /** The part that a claim may clean up. It has read one namespace's Releases, so the owner may be alive in another. */
-export function leftoversOf(namespace: string, owner: string, { objects, routes }: Marked): Marked {
+export function leftoversOf(namespace: string, owner: string, { objects, routes, revisions }: Marked): Marked {
   const served = ({ object }: Route): string | undefined =>
     routeNote(object, owner)?.backends.namespace ?? object.metadata.namespace;
   return {
+    revisions,
     objects: objects.filter(({ metadata }) => metadata.namespace === namespace),
     routes: routes.filter((route) => served(route) === namespace),
   };
@@ -63,6 +64,13 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
     ...[...theirs, ...copies].flatMap((object) => update(object, fenced(offCanary(object), owner))),
   ];
   if (withdrawals.length > 0) return { effects: withdrawals, again: true };
+  const replacements = theirs.map((target) => undoReplacement(target, owner, marked, now)).find(Boolean);
+  if (replacements) {
+    // Neither version has all the pods, so no Service stays pinned meanwhile.
+    const unpins = theirs.filter(isService).flatMap((service) => update(service, restored(service, owner)));
+    const effects = unpins.length > 0 ? unpins : replacements;
+    return { effects, again: effects.length > 0 };
+  }
   if (copies.length > 0) return removeCopies(copies, now);
   const restorations = [
     ...routes.flatMap((route) => update(route.object, restoredRoute(route, owner))),
@@ -71,6 +79,11 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   if (restorations.length > 0) return { effects: restorations, again: true };
   const rest = [...routes.map(({ object }) => object), ...theirs.toSorted(servicesFirst)];
   return { effects: rest.flatMap((object) => update(object, unmarked(object, owner))), again: false };
+}
+
+function undoReplacement(target: KubeObject, owner: string, { revisions }: Marked, now: Instant): Effect[] | undefined {
+  const found = revisions?.[target.metadata.uid ?? ""];
+  return found && driverFor(target).pods?.inPlace?.undoLeftover({ ...found, target: target as Target }, owner, now);
 }
 
 /** A workload's mark comes off last, since it is what keeps the next Release out. */

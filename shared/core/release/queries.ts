@@ -2,23 +2,25 @@ import type { Watched } from "../../contract/release-status.ts";
 import { SERVICE_NAME_LABEL } from "../kubernetes/endpoints.ts";
 import { KINDS, type Query } from "../kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../kubernetes/names.ts";
-import type { KubeObject } from "../kubernetes/objects.ts";
+import type { KubeObject, PodTemplate } from "../kubernetes/objects.ts";
+import { changesAddress } from "../kubernetes/reachability.ts";
 import { hasJobs } from "../model/analyses.ts";
-import { NOTHING_OBSERVED } from "../model/observed.ts";
-import { claimOf, exposureOf, isPromoting, type Release, servicePairOf, templatesOf } from "../model/release.ts";
+import { NOTHING_OBSERVED, type Revisions } from "../model/observed.ts";
+import { claimOf, exposureOf, isInPlace, isPromoting, type Release, servicePairOf } from "../model/release.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";
 
 export type Queries = Readonly<
-  Partial<Record<Exclude<Watched, "route"> | "allServices" | "autoscaler" | "jobs", Query>>
+  Partial<Record<Exclude<Watched, "route"> | keyof Revisions | "allServices" | "autoscaler" | "jobs", Query>>
 > & {
   readonly services: readonly Query[];
   readonly budgets: readonly Query[];
 };
 
 export function reads({ status }: Release, read: Read): boolean {
-  return STAGES[status.stage].reads.includes(read);
+  const { reads, readsInPlace = [] } = STAGES[status.stage];
+  return reads.includes(read) || (isInPlace(status.claim) && readsInPlace.includes(read));
 }
 
 /** Where the objects are that the Release's claim names and that its stage reads. */
@@ -27,6 +29,7 @@ export function queriesFor(release: Release): Queries {
   const { autoscaler, budgets = [], previewService, services } = claimOf(release);
   const backends = servicePairOf(claimOf(release));
   const driver = driverOf(release);
+  const { stable, next } = release.status.templates ?? {};
   const behind = distinct([
     backends?.canary,
     ...(driver.watchedServices?.(release) ?? []),
@@ -34,7 +37,7 @@ export function queriesFor(release: Release): Queries {
   ]);
   const needsAll =
     (reads(release, "selectingServices") && release.spec.keepCanary) ||
-    (reads(release, "dependentServices") && driver.pods?.changesAddress(templatesOf(release)));
+    (reads(release, "dependentServices") && driver.pods && changesAddress(stable as PodTemplate, next as PodTemplate));
   const slices = `${SERVICE_NAME_LABEL} in (${behind.join(",")})`;
   return {
     target: { kind: driver.kind, namespace, name: release.spec.target.name },
@@ -58,6 +61,7 @@ export function queriesFor(release: Release): Queries {
 
 /** A canary that is short of pods has them read in every stage, so that the status can say why. */
 export function readsCanaryPods(release: Release, canary: KubeObject | undefined): boolean {
+  if (isInPlace(release.status.claim)) return true;
   const { available = 0, desired = 0 } = sidesOf(release, { ...NOTHING_OBSERVED, canary }).canary ?? {};
   // A canary that has been handed over looks empty.
   const { claim, orders } = release.status;

@@ -31,7 +31,10 @@ export function canaryServes(release: Release, observed: Observed): boolean {
 
 /** Holds the step while the canary is not ready for it. Undefined once it is. */
 export function awaitCanary(release: Release, observed: Observed, now: Instant): Decision | undefined {
-  if (sidesOf(release, observed).stable?.desired === 0 && release.spec.minCanaryReplicas === undefined) {
+  const { stable, total } = sidesOf(release, observed);
+  if (total === 0)
+    return wait(release, `${describeTarget(release)} has no pods to replace. The Release goes on once it has.`);
+  if (total === undefined && stable?.desired === 0 && release.spec.minCanaryReplicas === undefined) {
     return wait(release, `${describeTarget(release)} has 0 replicas. Scale it up, or release with minCanaryReplicas.`);
   }
   const reason = canaryWait(release, observed);
@@ -43,6 +46,9 @@ function canaryWait(release: Release, observed: Observed): WaitReason | undefine
   const tested = runningMetrics(release).some(({ rules }) => rules.metric.job);
   const backends = tested ? servicePairOf(claimOf(release)) : claimOf(release).backends;
   const driver = driverOf(release);
+  const { inPlace } = driver.pods ?? {};
+  const replacing = inPlace?.replacementWait(release, observed);
+  if (replacing) return replacing;
   if (isEmptying(release, observed)) return { why: "Waiting for the canary's earlier pods to stop.", on: "canary" };
   const { desired = 0, available = 0 } = sidesOf(release, observed).canary ?? {};
   const needed = podsNeeded(release.spec, desired);
@@ -50,7 +56,7 @@ function canaryWait(release: Release, observed: Observed): WaitReason | undefine
     const cause = driver.pods?.diagnoseCanary(observed);
     return {
       why: `The canary has ${available} of ${desired} pods ready${cause ? `: ${cause}` : "."}`,
-      on: "canary",
+      on: inPlace ? "target" : "canary",
       progress: available,
     };
   }

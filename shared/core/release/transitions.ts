@@ -4,7 +4,7 @@ import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Decision, enter, wait } from "../model/decision.ts";
 import { addPause } from "../model/pauses.ts";
-import { claimOf, describeTarget, isAborting, type Release, withStatus } from "../model/release.ts";
+import { claimOf, describeTarget, isAborting, isInPlace, type Release, withStatus } from "../model/release.ts";
 import { isPromotionHold, type Step, stepsOf } from "../model/steps.ts";
 import { pauseMessage, removeStepPause } from "./pauses.ts";
 import { closeAnalysis, withHistoryEntry } from "./status/history.ts";
@@ -71,7 +71,7 @@ export function beginAbort(release: Release, ending: Omit<Ending, "at">, now: In
   });
   if (!claim) return enter(aborting, "unmark", ending.reason, now);
   if (!claim.marked) return enter(aborting, "remove", ending.reason, now);
-  return enter(aborting, claim.promoting ? "revert" : "withdraw", ending.reason, now);
+  return enter(aborting, claim.promoting || isInPlace(claim) ? "revert" : "withdraw", ending.reason, now);
 }
 
 export function abort(release: Release, reason: string, now: Instant): Decision {

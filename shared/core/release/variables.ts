@@ -1,13 +1,15 @@
 // The variables that a Release's queries may use: its own, its target driver's and its router's.
 
 import type { Metric } from "../../contract/analysis.ts";
+import { badField } from "../../contract/problems.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim } from "../../contract/release-status.ts";
 import { checkAnalyses } from "../analysis/checks.ts";
 import { type Variables, variablesIn } from "../analysis/variables.ts";
-import { hasJobs, queriesOf } from "../model/analyses.ts";
+import type { Pod } from "../kubernetes/objects.ts";
+import { hasJobs, metricsOf, queriesOf } from "../model/analyses.ts";
 import type { Catalog, Proposal } from "../model/preflight.ts";
-import { servicePairOf } from "../model/release.ts";
+import { mainServiceOf, servicePairOf } from "../model/release.ts";
 import type { Router } from "../model/router.ts";
 import { isRouted } from "../model/settings.ts";
 import { driverOf } from "../targets/index.ts";
@@ -19,7 +21,7 @@ export function variableNames(
   comparing: boolean,
 ): string[] {
   const perSide = [
-    ...(driverOf({ spec }).pods ? ["hash", "pods", "workload"] : []),
+    ...(driverOf({ spec }).pods?.sideVariables ?? []),
     ...(isRouted(spec) || (hasService && hasJobs(spec)) || spec.strategy?.blueGreen?.previewService ? ["service"] : []),
     ...routers.flatMap(({ variables }) => variables?.perSide ?? []),
   ];
@@ -33,28 +35,38 @@ export function variableNames(
 }
 
 /** All but the router's, which may take a call to find out. */
-export function variablesOf(cluster: string | undefined, proposal: Proposal, claim: Claim): Variables {
+export function variablesOf(
+  cluster: string | undefined,
+  proposal: Proposal,
+  claim: Claim,
+  running?: readonly Pod[],
+): Variables {
   const { namespace, name: release } = proposal.metadata;
   const { name: target } = proposal.spec.target;
   const { pods } = driverOf(proposal);
-  const [main] = claim.services;
+  const main = mainServiceOf(claim);
   return {
     ...{ cluster, namespace, release, target },
     service: pods ? main : target,
     "canary.service": servicePairOf(claim)?.canary ?? claim.previewService,
     "stable.service": servicePairOf(claim)?.stable ?? main,
-    ...pods?.variables(target, claim),
+    ...pods?.variables(target, claim, running),
   };
+}
+
+function variablesUsedBy(metric: Metric): string[] {
+  return [...queriesOf(metric).map(([, query]) => query), ...Object.values(metric.args ?? {})].flatMap(variablesIn);
 }
 
 /** Whether a metric's queries use one of the router's variables. */
 export function usesRouterVariables(metric: Metric, { variables }: Router): boolean {
-  const used = [...queriesOf(metric).map(([, query]) => query), ...Object.values(metric.args ?? {})].flatMap(
-    variablesIn,
-  );
-  return used.some(
+  return variablesUsedBy(metric).some(
     (name) => variables?.common.includes(name) || variables?.perSide.includes(name.replace(/^\w+\./, "")),
   );
+}
+
+export function usesPodNames(metric: Metric): boolean {
+  return variablesUsedBy(metric).some((name) => name.endsWith(".pods"));
 }
 
 /** Refuses an analysis or a gate of the Release that could never be carried out. */
@@ -65,5 +77,11 @@ export function checkQueries(
   routers: readonly Router[],
 ): void {
   const known = (comparing: boolean): string[] => variableNames(spec, routers, hasService, comparing);
-  checkAnalyses(spec, catalog, driverOf({ spec }).pods !== undefined, known);
+  const { pods } = driverOf({ spec });
+  checkAnalyses(spec, catalog, pods !== undefined, known);
+  const wildcardsOnly = (metric: Metric): boolean => catalog.providers[metric.provider ?? ""]?.kind === "datadog";
+  const listing = pods?.inPlace && metricsOf(spec).find((metric) => wildcardsOnly(metric) && usesPodNames(metric));
+  if (!listing) return;
+  const cause = `metric ${listing.name} uses the pods variable, which lists this target's pods in a way that Datadog cannot match`;
+  throw badField("spec.strategy", `${cause}; tag them with their controller-revision-hash, and use the hash variable`);
 }

@@ -1,11 +1,11 @@
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Claim, Ending, Templates } from "../../contract/release-status.ts";
 import type { Kind, Query } from "../kubernetes/kinds.ts";
-import type { KubeObject, Labels, Pod, ReplicaSet, Service, ServiceSpec } from "../kubernetes/objects.ts";
+import type { KubeObject, Labels, Pod, Service, ServiceSpec } from "../kubernetes/objects.ts";
 import type { Rule } from "../kubernetes/rbac.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import type { Decision, Effect, WaitReason } from "../model/decision.ts";
-import type { Observed, Sides, Target, Version } from "../model/observed.ts";
+import type { Observed, Revisions, Sides, Target, Version } from "../model/observed.ts";
 import type { Preflight, Proposal, Room, ValidClaim } from "../model/preflight.ts";
 import type { Release, StoredRelease } from "../model/release.ts";
 import type { Backends, Route } from "../model/router.ts";
@@ -18,6 +18,8 @@ export interface TargetDriver extends PreflightDriver, VersionDriver, HoldDriver
   /** What the command line takes before the slash, the usual one first. */
   readonly shortNames: readonly string[];
   readonly rights: readonly Rule[];
+  /** An earlier `baton install` gave none of these rights. Without them no object of this kind is marked or armed. */
+  readonly rightsMayBeMissing?: boolean;
   /** Missing if a Release of this kind starts no pods. */
   readonly pods?: PodDriver;
   /** Missing if edits of this kind cannot be held. */
@@ -43,7 +45,7 @@ export interface VersionDriver {
   /** Whether the target holds a version that does not serve, as far as it and its Releases tell. */
   holdsEdit(target: Target, releases: readonly StoredRelease[]): boolean;
   /** The version that runs, given the target's revisions. */
-  runningVersion(target: Target, found: Pick<Observed, "replicaSets">): Version | undefined;
+  runningVersion(target: Target, found: Revisions): Version | undefined;
   /** The version in the shape that `change.patch` addresses. */
   patchable(version: Version): object;
   /** Without what no copy of the target could have. */
@@ -104,8 +106,10 @@ export interface Routing {
 }
 
 export interface PodDriver {
-  /** The query for the objects that record a target's revisions. */
-  revisions(target: Target): Query;
+  /** Missing if the canary is a workload of its own, beside the target. The optional methods below are for that one. */
+  readonly inPlace?: InPlaceDriver;
+  /** The queries for the objects that record a target's revisions. */
+  revisions(target: Target): RevisionQueries;
   withImages(target: Target, images: Readonly<Record<string, string>>): Target;
   /** A rollout of the target's own that is under way. A Release may end one that is `stuck`. */
   ownRollout(target: Target, preflight: Preflight, overdue: boolean): OwnRollout | undefined;
@@ -113,41 +117,55 @@ export interface PodDriver {
   describe(target: Target): Pods;
   planWarnings(templates: Templates): string[];
   /** Why a canary of these sizes, step by step, may find no room. */
-  roomWarnings(templates: Templates, claim: Claim, sizes: readonly number[], room: Room): string[];
-  /** Values for the query variables `hash`, `pods` and `workload` of each side. */
-  variables(target: string, claim: Claim): Record<string, string | undefined>;
+  roomWarnings?(templates: Templates, claim: Claim, sizes: readonly number[], room: Room): string[];
+  /** The query variables that each side has. */
+  readonly sideVariables: readonly string[];
+  /** Their values. The pods are given only for a target whose pods are replaced in place. */
+  variables(target: string, claim: Claim, pods?: readonly Pod[]): Record<string, string | undefined>;
   /** Where a claim's canary, revisions and canary pods are. */
-  queries(release: Release): Partial<Record<"canary" | "replicaSets" | "pods", Query>>;
-  /** Whether the new version could be cut off from a Service that reaches stable. */
-  changesAddress(templates: Templates): boolean;
+  queries(release: Release): RevisionQueries & { readonly canary?: Query };
   /** An object to create in a dry run before the claim. `changed` is the target with the change. */
-  trialRevision(proposal: Proposal, changed: Target, routes: readonly Route[]): KubeObject | undefined;
+  trialRevision?(proposal: Proposal, changed: Target, routes: readonly Route[]): KubeObject | undefined;
   /** Records on the target what admission rewrites at every write, as a dry run with this patch has shown. */
-  noteStamps(target: Target, tried: Target, patch?: object): Effect[];
+  noteStamps?(target: Target, tried: Target, patch?: object): Effect[];
   /** Whether the canary's pods have become the target's own. */
-  isHandedOver(release: Release, observed: Observed): boolean;
+  isHandedOver?(release: Release, observed: Observed): boolean;
   sides(release: Release, observed: Observed): Sides;
   /** Of the pods that the query finds, the canary's. */
   canaryPods(release: Release, pods: readonly Pod[]): Pod[];
   /** Makes the canary, at 0 replicas, unless it exists. */
-  createCanary(release: Release, observed: Observed): Edit[];
+  createCanary?(release: Release, observed: Observed): Edit[];
   /** What the claim must record of the new canary, or undefined while Kubernetes has yet to tell. */
   identifyCanary(release: Release, observed: Observed): Partial<Claim> | undefined;
   scaleCanary(release: Release, observed: Observed, replicas: number | "keep"): Edit[];
   /** Why the canary's pods are missing or unready, in the cluster's words. */
   diagnoseCanary(observed: Observed): string | undefined;
   /** An outside change to the canary that ends the Release. */
-  canaryDamage(release: Release, observed: Observed): string | undefined;
+  canaryDamage?(release: Release, observed: Observed): string | undefined;
   /** The percentage of all ready pods that run the new version. */
   newShare(release: Release, observed: Observed): number;
   /** Deletes the revisions that could run in place of stable while the target is held. */
-  clearRevisions(release: Release, observed: Observed): Effect[];
+  clearRevisions?(release: Release, observed: Observed): Effect[];
   /** `keepCanary`: the next thing to do for it, if any. */
-  keepPod(release: Release, observed: Observed): Decision | undefined;
+  keepPod?(release: Release, observed: Observed): Decision | undefined;
   /** What is left of a deleted canary, if it is worth waiting for. */
-  canaryRemains(release: Release, observed: Observed, overdue: boolean, now: Instant): WaitReason | undefined;
+  canaryRemains?(release: Release, observed: Observed, overdue: boolean, now: Instant): WaitReason | undefined;
   /** Whether the target rolls by itself, so that a revert has pods to wait for. */
   isRolling(target: Target): boolean;
+}
+
+export type RevisionQueries = Partial<Record<keyof Revisions, Query>>;
+
+/** What the stages need to know of a target whose own pods are replaced. */
+export interface InPlaceDriver {
+  /** Why the pods are not yet on the versions that the Release last asked for. */
+  replacementWait(release: Release, observed: Observed): WaitReason | undefined;
+  /** Whether stable is to keep some pods, is to lose all, or is getting all back before the steps go on. */
+  stablePods(release: Release, observed: Observed): "kept" | "leaving" | "returning";
+  /** Someone else's template, which the status must keep before an abort overwrites it. */
+  outsideEdit(release: Release, observed: Observed): Version | undefined;
+  /** The next writes that finish or undo what a Release that is gone had begun. Undefined once none will follow. */
+  undoLeftover(workload: TargetRevisions, owner: string, now: Instant): Effect[] | undefined;
 }
 
 export interface Pods {
@@ -157,6 +175,8 @@ export interface Pods {
   /** The labels that the pods of every version have. */
   readonly matchLabels?: Labels;
   readonly hazards: string[];
+  /** Whether no route may split this Service's traffic. */
+  readonly isUnsplittable?: (service: Service) => boolean;
 }
 
 export interface OwnRollout {
@@ -166,9 +186,8 @@ export interface OwnRollout {
   readonly stopped: boolean;
 }
 
-export interface TargetRevisions {
+export interface TargetRevisions extends Revisions {
   readonly target: Target;
-  readonly replicaSets: readonly ReplicaSet[];
 }
 
 /** What `trigger: onTemplateChange` and `baton wait` need of a kind. */

@@ -2,12 +2,16 @@ import type { ReleaseSpec, TargetKind } from "../../contract/release-spec.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import type { Observed, Sides } from "../model/observed.ts";
 import { type Release, targetKind } from "../model/release.ts";
+import { daemonSetDriver } from "./daemon-set/index.ts";
 import { deploymentDriver } from "./deployment/index.ts";
 import type { TargetDriver } from "./driver.ts";
 import { serviceDriver } from "./service/index.ts";
+import { statefulSetDriver } from "./stateful-set/index.ts";
 
 export const TARGETS: Readonly<Record<TargetKind, TargetDriver>> = {
   Deployment: deploymentDriver,
+  StatefulSet: statefulSetDriver,
+  DaemonSet: daemonSetDriver,
   Service: serviceDriver,
 };
 
@@ -31,5 +35,5 @@ export function shortRef(owner: Parameters<typeof driverOf>[0]): string {
 }
 
 export function wasHandedOver(release: Release, observed: Observed): boolean {
-  return driverOf(release).pods?.isHandedOver(release, observed) ?? false;
+  return driverOf(release).pods?.isHandedOver?.(release, observed) ?? false;
 }

@@ -1,17 +1,17 @@
 import { hasEndpoints, readyEndpoints, serviceNamed } from "../kubernetes/endpoints.ts";
-import { HASH_LABEL, nameOf, type Service } from "../kubernetes/objects.ts";
-import { pinned } from "../kubernetes/selectors.ts";
+import { nameOf, type Service } from "../kubernetes/objects.ts";
+import { pinned, pinOf } from "../kubernetes/selectors.ts";
 import type { WaitReason } from "../model/decision.ts";
 import type { DesiredState, Pin } from "../model/desired-state.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, type Release } from "../model/release.ts";
+import { claimOf, hashLabelOf, type Release } from "../model/release.ts";
 import { isRouted } from "../model/settings.ts";
 import type { Exposure } from "../model/steps.ts";
 import { type Edit, markedEdit, markOf } from "../ownership/edits.ts";
 import { areSubsetsPinned } from "./subsets.ts";
 
 function pinOn(release: Release, service: Service | undefined): Pin {
-  const hash = service?.spec.selector?.[HASH_LABEL];
+  const hash = pinOf(service);
   if (hash === undefined) return "open";
   return hash === claimOf(release).stableHash ? "stable" : "canary";
 }
@@ -35,7 +35,7 @@ export function pinEdits(release: Release, service: Service | undefined, wanted:
   const asked = wanted === "keep" ? pinOn(release, service) : wanted;
   const pin = staysOpen(release, service.metadata.name) ? "open" : asked;
   const hash = { stable: stableHash, canary: canaryHash, open: undefined }[pin];
-  return markedEdit(service, pinned(service, hash), markOf(release, pin));
+  return markedEdit(service, pinned(service, hash, hashLabelOf(claimOf(release))), markOf(release, pin));
 }
 
 /** Why the Services do not yet send traffic as they are pinned, or undefined once they do. */

@@ -1,5 +1,5 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { hasStatus, ifStatus, isRefusal } from "../../adapters/kube/errors.ts";
+import { hasStatus, ifStatus, isRefusal, KubeError } from "../../adapters/kube/errors.ts";
 import { kindOf } from "../../core/kubernetes/kinds.ts";
 import { isDeleting, type KubeObject, nameOf, withMetadata } from "../../core/kubernetes/objects.ts";
 import { same } from "../../core/kubernetes/values.ts";
@@ -51,6 +51,8 @@ function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObje
       return rebase(cluster.kube, effect.object, effect.base).then((written) => disown(cluster.kube, written));
     case "delete":
       return remove(cluster.kube, effect.object);
+    case "evict":
+      return evict(cluster.kube, effect.object);
     case "discard":
       return discard(ports, cluster, effect.object);
     case "start":
@@ -85,6 +87,14 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> 
   const freed =
     others.length < finalizers.length ? await kube.update(withMetadata(object, { finalizers: others })) : object;
   if (!isDeleting(freed)) await kube.delete(freed);
+}
+
+/** A budget's answer comes with a status that means a passing fault anywhere else. Here it is a refusal, which shows. */
+async function evict(kube: KubeClient, pod: KubeObject): Promise<undefined> {
+  await kube.evict(pod).catch((error) => {
+    if (!hasStatus(error, 429, 500) || !/disruption ?budget/i.test(error.message)) throw error;
+    throw new KubeError({ status: 403, body: `${nameOf(pod)} was not evicted: ${error.message}` });
+  });
 }
 
 /** Drops Baton's ownership of a field that it has only borrowed. Gives the object as written, or undefined if read again. */

@@ -140,7 +140,7 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
       const releases = readable.map((each) => comparedWithTarget(each, live, readable, ports.now()));
       const unreleased = policy && !lastReleased(releases);
       return {
-        ...standing(object, releases, policy, unreleased ? await readRevisions(kube, object) : []),
+        ...standing(object, releases, policy, unreleased ? await readRevisions(kube, object) : undefined),
         ...movement(live, releases),
         rollbacks: previewRollbacks(releases, live),
       };

@@ -1,13 +1,15 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
+import { ifStatus } from "../../adapters/kube/errors.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../../core/kubernetes/names.ts";
-import type { ReplicaSet, Service } from "../../core/kubernetes/objects.ts";
-import type { LiveTarget, Target, Version } from "../../core/model/observed.ts";
+import type { Service } from "../../core/kubernetes/objects.ts";
+import type { LiveTarget, Revisions, Target, Version } from "../../core/model/observed.ts";
 import { byAge, withDefaultStatus } from "../../core/model/origin.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { pointsAt } from "../../core/model/router.ts";
 import { servingVersion } from "../../core/release/versions.ts";
+import type { TargetDriver } from "../../core/targets/driver.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
 import { readRoutes } from "./routes.ts";
 
@@ -19,9 +21,13 @@ export function readTarget(
   return kube.get<Target>(driverOf({ spec }).kind, namespace, spec.target.name);
 }
 
-export async function readRevisions(kube: KubeClient, target: Target | undefined): Promise<ReplicaSet[]> {
-  const query = target && driverFor(target).pods?.revisions(target);
-  return query ? kube.list(query.kind, { namespace: query.namespace, labels: query.labels }) : [];
+export async function readRevisions(kube: KubeClient, target: Target | undefined): Promise<Revisions> {
+  const queries = Object.entries((target && driverFor(target).pods?.revisions(target)) ?? {});
+  const lists = queries.map(async ([key, { kind, namespace, labels }]) => [
+    key,
+    await kube.list(kind, { namespace, labels }),
+  ]);
+  return { replicaSets: [], ...Object.fromEntries(await Promise.all(lists)) };
 }
 
 /** The target with what serves it. That takes more reads only where the target may be holding an edit. */
@@ -42,7 +48,7 @@ async function versionOfPods(
 ): Promise<Version | undefined> {
   const driver = driverFor(target);
   if (!driver.holdsEdit(target, releases)) return undefined;
-  return driver.runningVersion(target, { replicaSets: await readRevisions(kube, target) });
+  return driver.runningVersion(target, await readRevisions(kube, target));
 }
 
 /** A target with no pods is served by its stable copy, for as long as the route names that. */
@@ -65,4 +71,9 @@ async function versionBehindRoute(
 /** The namespace's Services, less Baton's canaries. */
 export function listServices(kube: KubeClient, namespace: string | undefined): Promise<Service[]> {
   return kube.list(KINDS.Service, { namespace, labels: `!${OWNER_LABEL}` });
+}
+
+/** A list of one kind of target, which is empty where an earlier `baton install` gave no right to that kind. */
+export function ifAllowed<T>({ rightsMayBeMissing }: TargetDriver, listing: Promise<T[]>): Promise<T[]> {
+  return rightsMayBeMissing ? listing.catch(ifStatus(403, [])) : listing;
 }

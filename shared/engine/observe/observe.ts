@@ -4,6 +4,7 @@ import { releasesOf } from "../../adapters/kube/releases.ts";
 import { KINDS, type Query } from "../../core/kubernetes/kinds.ts";
 import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../../core/kubernetes/neighbours.ts";
 import {
+  type ControllerRevision,
   type EndpointSlice,
   isDeleting,
   type Job,
@@ -42,6 +43,8 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     budgets,
     [autoscaler],
     jobs,
+    controllerRevisions,
+    allBudgets,
   ] = await Promise.all([
     read<Target>(queries.target),
     readCanary(release, queries, read),
@@ -54,11 +57,14 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     Promise.all(queries.budgets.map(read<PodDisruptionBudget>)),
     read<HorizontalPodAutoscaler>(queries.autoscaler),
     read<Job>(queries.jobs),
+    read<ControllerRevision>(queries.controllerRevisions),
+    read<PodDisruptionBudget>(queries.allBudgets),
   ]);
   return {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
     services: services.flat(),
     budgets: budgets.flat(),
+    ...{ controllerRevisions, allBudgets, at: cache.now() },
     ...{ autoscaler, jobs, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
   };
 }
@@ -67,8 +73,9 @@ async function readCanary(
   release: Release,
   queries: Queries,
   read: Reader,
-): Promise<Pick<Observed, "canary" | "canaryPods">> {
+): Promise<Pick<Observed, "canary" | "canaryPods" | "pods">> {
   const [canary] = await read(queries.canary);
   if (!queries.pods || !readsCanaryPods(release, canary)) return { canary };
-  return { canary, canaryPods: driverOf(release).pods?.canaryPods(release, await read<Pod>(queries.pods)) };
+  const pods = await read<Pod>(queries.pods);
+  return { canary, pods, canaryPods: driverOf(release).pods?.canaryPods(release, pods) };
 }

@@ -20,7 +20,7 @@ import { EMPTY_CATALOG, type Room } from "../../core/model/preflight.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { routeRefs } from "../../core/model/settings.ts";
 import { needsPin, stepsOf } from "../../core/model/steps.ts";
-import { HOLD_LABEL, markLabel, markOwners } from "../../core/ownership/marks.ts";
+import { HOLD_LABEL, markOwners } from "../../core/ownership/marks.ts";
 import { deadOwners, leftoversOf } from "../../core/release/leftovers.ts";
 import { checkSpec } from "../../core/release/preflight/rules.ts";
 import { driverFor, driverOf } from "../../core/targets/index.ts";
@@ -29,7 +29,7 @@ import { checkNamespace } from "../namespaces.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { checkSelectorSwap, tryWrites } from "./dry-runs.ts";
 import { listServices, readRevisions, readTarget } from "./live-target.ts";
-import { listMarked } from "./marked.ts";
+import { readLeftovers } from "./marked.ts";
 import { listRoutes, readRoutes, withNeighbours } from "./routes.ts";
 
 /**
@@ -60,8 +60,9 @@ export async function readPreflight(
   const driver = driverOf(proposal);
   const touched = target ? driver.touchedServices(proposal, target, { services, routes }) : [];
   await checkSelectorSwap(kube, proposal, touched);
-  const startsPods = purpose === "claim" && driver.pods !== undefined && stepsOf(proposal.spec).length > 0;
-  const [changed, replicaSets, servicePods, owners, budgets, autoscalers] = await Promise.all([
+  const startsPods =
+    purpose === "claim" && driver.pods !== undefined && !driver.pods.inPlace && stepsOf(proposal.spec).length > 0;
+  const [changed, revisions, servicePods, owners, budgets, autoscalers] = await Promise.all([
     target && dryRun(kube, proposal, target),
     readRevisions(kube, target),
     readServicePods(kube, driver.pods ? touched : []),
@@ -75,8 +76,8 @@ export async function readPreflight(
   const preflight = {
     target,
     changed,
-    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision(proposal, changed, routes) : undefined),
-    replicaSets,
+    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision?.(proposal, changed, routes) : undefined),
+    ...revisions,
     services,
     servicePods,
     routes,
@@ -110,7 +111,7 @@ export async function readPrecedents({ kube }: Cluster, { metadata, spec }: Prop
     readTarget(kube, metadata.namespace, spec),
     releasesOf(kube, metadata.namespace, spec.target),
   ]);
-  return { target, releases, replicaSets: await readRevisions(kube, target) };
+  return { target, releases, ...(await readRevisions(kube, target)) };
 }
 
 /** The API server applies the change, so defaults, validation and admission are exactly what promotion will meet. */
@@ -170,7 +171,7 @@ async function readOwners(
   const releases = await read();
   const [dead] = deadOwners(objects, releases);
   if (!dead) return { releases, leftovers: { objects: [], routes: [] } };
-  const leftovers = leftoversOf(metadata.namespace, dead, await listMarked(cluster, markLabel(dead)));
+  const leftovers = leftoversOf(metadata.namespace, dead, await readLeftovers(cluster, dead));
   return { leftovers, releases: await read() };
 }
 

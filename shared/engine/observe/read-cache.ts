@@ -15,7 +15,7 @@ export const FRESH = SECOND;
 /** What a function has seen of the cluster while it holds a baton, its own writes included. It reads nothing twice. */
 export class ReadCache {
   readonly #kube: KubeClient;
-  readonly #now: () => Instant;
+  readonly now: () => Instant;
   #entries = new Map<string, Entry>();
   readonly #answers = new Map<string, Promise<string | undefined>>();
   #since: Instant;
@@ -24,7 +24,7 @@ export class ReadCache {
 
   constructor(kube: KubeClient, now: () => Instant) {
     this.#kube = kube;
-    this.#now = now;
+    this.now = now;
     this.#since = now();
   }
 
@@ -106,7 +106,7 @@ export class ReadCache {
   /** Drops cached reads older than a second, so that the next decision sees fresh objects. */
   expire(): void {
     this.#answers.clear();
-    if (this.#now() - this.#since > FRESH) this.forget();
+    if (this.now() - this.#since > FRESH) this.forget();
     else this.#drop(({ cached }) => cached === true);
   }
 
@@ -114,7 +114,7 @@ export class ReadCache {
   forget(watched?: Query): void {
     this.#entries = new Map([...this.#entries].filter(([key]) => watched && key === keyOf(watched)));
     this.#answers.clear();
-    this.#since = this.#now();
+    this.#since = this.now();
     this.#confirmed = false;
   }
 

@@ -15,9 +15,10 @@ import {
   withStableAsCanary,
 } from "../../core/analysis/variables.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
-import { HASH_LABEL, type Pod } from "../../core/kubernetes/objects.ts";
+import type { Pod } from "../../core/kubernetes/objects.ts";
 import type { Proposal } from "../../core/model/preflight.ts";
-import { usesRouterVariables, variablesOf } from "../../core/release/variables.ts";
+import { hashLabelOf, isInPlace } from "../../core/model/release.ts";
+import { usesPodNames, usesRouterVariables, variablesOf } from "../../core/release/variables.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { readRoutes } from "./routes.ts";
 
@@ -55,7 +56,7 @@ async function providerFor(
   { provider = "" }: Metric,
 ): Promise<Provider> {
   if (provider === PODS_PROVIDER) {
-    const labels = `${claim.selector},${HASH_LABEL}=${(stableOnly ? claim.stableHash : claim.canaryHash) ?? "none"}`;
+    const labels = `${claim.selector},${hashLabelOf(claim)}=${(stableOnly ? claim.stableHash : claim.canaryHash) ?? "none"}`;
     return podsProvider(() => cluster.kube.list<Pod>(KINDS.Pod, { namespace: release.metadata.namespace, labels }));
   }
   if (!providers) throw new Error(`this engine has no provider "${provider}"`);
@@ -70,7 +71,9 @@ async function variablesFor({ cluster, release, claim, stableOnly }: Subject, me
   const read = await Promise.all(
     routes.map(({ router, object }) => backends && router.readVariables?.(object, backends, cluster.aws)),
   );
-  const variables = { ...variablesOf(cluster.name, release, claim), ...joinVariables(read) };
+  const scope = { namespace: release.metadata.namespace, labels: claim.selector };
+  const pods = isInPlace(claim) && usesPodNames(metric) ? await cluster.kube.list<Pod>(KINDS.Pod, scope) : undefined;
+  const variables = { ...variablesOf(cluster.name, release, claim, pods), ...joinVariables(read) };
   return stableOnly ? withStableAsCanary(variables) : variables;
 }
 

@@ -12,7 +12,7 @@ import { withDefaultStatus } from "../../core/model/origin.ts";
 import type { Marked } from "../../core/model/preflight.ts";
 import { recordOn } from "../../core/model/record.ts";
 import { isAborting, isFinal, type Release, type StoredRelease, withStatus } from "../../core/model/release.ts";
-import { HOLD_LABEL, markLabel } from "../../core/ownership/marks.ts";
+import { HOLD_LABEL } from "../../core/ownership/marks.ts";
 import { withOwnRecord } from "../../core/release/copies.ts";
 import { cleanUp, deadOwners } from "../../core/release/leftovers.ts";
 import { prune } from "../../core/release/pruning.ts";
@@ -22,7 +22,7 @@ import { handOff, sendBaton } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { emptyOutbox, publish, withoutUnwanted } from "../hop/outbox.ts";
 import { everywhere } from "../namespaces.ts";
-import { listMarked } from "../observe/marked.ts";
+import { listMarked, readLeftovers } from "../observe/marked.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { triggerChores } from "./triggers.ts";
 
@@ -143,7 +143,7 @@ async function resendLostBaton(ports: Ports, cluster: Cluster, release: Release 
 /** Every pass reads the marks and then the Releases, since a dead owner comes back to life when it is resumed. */
 async function removeLeftovers(ports: Ports, cluster: Cluster, owner: string): Promise<void> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const marked = await listMarked(cluster, markLabel(owner));
+    const marked = await readLeftovers(cluster, owner);
     if (!deadOwners(objectsOf(marked), await listReleases(cluster)).includes(owner)) return;
     const { effects, again } = cleanUp(owner, marked, ports.now());
     await applyEffects(ports, cluster, effects);

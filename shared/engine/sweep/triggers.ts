@@ -28,7 +28,7 @@ import { driverFor, TARGETS } from "../../core/targets/index.ts";
 import { disarmed } from "../../core/traffic/stand-in.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { everywhere } from "../namespaces.ts";
-import { listServices, readRevisions, readTarget } from "../observe/live-target.ts";
+import { ifAllowed, listServices, readRevisions, readTarget } from "../observe/live-target.ts";
 import { catalogOf, type Ports } from "../ports.ts";
 
 const MAX_HAND_BACK_TRIES = 5;
@@ -102,7 +102,9 @@ export const TRIGGERED_KINDS: readonly Kind[] = Object.values(TARGETS).flatMap((
 
 /** The targets that bear a trigger's labels. */
 export async function listArmed(cluster: Cluster): Promise<Target[]> {
-  return (await Promise.all(TRIGGERED_KINDS.map((kind) => listArmedOf<Target>(cluster, kind)))).flat();
+  const drivers = Object.values(TARGETS).filter(({ trigger }) => trigger);
+  const lists = drivers.map((driver) => ifAllowed(driver, listArmedOf<Target>(cluster, driver.kind)));
+  return (await Promise.all(lists)).flat();
 }
 
 function listArmedServices(cluster: Cluster): Promise<Service[]> {
@@ -161,7 +163,8 @@ async function syncTrigger(
 }
 
 async function findStamps(kube: KubeClient, target: Target): Promise<Effect[]> {
-  return driverFor(target).pods?.noteStamps(target, await kube.update(target, { dryRun: true })) ?? [];
+  const { noteStamps } = driverFor(target).pods ?? {};
+  return noteStamps ? noteStamps(target, await kube.update(target, { dryRun: true })) : [];
 }
 
 async function handBack(ports: Ports, cluster: Cluster, target: Target): Promise<void> {
@@ -170,7 +173,7 @@ async function handBack(ports: Ports, cluster: Cluster, target: Target): Promise
 }
 
 async function readWorkload({ kube }: Cluster, target: Target): Promise<TargetRevisions> {
-  return { target, replicaSets: await readRevisions(kube, target) };
+  return { target, ...(await readRevisions(kube, target)) };
 }
 
 function sharedReads({ kube }: Cluster): Shared {

@@ -1,9 +1,11 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: tests reach into objects of every kind
+
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { KubeClient } from "../../../shared/adapters/kube/client.ts";
 import type { Transport } from "../../../shared/adapters/kube/transport.ts";
 import { KINDS, type KindName } from "../../../shared/core/kubernetes/kinds.ts";
+import { pinOf } from "../../../shared/core/kubernetes/selectors.ts";
 import { type Outcome, runBaton, scratchFile } from "../../fixtures/cli.ts";
 import { deployment, releaseDocument, service } from "../../fixtures/workloads.ts";
 import { bodyOf, transportFor } from "../../sandbox/connect.ts";
@@ -165,6 +167,8 @@ export class Shop {
   async expectNoTrace({ paused = false } = {}): Promise<void> {
     const kinds = [
       "Deployment",
+      "StatefulSet",
+      "DaemonSet",
       "ReplicaSet",
       "Pod",
       "Service",
@@ -183,7 +187,7 @@ export class Shop {
       // A ReplicaSet that Baton made and handed over still lists it as its first writer.
       if (object.kind === "ReplicaSet") delete object.metadata.managedFields;
       expect(JSON.stringify(object), name).not.toMatch(/baton|-canary/);
-      if (object.kind === "Service") expect(object.spec.selector ?? {}, name).not.toHaveProperty("pod-template-hash");
+      if (object.kind === "Service") expect(pinOf(object), name).toBeUndefined();
       if (object.kind === "Deployment") expect(object.spec.paused ?? false, name).toBe(paused);
     }
     for (const { metadata } of await this.list("Release")) expect(metadata.finalizers).toBeUndefined();

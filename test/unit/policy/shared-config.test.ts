@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sharedConfigWarnings } from "../../../shared/core/targets/deployment/shared-config.ts";
+import { sharedConfigWarnings } from "../../../shared/core/targets/shared-config.ts";
 
 const template = (spec: object) => ({ spec: { containers: [], ...spec } });
 const mounting = (name: string) => template({ volumes: [{ configMap: { name } }] });

@@ -6,8 +6,8 @@ import { type Difference, differences } from "../../kubernetes/differences.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import type { Target } from "../../model/observed.ts";
-import type { Preflight, Proposal, Room } from "../../model/preflight.ts";
-import { describeTarget, isFinal } from "../../model/release.ts";
+import type { Preflight, Proposal, Room, ValidClaim } from "../../model/preflight.ts";
+import { describeTarget, isFinal, isInPlace, mainServiceOf } from "../../model/release.ts";
 import { drainTime, isRouted } from "../../model/settings.ts";
 import { canarySize, percentOf } from "../../model/sizing.ts";
 import { exposureAt, splitOf, stepsOf } from "../../model/steps.ts";
@@ -69,18 +69,19 @@ export function plan(
 ): Omit<Plan, "policy" | "trials"> {
   const { spec, metadata } = proposal;
   const valid = validateClaim(proposal, preflight);
-  const { templates, warnings, backends, rollsBecause } = valid;
+  const { templates, warnings, backends } = valid;
   const claim = { ...valid.claim, ...valid.reach };
   const identical = valid.identical && !anyVersion;
   const driver = driverOf(proposal);
   const hasPods = driver.pods !== undefined;
+  const inPlace = driver.pods?.inPlace !== undefined;
   const stable = driver.pods?.describe(preflight.target as Target).replicas ?? 0;
   const program = identical ? [] : stepsOf(spec);
   const steps = program.map(({ description }, index): PlannedStep => {
     const exposure = exposureAt(program, index);
-    const pods = canarySize(spec, exposure, stable);
+    const pods = canarySize(spec, exposure, stable, inPlace);
     const pinned = claim.services.length > 0 && (exposure.weight === 100 || spec.strategy?.blueGreen);
-    const unrouted = pinned ? exposure.weight : percentOf(pods, pods + stable);
+    const unrouted = pinned ? exposure.weight : percentOf(pods, inPlace ? stable : pods + stable);
     const actual = backends ? percentOf(plannedShare(preflight, backends, splitOf(exposure)), 100) : unrouted;
     return { description, canaryPods: hasPods ? pods : undefined, weight: { requested: exposure.weight, actual } };
   });
@@ -88,16 +89,16 @@ export function plan(
     release: `${metadata.namespace}/${metadata.name}`,
     target: describeTarget(proposal),
     stablePods: hasPods ? stable : undefined,
-    service: claim.services[0],
+    service: mainServiceOf(claim),
     changes: differences(templates.stable, driver.portable(templates.next)),
     steps,
     finish: identical
       ? "This version runs already, so the Release succeeds at once, with no canary."
-      : `Promote ${describeTarget(proposal)}${claim.handOver ? " with the canary's pods" : ""}, drain for up to ${formatDuration(drainTime(spec))}, and remove the canary.${rollsBecause ? ` The pods start anew, as ${rollsBecause}.` : ""}`,
+      : describePromotion(proposal, valid),
     warnings: [
       ...warnings,
       ...(driver.pods?.planWarnings(templates) ?? []),
-      ...(driver.pods?.roomWarnings(
+      ...(driver.pods?.roomWarnings?.(
         templates,
         claim,
         steps.map(({ canaryPods = 0 }) => canaryPods),
@@ -110,13 +111,18 @@ export function plan(
   };
 }
 
+function describePromotion(proposal: Proposal, { claim, rollsBecause }: ValidClaim): string {
+  const target = describeTarget(proposal);
+  if (isInPlace(claim)) return `Replace the other pods of ${target}, and give it its updateStrategy back.`;
+  return `Promote ${target}${claim.handOver ? " with the canary's pods" : ""}, drain for up to ${formatDuration(drainTime(proposal.spec))}, and remove the canary.${rollsBecause ? ` The pods start anew, as ${rollsBecause}.` : ""}`;
+}
+
 function coarseWeights({ spec }: Proposal, steps: readonly PlannedStep[], stable: number): string[] {
   const off = steps.find(({ weight }) => Math.abs(weight.actual - weight.requested) > 5);
   if (off && !isRouted(spec) && stable > 0) {
     const { requested, actual } = off.weight;
-    return [
-      `Without a router a weight is a pod count: ${requested}% comes out as ${actual}%. Set spec.router for exact weights.`,
-    ];
+    const fix = driverOf({ spec }).pods?.inPlace ? "" : " Set spec.router for exact weights.";
+    return [`Without a router a weight is a pod count: ${requested}% comes out as ${actual}%.${fix}`];
   }
   const thin = steps.find(
     ({ canaryPods, weight }) => canaryPods !== undefined && canaryPods < (stable * weight.actual) / 100,
@@ -141,7 +147,11 @@ function obstacles(proposal: Proposal, preflight: Preflight, now: Instant): stri
       ({ metadata }) =>
         `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
     ),
-    ...(idle ? ["The target has 0 replicas, so the Release will wait. Scale it up, or set minCanaryReplicas."] : []),
+    ...(idle
+      ? [
+          `The target has 0 replicas, so the Release will wait. Scale it up${pods.inPlace ? "" : ", or set minCanaryReplicas"}.`,
+        ]
+      : []),
     ...[rollout?.stuck ? stuck : rollout?.why, closure(proposal.spec.windows, now)?.why].filter(
       (each) => each !== undefined,
     ),

@@ -6,7 +6,7 @@ import { matchesSelector } from "../../kubernetes/selectors.ts";
 import type { Target } from "../../model/observed.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import { asFound } from "../../model/preflight.ts";
-import { describeTarget } from "../../model/release.ts";
+import { describeTarget, mainServiceOf } from "../../model/release.ts";
 import { isBatonsOwn } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
 import { checkRoutes } from "../../traffic/preflight.ts";
@@ -34,7 +34,7 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   const { routes, catalog } = preflight;
   const warnings = [...valid.warnings, ...(backends ? checkRoutes(proposal, preflight, backends) : [])];
   checkSize(proposal, templates);
-  const hasService = identical || !driver.pods || claim.services.length > 0;
+  const hasService = identical || !driver.pods || mainServiceOf(claim) !== undefined;
   checkQueries(
     proposal.spec,
     catalog,

@@ -25,11 +25,12 @@ import type { Input, InvalidRelease } from "./stage.ts";
 
 /** Ends a Release that is a copy of one that has had its turn, also where today's policy or cluster would refuse it. */
 export function endCopy(release: Release, { preflight }: Input, now: Instant): Decision | undefined {
-  const { releases, target, replicaSets } = preflight as Precedents;
+  const found = preflight as Precedents;
+  const { releases, target } = found;
   const pruned = release.status.attempt === 1 ? prunedOriginal(release, releases) : undefined;
   const original = originalOf(release) ?? pruned;
   if (!original) return undefined;
-  const running = target && (driverOf(release).runningVersion(target, { replicaSets }) as Templates["next"]);
+  const running = target && (driverOf(release).runningVersion(target, found) as Templates["next"]);
   const runs = running !== undefined && original.shipped === versionDigest(release, running);
   const ending = { ...endingOfCopy(release, original, runs), at: iso(now) };
   const replaced = original.phase === "Succeeded" && !runs ? {} : undefined;
@@ -85,7 +86,7 @@ function awaitOwners(
 function prepareTarget(release: Release, { target, changed, replicaSets, services }: Preflight): Decision | undefined {
   if (!target || !changed) return undefined;
   const effects = [
-    ...(driverOf(release).pods?.noteStamps(target, changed, release.spec.change?.patch) ?? []),
+    ...(driverOf(release).pods?.noteStamps?.(target, changed, release.spec.change?.patch) ?? []),
     ...syncFronts({ target, replicaSets }, services),
   ];
   return effects.length > 0 ? act(release, effects) : undefined;

@@ -9,6 +9,7 @@ import { driverOf } from "../../targets/index.ts";
 import { routeObjects } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
 import { waitOrAbort } from "../deadline.ts";
+import { replacementWait } from "../in-place.ts";
 import { missingPart, takenPart, targetLoss } from "../interruptions.ts";
 import { pauseMessage, syncPauses } from "../pauses.ts";
 import { abort, beginAbort, nextStep } from "../transitions.ts";
@@ -45,13 +46,15 @@ export function markEdits(release: Release, observed: Observed): Edit[] {
   return [
     ...driver.hold(release, observed),
     ...converge(release, observed, { ...UNCHANGED, pin: "open", preview: "open", replicas: 0 }),
-    ...(driver.pods?.createCanary(release, observed) ?? []),
+    ...(driver.pods?.createCanary?.(release, observed) ?? []),
   ];
 }
 
 export function awaitCanaryRevision(release: Release, observed: Observed, now: Instant): Decision {
   const { pods } = driverOf(release);
-  const cleared = pods?.clearRevisions(release, observed) ?? [];
+  const unsettled = replacementWait(release, observed);
+  if (unsettled) return waitOrAbort(release, unsettled, now);
+  const cleared = pods?.clearRevisions?.(release, observed) ?? [];
   const canary = pods ? pods.identifyCanary(release, observed) : {};
   if (!canary)
     return after(

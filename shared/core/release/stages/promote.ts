@@ -39,6 +39,9 @@ export function checkPromotion(release: Release, observed: Observed, now: Instan
   const writer = lastWriter(observed.target as KubeObject);
   if (same(driver.heldVersion(observed.target as Target), templatesOf(release).stable))
     return abort(release, `${describeTarget(release)} was reverted by ${writer} during the promotion.`, now);
+  // Such an edit is held, and gets a successor.
+  const cause = driver.pods?.inPlace && driver.disturbance(release, observed);
+  if (cause) return beginAbort(release, cause, now);
   const reason = `${describeTarget(release)} was edited by ${writer} during the promotion, and keeps that edit.`;
   return beginAbort(release, { phase: "Superseded", reason }, now);
 }
@@ -60,7 +63,8 @@ function checkUnwritten(release: Release, observed: Observed, now: Instant): Dec
     ...converge(release, observed, { ...desiredForStep(release, observed, false), replicas }),
     ...driver.hold(release, observed),
   ];
-  return after(effectsOf(edits), waitOrAbort(release, { why, on: observed.canary ? "canary" : "endpoints" }, now));
+  const on = driver.pods?.inPlace ? "target" : observed.canary ? "canary" : "endpoints";
+  return after(effectsOf(edits), waitOrAbort(release, { why, on }, now));
 }
 
 /**

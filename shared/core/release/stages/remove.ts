@@ -23,7 +23,7 @@ export function removeEdits(release: Release, observed: Observed): Edit[] {
 
 export function removeCanary(release: Release, observed: Observed, now: Instant): Decision {
   const { pods } = driverOf(release);
-  const keeping = pods?.keepPod(release, observed);
+  const keeping = pods?.keepPod?.(release, observed);
   if (keeping) return keeping;
   const copy = serviceNamed(observed, servicePairOf(claimOf(release))?.canary);
   const isOurs = (object: KubeObject): boolean =>
@@ -38,7 +38,7 @@ export function removeCanary(release: Release, observed: Observed, now: Instant)
     .filter((object) => !isDeleting(object) || object.metadata.finalizers?.includes(CANARY_FINALIZER))
     .map((object): Effect => ({ verb: "delete", object }));
   if (deletions.length > 0) return act(release, deletions);
-  const remains = observed.namespaceTerminating ? undefined : pods?.canaryRemains(release, observed, overdue, now);
+  const remains = observed.namespaceTerminating ? undefined : pods?.canaryRemains?.(release, observed, overdue, now);
   if (remains) return waitOrStall(release, remains, now);
   // A claim that was cut short restores only what it had got round to marking.
   const edits = claimOf(release).marked ? restorations(release, observed) : lateRestorations(release, observed);

@@ -1,14 +1,16 @@
 import type { Instant } from "../../kubernetes/time.ts";
-import { act, after, type Decision, enter } from "../../model/decision.ts";
+import { act, after, type Decision, enter, type WaitReason } from "../../model/decision.ts";
 import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
 import type { Observed, Target } from "../../model/observed.ts";
-import { claimOf, type Release, withStatus } from "../../model/release.ts";
+import { claimOf, isInPlace, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { driverOf, wasHandedOver } from "../../targets/index.ts";
 import { presentPin } from "../../traffic/pins.ts";
+import { routeWait } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
+import { keepOutsideEdit } from "../in-place.ts";
 import { targetLoss } from "../interruptions.ts";
 import { canaryServes } from "../readiness.ts";
 import { awaitWithdrawal, skipsRoutes, targetEdits, withdrawEdits } from "./withdraw.ts";
@@ -17,8 +19,12 @@ function toWithdraw(release: Release, now: Instant): Decision {
   return enter(release, "withdraw", release.status.ending?.reason ?? "", now);
 }
 
+export function checkRevert(release: Release, observed: Observed, now: Instant): Decision | undefined {
+  return abandonLostTarget(release, observed, now) ?? keepOutsideEdit(release, observed);
+}
+
 /** With the target gone there is no promotion to undo, and traffic leaves the canary in this very turn. */
-export function abandonLostTarget(current: Release, observed: Observed, now: Instant): Decision | undefined {
+function abandonLostTarget(current: Release, observed: Observed, now: Instant): Decision | undefined {
   if (!targetLoss(current, observed)) return undefined;
   const release = withStatus(current, { ...toWithdraw(current, now).status, withdrawal: undefined });
   const edits = withdrawEdits(release, observed);
@@ -27,7 +33,7 @@ export function abandonLostTarget(current: Release, observed: Observed, now: Ins
 }
 
 /** The old template goes back first. Traffic stays where it is until there are old pods to take it. */
-export function revertEdits(release: Release, observed: Observed): Edit[] {
+export function revertEdits(release: Release, observed: Observed, now: Instant): Edit[] {
   const driver = driverOf(release);
   const serves = canaryServes(release, observed);
   const pin = presentPin(release, observed);
@@ -37,18 +43,29 @@ export function revertEdits(release: Release, observed: Observed): Edit[] {
     ? { ...UNCHANGED, split: NO_SPLIT, pin: "open", preview: "open", canaryService: "follow" }
     : { ...UNCHANGED, split: serves ? "keep" : NO_SPLIT, pin: stranded ? "open" : "keep" };
   const routes = skipsRoutes(release) ? [] : observed.routes;
-  return [...converge(release, { ...observed, routes }, desired), ...driver.revert(release, observed)];
+  const traffic = converge(release, { ...observed, routes }, desired);
+  const mayEvict = traffic.length === 0 && !evictionWait(release, observed, now);
+  return [...traffic, ...driver.revert(release, observed).filter(({ removal }) => mayEvict || removal !== "evict")];
+}
+
+/** A pod that serves goes only once the route has let go of its share. */
+function evictionWait(release: Release, observed: Observed, now: Instant): WaitReason | undefined {
+  const waits = isInPlace(release.status.claim) && !skipsRoutes(release) && !isOverdue(release, now);
+  return waits && canaryServes(release, observed) ? routeWait(observed) : undefined;
 }
 
 export function awaitOldPods(release: Release, observed: Observed, now: Instant): Decision {
   const driver = driverOf(release);
   const rolls = driver.pods?.isRolling(observed.target as Target) ?? true;
-  const rolling = rolls ? driver.rolloutWait(release, observed) : undefined;
+  const rolling = rolls ? (evictionWait(release, observed, now) ?? driver.rolloutWait(release, observed)) : undefined;
   const overdue = isOverdue(release, now);
-  const pointless = overdue && (driver.serves(release, observed) || !canaryServes(release, observed));
+  const inPlace = isInPlace(release.status.claim);
+  const pointless = overdue && (driver.serves(release, observed) || (!inPlace && !canaryServes(release, observed)));
   if (!rolling || pointless || observed.namespaceTerminating)
     return after(effectsOf(targetEdits(release, observed)), toWithdraw(release, now));
-  const why = `Undoing the promotion. ${rolling.why}${overdue ? ` ${wayOut(release)}` : ""}`;
+  const why = inPlace
+    ? `${release.status.ending?.reason.replace(/[.!?]?$/, ".")} Going back: ${rolling.why}`
+    : `Undoing the promotion. ${rolling.why}${overdue ? ` ${wayOut(release)}` : ""}`;
   return waitOrStall(release, { ...rolling, why }, now);
 }
 

@@ -1,7 +1,7 @@
 import { type Instant, instant } from "../../kubernetes/time.ts";
 import { type Decision, wait } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
-import type { Release } from "../../model/release.ts";
+import { isInPlace, type Release } from "../../model/release.ts";
 import { drainTime } from "../../model/settings.ts";
 import type { Edit } from "../../ownership/edits.ts";
 import { sidesOf } from "../../targets/index.ts";
@@ -23,6 +23,7 @@ export function shrinkEdits(release: Release, observed: Observed, now: Instant):
 export function awaitShrinking(release: Release, observed: Observed, now: Instant): Decision {
   if (now < shrinkAt(release)) return wait(release, "Draining before the canary shrinks.", shrinkAt(release));
   const { current = 0, desired = 0 } = sidesOf(release, observed).canary ?? {};
-  if (current > desired) return waitOrAbort(release, { why: "Shrinking the canary.", on: "canary" }, now);
+  if (current > desired && !isInPlace(release.status.claim))
+    return waitOrAbort(release, { why: "Shrinking the canary.", on: "canary" }, now);
   return awaitCanary(release, observed, now) ?? nextStep(release, now);
 }

@@ -53,6 +53,8 @@ export interface StageDefinition {
   /** The function that holds the baton. */
   readonly holder?: StepFunction;
   readonly reads: readonly Read[];
+  /** What it also reads where the target's own pods are replaced. */
+  readonly readsInPlace?: readonly Read[];
   /** Brings the status up to date with the spec and the clock. */
   readonly refresh?: StageFunction<Release>;
   /** What keeps the stage from doing its work, if anything does. */

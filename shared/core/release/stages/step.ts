@@ -17,6 +17,7 @@ import { driverOf } from "../../targets/index.ts";
 import { converge } from "../converge.ts";
 import { discountPausedTime } from "../deadline.ts";
 import { desiredForStep } from "../desired-state.ts";
+import { withCanaryRevision } from "../in-place.ts";
 import { pollJob } from "../jobs/run.ts";
 import { syncPauses } from "../pauses.ts";
 import { canaryServes } from "../readiness.ts";
@@ -26,8 +27,8 @@ import type { Finding, Input, StageFunction } from "./stage.ts";
 const MAX_REPAIRS = 5;
 const REPAIR_WINDOW = 10 * MINUTE;
 
-export function refreshPauses(release: Release, _: Input, now: Instant): Release {
-  return pauseAfterGap(syncPauses(release, now), now);
+export function refreshPauses(release: Release, observed: Input, now: Instant): Release {
+  return pauseAfterGap(syncPauses(withCanaryRevision(release, observed), now), now);
 }
 
 export function editsForStep(release: Release, observed: Observed, moving: boolean): Edit[] {

@@ -61,7 +61,7 @@ export function withdrawEdits(release: Release, observed: Observed): Edit[] {
 
 export function awaitWithdrawal(release: Release, observed: Observed, now: Instant): Decision {
   const pinned = pinsToStable(release, observed);
-  const cleared = (pinned && driverOf(release).pods?.clearRevisions(release, observed)) || [];
+  const cleared = (pinned && driverOf(release).pods?.clearRevisions?.(release, observed)) || [];
   const { routeError } = observed;
   const obstacle = routeError
     ? { why: `A route cannot be read, so the canary stays. ${routeError}` }

@@ -10,7 +10,6 @@ import {
   type Pod,
   type PodTemplate,
 } from "../../kubernetes/objects.ts";
-import { changesAddress } from "../../kubernetes/reachability.ts";
 import { selectorQuery } from "../../kubernetes/selectors.ts";
 import { copiedLabels } from "../../kubernetes/services.ts";
 import { instant } from "../../kubernetes/time.ts";
@@ -89,14 +88,15 @@ type CanaryDriver = Omit<
   | "clearRevisions"
   | "trialRevision"
   | "noteStamps"
+  | "inPlace"
 >;
 
-export const deploymentCanary: CanaryDriver = {
+export const deploymentCanary: Required<CanaryDriver> = {
   revisions: ({ metadata: { namespace }, spec }: Deployment) => ({
-    kind: KINDS.ReplicaSet,
-    namespace,
-    labels: selectorQuery(spec.selector),
+    replicaSets: { kind: KINDS.ReplicaSet, namespace, labels: selectorQuery(spec.selector) },
   }),
+
+  sideVariables: ["hash", "pods", "workload"],
 
   variables: (target, { canary, canaryHash, canaryReplicaSet, stableHash }) => ({
     "canary.hash": canaryHash,
@@ -116,8 +116,6 @@ export const deploymentCanary: CanaryDriver = {
       pods: canaryHash ? { kind: KINDS.Pod, namespace, labels: `${selector},${HASH_LABEL}=${canaryHash}` } : undefined,
     };
   },
-
-  changesAddress: ({ stable, next }) => changesAddress(stable as PodTemplate, next as PodTemplate),
 
   // After a hand-over the canary's Deployment is empty, and after the promotion's end no canary is left.
   sides(release, observed) {

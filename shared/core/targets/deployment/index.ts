@@ -2,18 +2,19 @@ import { KINDS } from "../../kubernetes/kinds.ts";
 import type { Deployment } from "../../kubernetes/objects.ts";
 import { rule } from "../../kubernetes/rbac.ts";
 import type { TargetDriver } from "../driver.ts";
+import { patchOnTemplate, withImages } from "../pod-template.ts";
+import { chooseServices } from "../services.ts";
+import { sharedConfigWarnings } from "../shared-config.ts";
 import { deploymentCanary } from "./canary.ts";
 import { clearRevisions, deploymentHold } from "./hold.ts";
 import { keepOnePod } from "./kept-pod.ts";
 import { describePods, validateDeployment } from "./preflight.ts";
 import { trialRevision } from "./promotion.ts";
 import { roomWarnings } from "./room.ts";
-import { chooseServices } from "./services.ts";
-import { sharedConfigWarnings } from "./shared-config.ts";
 import { ownRollout } from "./stable.ts";
 import { noteStamps } from "./templates.ts";
 import { deploymentTrigger, pausedAdvice } from "./trigger.ts";
-import { deploymentVersions, withImages } from "./versions.ts";
+import { deploymentVersions } from "./versions.ts";
 
 /** A Deployment is held by a pause, and its canary is a second Deployment beside it. */
 export const deploymentDriver: TargetDriver = {
@@ -31,7 +32,7 @@ export const deploymentDriver: TargetDriver = {
     const { main, also, preview } = chooseServices(proposal, target, found);
     return [main, ...also, preview].filter((service) => service !== undefined);
   },
-  patchOnTarget: (template) => ({ spec: { template } }),
+  patchOnTarget: patchOnTemplate,
   validate: validateDeployment,
   ...deploymentVersions,
   ...deploymentHold,

@@ -1,20 +1,27 @@
 import { badField } from "../../../contract/problems.ts";
-import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { canaryName } from "../../kubernetes/names.ts";
-import { type Deployment, HASH_LABEL, nameOf, type PodTemplate, type Service } from "../../kubernetes/objects.ts";
+import {
+  type Deployment,
+  HASH_LABEL,
+  nameOf,
+  ownerName,
+  type Pod,
+  type PodTemplate,
+  type Service,
+} from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorKeys, selectorQuery, selects } from "../../kubernetes/selectors.ts";
 import { digest, same } from "../../kubernetes/values.ts";
 import { hashOf, isObserved } from "../../kubernetes/workloads.ts";
-import { hasJobs } from "../../model/analyses.ts";
 import type { Preflight, Proposal } from "../../model/preflight.ts";
 import { asFound, type ValidClaim } from "../../model/preflight.ts";
-import { type Backends, backendsOfService, type Subset } from "../../model/router.ts";
+import { backendsOfService, type Subset } from "../../model/router.ts";
 import { isRouted } from "../../model/settings.ts";
 import { needsPin, stepsOf } from "../../model/steps.ts";
 import type { Pods } from "../driver.ts";
+import { hasReadinessProbe } from "../pod-template.ts";
+import { type Chosen, chooseServices, pinHazard, testedServices } from "../services.ts";
 import { withPromotion } from "./promotion.ts";
-import { type Chosen, chooseServices, pinHazard } from "./services.ts";
 import { rollingReplicaSets, stableReplicaSet, unsettled } from "./stable.ts";
 import { chooseSubsets } from "./subsets.ts";
 import { heldTemplate, templateOf } from "./templates.ts";
@@ -81,22 +88,6 @@ export function validateDeployment(
   return withPromotion({ ...plain, claim, warnings, backends }, proposal, preflight, attempt);
 }
 
-/** A Job needs a Service that reaches the canary alone, also where no route does. */
-function testedServices(
-  { spec, metadata }: Proposal,
-  preflight: Preflight,
-  main: Service | undefined,
-): Backends | undefined {
-  const pair = main && hasJobs(spec) ? backendsOfService(metadata.namespace, main.metadata.name) : undefined;
-  const taken = pair && serviceNamed(preflight, pair.canary);
-  if (taken)
-    throw badField(
-      "spec.service",
-      `${nameOf(taken)} exists and is not Baton's, and the canary needs that name; rename it`,
-    );
-  return pair;
-}
-
 /** New pods must stay behind the Services that the old ones are behind. */
 function checkLabels({ spec }: Proposal, target: Deployment, next: PodTemplate, chosen: Chosen): void {
   const services = [chosen.main, chosen.preview, ...chosen.also, ...chosen.others].filter((each) => each !== undefined);
@@ -134,7 +125,13 @@ function pinnable(
   const services: string[] = [];
   for (const service of [main, ...also, preview]) {
     if (!service) continue;
-    const hazard = pinHazard(service, target, preflight, service === main ? subsets : undefined);
+    const hazard = pinHazard(
+      service,
+      target,
+      preflight,
+      isOwnPod(target, preflight),
+      service === main ? subsets : undefined,
+    );
     if (hazard && (service !== main || needsPin(proposal))) throw badField("spec.service", hazard);
     if (hazard) warnings.push(`An abort will take effect only as the canary's pods stop: ${hazard}.`);
     else if (service !== preview) services.push(service.metadata.name);
@@ -142,9 +139,24 @@ function pinnable(
   return { services, warnings };
 }
 
+/** Tells the pods of the target, and of its canaries, from those of other workloads. */
+function isOwnPod(target: Deployment, preflight: Preflight): (pod: Pod) => boolean {
+  const owners = [
+    target.metadata.name,
+    ...preflight.releases.map(({ status }) => status?.claim?.canary),
+    ...preflight.leftovers.objects.map(({ metadata }) => metadata.name),
+  ];
+  return (pod) => {
+    const replicaSet = preflight.replicaSets.find(({ metadata }) => metadata.name === ownerName(pod));
+    // A ReplicaSet that is newer than the survey, or already gone, is known by its name.
+    const deployment = replicaSet ? ownerName(replicaSet) : ownerName(pod)?.replace(/-[^-]+$/, "");
+    return deployment !== undefined && owners.includes(deployment);
+  };
+}
+
 export function describePods({ spec: { replicas = 0, selector, strategy, template } }: Deployment): Pods {
   const hazards = [
-    !template.spec.containers.some((each) => "readinessProbe" in each) &&
+    !hasReadinessProbe(template) &&
       "It has no readiness probe, so a canary pod gets traffic as soon as it starts. Add one.",
     strategy?.type === "Recreate" &&
       "It uses the Recreate strategy, so a canary is refused. If two versions may run at once, set spec.allowOverlap: true.",

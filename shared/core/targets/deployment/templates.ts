@@ -5,7 +5,6 @@ import {
   type Deployment,
   HASH_LABEL,
   type KubeObject,
-  type Labels,
   type PodTemplate,
   type ReplicaSet,
   withMetadata,
@@ -14,6 +13,7 @@ import { pick, same } from "../../kubernetes/values.ts";
 import { isObserved, isRolledOut } from "../../kubernetes/workloads.ts";
 import { type Effect, update } from "../../model/decision.ts";
 import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
+import { rewrittenKeys } from "../pod-template.ts";
 
 /** On a target: the keys of its template's labels and annotations that are stamps. */
 const STAMPS_ANNOTATION = "baton.dev/stamps";
@@ -48,10 +48,7 @@ export function runsHeldTemplate(set: ReplicaSet, target: Deployment): boolean {
 
 /** Notes the stamps that a dry run has shown. `patch` is what that dry run asked to change in the template. */
 export function noteStamps(target: Deployment, tried: Deployment, patch: Partial<PodTemplate> = {}): Effect[] {
-  const entriesOf = ({ metadata }: Partial<PodTemplate>): Labels => ({ ...metadata?.labels, ...metadata?.annotations });
-  const [before, after] = [entriesOf(heldTemplate(target)), entriesOf(tried.spec.template)];
-  const asked = entriesOf(patch);
-  const found = Object.keys(before).filter((key) => key in after && ![before[key], asked[key]].includes(after[key]));
+  const found = rewrittenKeys(heldTemplate(target), tried.spec.template, patch);
   if (found.length === 0) return [];
   const annotations = { ...target.metadata.annotations, [STAMPS_ANNOTATION]: [...stampsOf(target), ...found].join() };
   return update(target, withMetadata(target, { annotations }));

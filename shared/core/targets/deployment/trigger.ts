@@ -6,6 +6,7 @@ import { update } from "../../model/decision.ts";
 import { isBatonsOwn, UNPAUSE_LABEL, unmanaged } from "../../ownership/marks.ts";
 import { type TriggerMode, templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import type { TargetRevisions, TriggerDriver } from "../driver.ts";
+import { withTrialEdit } from "../pod-template.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
 import { stableReplicaSet, unsettled } from "./stable.ts";
 import { heldTemplate, runsHeldTemplate, runsWhatItHolds, stampsOf, templateOf } from "./templates.ts";
@@ -61,12 +62,7 @@ type Held = TargetRevisions & { readonly target: Deployment };
 
 export const deploymentTrigger: TriggerDriver = {
   trialEdit(target: Deployment) {
-    const { template } = target.spec;
-    const metadata = {
-      ...template.metadata,
-      annotations: { ...template.metadata?.annotations, "baton.dev/trial": "" },
-    };
-    const spec = { ...target.spec, paused: undefined, template: { ...template, metadata } };
+    const spec = { ...target.spec, paused: undefined, template: withTrialEdit(target.spec.template) };
     return withTriggerState({ ...withMetadata(target, { resourceVersion: undefined }), spec }, { mode: "admission" });
   },
 

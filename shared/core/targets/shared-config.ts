@@ -1,4 +1,4 @@
-import type { Templates } from "../../../contract/release-status.ts";
+import type { Templates } from "../../contract/release-status.ts";
 
 /** The fields of a pod spec that refer to a ConfigMap or a Secret, wherever they are nested. */
 const REFERENCES: Readonly<Record<string, string>> = {

@@ -1,12 +1,16 @@
-import { badField, type FieldPath } from "../../../contract/problems.ts";
-import { serviceNamed } from "../../kubernetes/endpoints.ts";
-import { type Deployment, HASH_LABEL, isDeleting, nameOf, ownerName, type Service } from "../../kubernetes/objects.ts";
-import { matchesSelector, selects } from "../../kubernetes/selectors.ts";
-import type { Preflight, Proposal } from "../../model/preflight.ts";
-import { backendsOfService, reaches, type Subset } from "../../model/router.ts";
-import { isRouted } from "../../model/settings.ts";
-import { needsPin } from "../../model/steps.ts";
-import { markOwners, markStateOn } from "../../ownership/marks.ts";
+// Which Services a Release of a workload takes, and whether they can be pinned.
+
+import { badField, type FieldPath } from "../../contract/problems.ts";
+import { serviceNamed } from "../kubernetes/endpoints.ts";
+import { isDeleting, nameOf, type Pod, type Service } from "../kubernetes/objects.ts";
+import { matchesSelector, PIN_LABELS, selects } from "../kubernetes/selectors.ts";
+import { hasJobs } from "../model/analyses.ts";
+import type { Preflight, Proposal } from "../model/preflight.ts";
+import { type Backends, backendsOfService, reaches, type Subset } from "../model/router.ts";
+import { isRouted } from "../model/settings.ts";
+import { needsPin } from "../model/steps.ts";
+import { markOwners, markStateOn } from "../ownership/marks.ts";
+import type { Templated } from "./pod-template.ts";
 
 export interface Chosen {
   readonly main?: Service;
@@ -18,7 +22,7 @@ export interface Chosen {
 
 export function chooseServices(
   proposal: Proposal,
-  target: Deployment,
+  target: Templated,
   preflight: Pick<Preflight, "services" | "routes">,
 ): Chosen {
   const { spec, metadata } = proposal;
@@ -64,31 +68,39 @@ function defaultService(
 /** Why pinning the Service would do harm, with the fix. */
 export function pinHazard(
   service: Service,
-  target: Deployment,
+  target: Templated,
   preflight: Preflight,
+  isOwn: (pod: Pod) => boolean,
   subsets?: readonly Subset[],
 ): string | undefined {
   const pinnedByBaton = markOwners(service).some((owner) => markStateOn(service, owner) !== "open");
-  if (service.spec.selector?.[HASH_LABEL] !== undefined && !pinnedByBaton) {
-    return `${nameOf(service)} already selects by ${HASH_LABEL}; remove that from its selector`;
-  }
-  const canaries = [
-    ...preflight.releases.map(({ status }) => status?.claim?.canary),
-    ...preflight.leftovers.objects.map(({ metadata }) => metadata.name),
-  ];
-  const owners = [target.metadata.name, ...canaries].filter((name) => name !== undefined);
+  const label = PIN_LABELS.find((each) => service.spec.selector?.[each] !== undefined);
+  if (label && !pinnedByBaton) return `${nameOf(service)} already selects by ${label}; remove that from its selector`;
   const foreign = preflight.servicePods[service.metadata.name]?.find((pod) => {
     const serving = !isDeleting(pod) && pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
-    const replicaSet = preflight.replicaSets.find(({ metadata }) => metadata.name === ownerName(pod));
-    // A ReplicaSet that is newer than the survey, or already gone, is known by its name.
-    const deployment = replicaSet ? ownerName(replicaSet) : ownerName(pod)?.replace(/-[^-]+$/, "");
     const pinned = subsets?.some(({ labels }) => matchesSelector({ matchLabels: labels }, pod.metadata.labels)) ?? true;
-    return serving && pinned && !(deployment && owners.includes(deployment));
+    return serving && pinned && !isOwn(pod);
   });
   return (
     foreign &&
     `${nameOf(service)} also selects pod ${foreign.metadata.name} of another workload, which pinning would cut off; give ${nameOf(target)} a ${subsets ? "subset" : "Service"} of its own`
   );
+}
+
+/** A Job needs a Service that reaches the canary alone, also where no route does. */
+export function testedServices(
+  { spec, metadata }: Proposal,
+  preflight: Preflight,
+  main: Service | undefined,
+): Backends | undefined {
+  const pair = main && hasJobs(spec) ? backendsOfService(metadata.namespace, main.metadata.name) : undefined;
+  const taken = pair && serviceNamed(preflight, pair.canary);
+  if (taken)
+    throw badField(
+      "spec.service",
+      `${nameOf(taken)} exists and is not Baton's, and the canary needs that name; rename it`,
+    );
+  return pair;
 }
 
 function names(services: readonly Service[]): string {

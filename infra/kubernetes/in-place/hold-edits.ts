@@ -1,0 +1,108 @@
+import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
+import { HOLD_PARTITION, STRATEGY_ANNOTATION } from "../../../shared/core/targets/in-place/strategy.ts";
+import {
+  BY_BATON,
+  DRY_RUN,
+  EDITED,
+  ensure,
+  GUARDED,
+  hasTrigger,
+  label,
+  type MutatingVersion,
+  mutating,
+  set,
+  setEntry,
+} from "../admission.ts";
+import type { Manifest } from "../manifest.ts";
+import {
+  ARMED,
+  CHANGES_STRATEGY,
+  CHANGES_TYPE,
+  CLAIMED,
+  DAEMON_SETS,
+  isArmed,
+  isHeld,
+  isUnsettled,
+  STATEFUL_SETS,
+  strategyType,
+  WAS_BORROWED,
+  WAS_CLAIMED,
+} from "./expressions.ts";
+
+const STRATEGY = "'/spec/updateStrategy'";
+const NOTE = setEntry(
+  "annotations",
+  STRATEGY_ANNOTATION,
+  "'%s'.format([dyn(object.spec.updateStrategy).transformMap(key, value, key == 'type' ? value : value.transformMap(field, each, each))])",
+);
+const HOLD = set(STRATEGY, `{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': ${HOLD_PARTITION}})}`);
+const BY_TRIGGER = setEntry("labels", TRIGGER_LABELS.pausedBy, "'trigger'");
+
+/** The policies that change a write to a StatefulSet or a DaemonSet, so that no template ships with no Release. */
+export function holdEditsInPlace(version: MutatingVersion): Manifest[] {
+  return [...holdPartition(version), ...holdUnarmed(version), ...holdOnDelete(version)];
+}
+
+/**
+ * Raises a StatefulSet's partition in the write that edits its template. A write of another updateStrategy is noted as
+ * the owner's, and takes effect when Baton gives the strategy back.
+ */
+function holdPartition(version: MutatingVersion): Manifest[] {
+  // Under a Release, OnDelete means that the partition would hold the pods on the rejected version.
+  const holds = `${EDITED} && !(${WAS_CLAIMED} && ${strategyType("oldObject")} == 'OnDelete')`;
+  const policy = {
+    name: "baton-hold-partition",
+    resourceRules: STATEFUL_SETS,
+    selectors: [CLAIMED, ARMED],
+    conditions: {
+      // Baton's dry run of an edit is how it learns that this policy is in force.
+      "not-baton": `${GUARDED} || (${BY_BATON} && ${DRY_RUN} && !(${WAS_CLAIMED}))`,
+      "not-held": `!${isHeld("object")}`,
+    },
+    variables: { holds, replaces: `${WAS_BORROWED} && ${CHANGES_STRATEGY}` },
+  };
+  return mutating(version, policy, [
+    ensure("labels"),
+    ensure("annotations"),
+    `variables.replaces || (variables.holds && !${WAS_BORROWED}) ? [${NOTE}] : []`,
+    `variables.holds ? [${HOLD}] : variables.replaces ? [${set(STRATEGY, "oldObject.spec.updateStrategy")}] : []`,
+    `variables.holds && ${isArmed("oldObject")} ? [${BY_TRIGGER}] : []`,
+  ]);
+}
+
+/** Holds an edit from the moment that the ReleasePolicy exists, and arms the StatefulSet in the same write. */
+function holdUnarmed(version: MutatingVersion): Manifest[] {
+  const policy = {
+    name: "baton-arm-stateful-set",
+    resourceRules: STATEFUL_SETS,
+    params: KINDS.ReleasePolicy,
+    // It sees every StatefulSet of the cluster, so its own trouble must stop none.
+    failurePolicy: "Ignore",
+    conditions: {
+      "its-trigger": hasTrigger(KINDS.StatefulSet),
+      "not-baton": GUARDED,
+      unarmed: `!(${isArmed("oldObject")}) && ${label("oldObject", HOLD_LABEL)} == ''`,
+      "would-roll": `${EDITED} && !${isHeld("object")} && !${isUnsettled("oldObject")} && object.spec.?replicas.orValue(1) > 0`,
+    },
+  } as const;
+  const arm = setEntry("labels", TRIGGER_LABELS.mode, "'admission'");
+  return mutating(version, policy, [
+    ensure("labels"),
+    ensure("annotations"),
+    `[${NOTE}, ${HOLD}, ${BY_TRIGGER}, ${arm}]`,
+  ]);
+}
+
+/** Keeps a Release's OnDelete through a manifest that says RollingUpdate, or that replaces the whole DaemonSet. */
+function holdOnDelete(version: MutatingVersion): Manifest[] {
+  const policy = {
+    name: "baton-hold-on-delete",
+    resourceRules: DAEMON_SETS,
+    selectors: [CLAIMED],
+    conditions: { "not-baton": GUARDED, "would-roll": `${WAS_CLAIMED} && ${CHANGES_TYPE}` },
+  };
+  const restore = set("'/spec/updateStrategy/type'", strategyType("oldObject"));
+  return mutating(version, policy, [ensure("annotations"), `[${NOTE}, ${restore}]`]);
+}

@@ -1,0 +1,29 @@
+import { KINDS } from "../../kubernetes/kinds.ts";
+import { nameOf } from "../../kubernetes/objects.ts";
+import type { TargetDriver } from "../driver.ts";
+import { inPlaceDriver } from "../in-place/index.ts";
+import { ON_DELETE } from "../in-place/strategy.ts";
+import { advance, currentRevision, holding, retreat, type StatefulSet, sizeOf } from "./partition.ts";
+import { isRolledOut, statefulSetTrigger } from "./trigger.ts";
+
+/** A StatefulSet is held by a partition above any ordinal, and a step lowers it. */
+export const statefulSetDriver: TargetDriver = {
+  ...inPlaceDriver({
+    kind: KINDS.StatefulSet,
+    shortNames: ["sts", "statefulset"],
+    hashOf: ({ metadata }) => metadata.name,
+    size: sizeOf,
+    isRolledOut,
+    heldRevision: currentRevision,
+    holds: (target: StatefulSet, { type, rollingUpdate }) =>
+      type === ON_DELETE || (rollingUpdate?.partition ?? 0) >= Math.max(1, sizeOf(target)),
+    holding,
+    advance,
+    retreat,
+    splitProblem: (target: StatefulSet, service) =>
+      service === target.spec.serviceName
+        ? `Service ${target.metadata.namespace}/${service} governs ${nameOf(target)}, and pinning it would hide its pods from each other; route to a second Service`
+        : undefined,
+  }),
+  trigger: statefulSetTrigger,
+};
