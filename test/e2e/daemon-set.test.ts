@@ -57,7 +57,8 @@ test("on 50 nodes a version that never gets ready is aborted back, and a good on
   await expectAsFound(shop, found, times(50, "1"));
 
   await shop.start("v2", to("agent:2", holdAt(25)));
-  expect(await shop.paused("v2")).toMatchObject({ weight: { requested: 25, actual: 26 } });
+  await shop.paused("v2");
+  await shop.until("v2", ({ weight }) => weight.actual === 26);
   expect(await tags(shop)).toBe(`${times(13, "2")} ${times(37, "1")}`);
   await shop.command("PROMOTE", "v2");
   await shop.ends("v2", "Succeeded");

@@ -59,8 +59,11 @@ export const statefulSetTrigger: TriggerDriver = {
   keepHeld: ({ target }, labels) =>
     update(target, withTriggerState(target, { ...labels, stable: triggerStateOf(target).stable })),
 
-  disarm: ({ target }: Held) =>
-    update(target, unmanaged(withTriggerState(isRolledOut(target) ? withHold(target, false) : target, {}))),
+  // In two passes, as a write that sets the partition makes Baton its manager again.
+  disarm({ target }: Held) {
+    const restoring = isRolledOut(target) ? update(target, withHold(target, false)) : [];
+    return restoring.length > 0 ? restoring : update(target, unmanaged(withTriggerState(target, {})));
+  },
 
   history(workload, since) {
     const revisions = ownRevisions(workload.target, workload);
