@@ -66,7 +66,9 @@ export function readsCanaryPods(release: Release, canary: KubeObject | undefined
   // A canary that has been handed over looks empty.
   const { claim, orders } = release.status;
   const mayBeHandedOver = claim?.handOver && claim.promoting && !orders.full;
-  return (available < desired && !mayBeHandedOver) || reads(release, "canaryPods");
+  // With no route traffic moves by a pin, and only the pods tell whose endpoints the Service has.
+  const checksPin = reads(release, "pinnedEndpoints") && !claim?.backends;
+  return (available < desired && !mayBeHandedOver) || checksPin || reads(release, "canaryPods");
 }
 
 function distinct(names: readonly (string | undefined)[]): string[] {

@@ -55,7 +55,7 @@ export async function readPreflight(
     readRoutes(kube, proposal).then((all) =>
       Promise.all(all.map((route) => withNeighbours(kube, route, namespace, plannedSplits(proposal.spec)))),
     ),
-    hasClusterWideRights(cluster),
+    purpose === "claim" && hasClusterWideRights(cluster),
   ]);
   const driver = driverOf(proposal);
   const touched = target ? driver.touchedServices(proposal, target, { services, routes }) : [];

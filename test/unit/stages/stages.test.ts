@@ -40,6 +40,7 @@ const rivals =
     Object.assign(observed.preflight, { releases });
 
 const paused: Situation = ({ release }) => Object.assign(release.spec, { paused: true });
+const noDrain: Situation = ({ release }) => Object.assign(release.spec, { drain: 0 });
 const waitingSinceEntry = status({ stuck: { since: iso(ENTERED) } });
 const routePending = (given) => seen({ routes: [{ ...given.observed.routes[0], pending: "Not accepted." }] })(given);
 const edited = targetSpec({ template: { ...OLD, metadata: { ...OLD.metadata, annotations: { edited: "yes" } } } });
@@ -141,6 +142,8 @@ const CASES: Record<Stage, Case[]> = {
     ["the route has not taken effect", 0, routePending, "withdraw", [], /Not accepted/],
     ["it has not by the deadline", DEADLINE, all(routePending, waitingSinceEntry), "drain", []],
     ["the canary never had traffic", 0, status({ shifted: undefined }), "remove", []],
+    ["there is no drain", 0, noDrain, "remove", []],
+    ["there is none, and the route has not taken effect", 0, all(noDrain, routePending), "withdraw", [], /Not accepted/],
   ],
   drain: [
     ["it is not over", 29 * SECOND, asDesired, "drain", []],

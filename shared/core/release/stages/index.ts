@@ -37,7 +37,7 @@ export const STAGES: Readonly<Record<Stage, StageDefinition>> = {
   mark:     { holder: "claim-deployment", reads: [], refresh: refreshUserPauses, interrupt: checkClaim, desired: markEdits, advance: awaitCanaryRevision },
   prepare:  { ...STEP, holder: "shift-traffic", reads: ["routeStatus"], advance: duringStep(awaitRoute) },
   scale:    { ...STEP, holder: "scale-canary", reads: ["canaryPods", "targetHealth"], desired: movingEdits, advance: duringStep(awaitGrowth) },
-  shift:    { ...STEP, holder: "shift-traffic", reads: ["canaryPods", "routeStatus", "pinnedEndpoints"], desired: movingEdits, converge: repairShift, advance: duringStep(awaitShift) },
+  shift:    { ...STEP, holder: "shift-traffic", reads: ["routeStatus", "pinnedEndpoints"], desired: movingEdits, converge: repairShift, advance: duringStep(awaitShift) },
   shrink:   { ...STEP, holder: "scale-canary", desired: shrinkEdits, advance: duringStep(awaitShrinking) },
   pause:    { ...STEP, holder: "evaluate-pause", advance: duringStep(awaitPauseEnd) },
   analyze:  { ...STEP, holder: "run-analysis", advance: duringStep(awaitMetrics) },

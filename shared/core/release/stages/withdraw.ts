@@ -4,6 +4,7 @@ import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, isAborting, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
+import { drainTime } from "../../model/settings.ts";
 import type { Edit } from "../../ownership/edits.ts";
 import { driverOf, wasHandedOver } from "../../targets/index.ts";
 import { pinWait } from "../../traffic/pins.ts";
@@ -70,6 +71,7 @@ export function awaitWithdrawal(release: Release, observed: Observed, now: Insta
   if (!needsDrain(release, observed)) return after(cleared, enter(release, "remove", "Removing the canary.", now));
   const reason = routeWait(observed) ?? (pinned ? pinWait(release, observed, "stable") : undefined);
   if (reason && !isOverdue(release, now)) return after(cleared, waitOrStall(release, reason, now));
+  if (drainTime(release.spec) === 0) return after(cleared, enter(release, "remove", "Removing the canary.", now));
   return after(cleared, enter(release, "drain", "Traffic has left the canary. Draining.", now));
 }
 
