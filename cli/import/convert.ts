@@ -18,6 +18,7 @@ import { convertFlagger } from "./flagger/canary.ts";
 import { convertKruise } from "./kruise/rollout.ts";
 import type { Manifest } from "./manifests.ts";
 import { Templates } from "./templates.ts";
+import { checkDaemonSet } from "./workload.ts";
 
 export interface Converted {
   readonly title: string;
@@ -43,11 +44,14 @@ const CONVERTERS = new Map<string, Converter>([
 
 const GROUPS = [...CONVERTERS.keys()].map((key) => key.split("/")[0]);
 
+const UNHELD_EDITS =
+  "a DaemonSet has no trigger, so Kubernetes rolls an edit of its template out with no steps; put the change in a Release instead";
+
 export function convertAll(file: readonly Manifest[], namespace: string | undefined): Imported {
   const connections = new Connections();
   const templates = new Templates();
   const used = new Set<Manifest>();
-  const targets = new Set<string>();
+  const targets = new Map<string, string>();
   const converted = file.flatMap((manifest) => {
     const converter = converterFor(manifest);
     if (!converter) return [];
@@ -70,12 +74,13 @@ function converterFor({ group, kind, describe }: Manifest): Converter | undefine
   throw new BadInput(describe(["apiVersion"], `this ${kind} is none of: ${[...CONVERTERS.keys()].join(", ")}`));
 }
 
-function convert(conversion: Conversion, converter: Converter, targets: Set<string>): Converted {
+function convert(conversion: Conversion, converter: Converter, targets: Map<string, string>): Converted {
   const { root, manifest, findings } = conversion;
   root.at("metadata", "name").need(objectName);
   root.at("metadata", "namespace").read(dnsLabel);
   const draft = converter(conversion);
   if (draft) conversion.refuseUnread();
+  if (draft?.spec.target.kind === "DaemonSet") checkDaemonSet(conversion, draft.spec.target);
   const objects = draft && isFirst(conversion, draft.spec, targets) ? objectsOf(conversion, draft) : [];
   return {
     title: `${manifest.kind} ${[conversion.namespace, manifest.name].filter(Boolean).join("/")}`,
@@ -86,19 +91,29 @@ function convert(conversion: Conversion, converter: Converter, targets: Set<stri
   };
 }
 
-function isFirst({ namespace, root }: Conversion, spec: PolicySpec, targets: Set<string>): boolean {
+/** `targets` has the kind of each earlier target. A policy takes its target's name, so two kinds cannot share one. */
+function isFirst({ namespace, root }: Conversion, spec: PolicySpec, targets: Map<string, string>): boolean {
   const key = `${namespace}/${spec.target.name}`;
-  const first = !targets.has(key);
-  targets.add(key);
-  if (!first) root.refuse(`an earlier object also releases ${targetKind(spec)} ${spec.target.name}`);
-  return first;
+  const [earlier, kind] = [targets.get(key), targetKind(spec)];
+  if (!earlier) targets.set(key, kind);
+  else if (earlier === kind) root.refuse(`an earlier object also releases ${kind} ${spec.target.name}`);
+  else
+    root.refuse(
+      `the policy of ${earlier} ${spec.target.name} has that name too; import this object by itself, and rename its policy`,
+    );
+  return !earlier;
 }
 
 function objectsOf(conversion: Conversion, { spec: drafted, deployment, templates = [] }: Draft): object[] {
   const { root, namespace, findings } = conversion;
   const { target, ...settings } = findings.gaps.size > 0 ? heldForReview(drafted) : drafted;
   const trigger = driverOf({ spec: { target } }).trigger && "onTemplateChange";
-  if (!trigger) root.note("an edit of a Service starts nothing by itself; follow it with baton start");
+  if (!trigger)
+    root.note(
+      target.kind === "DaemonSet"
+        ? UNHELD_EDITS
+        : "an edit of a Service starts nothing by itself; follow it with baton start",
+    );
   const spec: PolicySpec = { target, trigger, ...settings };
   try {
     check(spec, templates, conversion.connections);

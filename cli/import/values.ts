@@ -3,7 +3,7 @@ import * as z from "zod";
 import { formatDuration, HOUR, MINUTE, SECOND } from "../../shared/contract/duration.ts";
 import { annotations, integer, labels, objectName } from "../../shared/contract/fields.ts";
 import type { PolicySpec } from "../../shared/contract/policy.ts";
-import type { TargetRef } from "../../shared/contract/release-spec.ts";
+import type { TargetKind, TargetRef } from "../../shared/contract/release-spec.ts";
 import type { RequestMatch } from "../../shared/contract/strategy.ts";
 import type { Field } from "./field.ts";
 
@@ -21,14 +21,14 @@ export const goDuration = z.coerce
     return formatDuration(Math.round(parts.reduce((sum, part) => sum + part)));
   });
 
-export function targetOf(reference: Field, kinds: readonly string[] = ["Deployment"]): TargetRef | undefined {
+export function targetOf(reference: Field, kinds: readonly TargetKind[] = ["Deployment"]): TargetRef | undefined {
   const name = reference.at("name").need(objectName);
-  const kind = reference.at("kind").text("Deployment");
+  const written = reference.at("kind").text("Deployment");
   const isCustom = reference.at("apiVersion").text("").includes(".");
-  if (isCustom || !kinds.includes(kind)) {
+  const kind = kinds.find((each) => each === written);
+  if (isCustom || !kind)
     return reference.at("kind").refuse(`Baton can take over only a plain ${kinds.join(" or ")} here`);
-  }
-  return kind === "Service" ? { kind, name } : { name };
+  return kind === "Deployment" ? { name } : { kind, name };
 }
 
 export function strategyField(spec: Field): Field {
@@ -50,6 +50,7 @@ export function headerMatch(name: string, value: Field): RequestMatch {
 
 export const INEXACT_MATCH = "Baton matches one header by its exact value";
 export const NO_ROUTER = "needs a router that Baton has: Gateway API, Istio, ingress-nginx or an AWS ALB";
+export const NO_DAEMON_SET_ROUTER = "needs a router, and Baton splits no traffic of a DaemonSet";
 
 export type RouterEntry = NonNullable<PolicySpec["router"]>;
 

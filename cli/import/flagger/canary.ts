@@ -2,7 +2,7 @@ import { dnsLabel, flag, objectName, percent } from "../../../shared/contract/fi
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
 import { type Conversion, type Draft, EVENTS_IN_CONFIG } from "../conversion.ts";
 import type { Field } from "../field.ts";
-import { goDuration, NO_ROUTER, targetOf } from "../values.ts";
+import { goDuration, NO_DAEMON_SET_ROUTER, NO_ROUTER, targetOf } from "../values.ts";
 import { flaggerCutOver } from "./cut-over.ts";
 import { strategyOf } from "./strategy.ts";
 
@@ -25,29 +25,43 @@ const GENERATED = [
 
 export function convertFlagger(conversion: Conversion): Draft | undefined {
   const source = conversion.root.at("spec");
-  const target = targetOf(source.at("targetRef"), ["Deployment", "Service"]);
+  const target = targetOf(source.at("targetRef"), ["Deployment", "DaemonSet", "Service"]);
   if (!target) return undefined;
   const isService = target.kind === "Service";
+  const isDaemonSet = target.kind === "DaemonSet";
   const service = isService ? target.name : (source.at("service", "name").read(dnsLabel) ?? target.name);
   const provider = providerOf(source);
-  const router = routerOf(source, provider, service);
+  const flaggersRouter = routerOf(source, provider, service);
+  const router = isDaemonSet ? undefined : flaggersRouter;
+  if (flaggersRouter && !router)
+    source
+      .at("provider")
+      .note("a DaemonSet has no router: a weight is the share of its pods that are replaced, rounded up");
   const analysis = source.at(
     source.at("canaryAnalysis").present && !source.at("analysis").present ? "canaryAnalysis" : "analysis",
   );
-  const hasCanaryService = Boolean(router || analysis.at("iterations").value) || provider === "kubernetes";
-  const names = { canary: conversion.manifest.name, target: target.name, service, isService, hasCanaryService };
+  const hasCanaryService =
+    !isDaemonSet && Boolean(router || analysis.at("iterations").value || provider === "kubernetes");
+  const names = {
+    canary: conversion.manifest.name,
+    target: target.name,
+    service,
+    isService,
+    isDaemonSet,
+    hasCanaryService,
+  };
   const context = { conversion, names, provider };
   reportOtherFields(source, analysis);
   const spec = {
     target,
     service: isService ? undefined : service,
     router,
-    stickiness: stickinessOf(analysis.at("sessionAffinity")),
+    stickiness: stickinessOf(analysis.at("sessionAffinity"), isDaemonSet),
     progressDeadline: source.at("progressDeadlineSeconds").read(goDuration),
     readinessTolerance: isService ? undefined : 100 - (analysis.at("canaryReadyThreshold").read(percent) ?? 100),
     strategy: analysis.present ? strategyOf(analysis, context, router ? [router] : []) : { canary: { steps: [] } },
   };
-  return { spec, cutOver: flaggerCutOver(conversion, spec, names) };
+  return { spec, cutOver: flaggerCutOver(conversion, { ...spec, router: flaggersRouter }, names) };
 }
 
 function providerOf(source: Field): string {
@@ -67,8 +81,9 @@ function routerOf(source: Field, provider: string, name: string): PolicySpec["ro
   return { nginxIngress: { name: source.at("ingressRef", "name").need(objectName) } };
 }
 
-function stickinessOf(affinity: Field): PolicySpec["stickiness"] {
+function stickinessOf(affinity: Field, isDaemonSet: boolean): PolicySpec["stickiness"] {
   if (!affinity.present) return undefined;
+  if (isDaemonSet) return affinity.refuse(NO_DAEMON_SET_ROUTER);
   affinity.note("one cookie keeps users on either version, stable too, so a weight is the share of new users");
   affinity.at("primaryCookieName").take();
   return { cookie: affinity.at("cookieName").text(), maxAge: affinity.at("maxAge").read(goDuration) };

@@ -50,6 +50,10 @@ function metricQueryOf(metric: Field, name: string, context: Context): MetricQue
   if (metric.at("query").present) {
     const query = queryOf(metric.at("query"), names, variables);
     probe = query ? { query } : undefined;
+  } else if (isBuiltIn && source && names.isDaemonSet) {
+    metric.refuse(
+      `${source}'s series do not tell a DaemonSet's two versions apart; give it a MetricTemplate that selects by pod`,
+    );
   } else if (isBuiltIn && source) {
     metric.note("a built-in metric became a preset, which looks back to the last measurement");
     probe = { preset: { source, measure: name === SUCCESS_RATE ? "successRate" : "latency" } };

@@ -9,6 +9,7 @@ export interface Names {
   readonly target: string;
   readonly service: string;
   readonly isService: boolean;
+  readonly isDaemonSet: boolean;
   /** Whether Baton will have a Service for the canary alone. */
   readonly hasCanaryService: boolean;
 }
@@ -16,6 +17,7 @@ export interface Names {
 /** Flagger's variables that hold the name of an object. Those of the user may hold a pattern. */
 const NAMES = ["name", "target", "service"];
 const POD_SUFFIX = /-\[0-9a-zA-Z\]\+\(-\[0-9a-zA-Z\]\+\)/.source;
+const DAEMON_POD_SUFFIX = /-\[0-9a-zA-Z\]\+/.source;
 
 export function queryOf(field: Field, names: Names, own: ReadonlyMap<string, string>): string | undefined {
   const { canary, target, service } = names;
@@ -59,10 +61,16 @@ function reachesStable(query: string, { target, service }: Names): boolean {
   return asWorkload.test(marked) || (marked.match(/\{[^{}]*\}/g) ?? []).some(isBroad);
 }
 
-function retargetToCanary(query: string, { target, service, isService, hasCanaryService }: Names): string {
+function retargetToCanary(query: string, { target, service, isService, isDaemonSet, hasCanaryService }: Names): string {
   const canaryService = new RegExp(`(?<![a-z0-9])${namePattern(service)}-canary(?![a-z0-9])`, "g");
   const routed = hasCanaryService ? query.replace(canaryService, "{{canary.service}}") : query;
   if (isService) return routed;
+  // Both versions of a DaemonSet are one workload, and the name of its pod has one part less.
+  if (isDaemonSet)
+    return routed.replace(
+      new RegExp(`"${namePattern(target)}(${POD_SUFFIX}|${DAEMON_POD_SUFFIX})"`, "g"),
+      '"{{canary.pods}}"',
+    );
   return routed
     .replace(new RegExp(`"${namePattern(target)}${POD_SUFFIX}"`, "g"), '"{{canary.pods}}"')
     .replace(new RegExp(`(workload|deployment)\\s*=~?\\s*"${namePattern(target)}"`, "g"), '$1="{{canary.workload}}"');

@@ -4,7 +4,15 @@ import { flag, percent } from "../../../shared/contract/fields.ts";
 import { MAX_STEPS } from "../../../shared/contract/limits.ts";
 import type { CanaryStep, Strategy } from "../../../shared/contract/strategy.ts";
 import type { Field } from "../field.ts";
-import { goDuration, headerMatch, INEXACT_MATCH, type RouterEntry, stepRefusal, whole } from "../values.ts";
+import {
+  goDuration,
+  headerMatch,
+  INEXACT_MATCH,
+  NO_DAEMON_SET_ROUTER,
+  type RouterEntry,
+  stepRefusal,
+  whole,
+} from "../values.ts";
 import { type Context, metricOf } from "./metrics.ts";
 import { type Gates, gatesOf, type Pace } from "./webhooks.ts";
 
@@ -23,15 +31,14 @@ export function strategyOf(source: Field, context: Context, routers: Routers): S
   const checks = checksOf(source, context);
   const iterations =
     source.at("iterations").read(whole) || (context.provider === "kubernetes" ? KUBERNETES_ITERATIONS : 0);
-  source
-    .at("stepWeightPromotion")
-    .waive("at promotion the Deployment's own rolling update moves the rest of the traffic");
+  source.at("stepWeightPromotion").waive("at promotion the rest of the pods are replaced at the workload's own pace");
   if (iterations > 0) {
     for (const key of ["stepWeight", "stepWeights", "maxWeight"])
       source.at(key).waive("has no effect beside iterations, as in Flagger");
-    if (!routed) return blueGreen(source, checks, iterations, context);
+    if (!routed && !context.names.isDaemonSet) return blueGreen(source, checks, iterations, context);
   }
   const gates = gatesOf(source.at("webhooks"), checks, context.conversion.connections);
+  if (context.names.isDaemonSet) return nodeByNode(source, checks, gates, iterations);
   const scale = (setCanaryScale: CanaryStep["setCanaryScale"]): CanaryStep[] =>
     routed && !context.names.isService ? [{ setCanaryScale }] : [];
   const tests = gates("pre-rollout");
@@ -47,6 +54,29 @@ export function strategyOf(source: Field, context: Context, routers: Routers): S
   const steps = [...opening, ...resize, ...weighted(source, checks, gates, routers), ...closing];
   // A step's analysis holds the weight until its metrics pass; the background one counts failures over all steps.
   return { canary: { analysis: checks.analysis, steps } };
+}
+
+/** A DaemonSet has no pod of the new version before its first weight, so its pre-rollout tests come after that. */
+function nodeByNode(source: Field, checks: Checks, gates: Gates, iterations: number): Strategy {
+  if (source.at("match").items().length > 0) source.at("match").refuse(NO_DAEMON_SET_ROUTER);
+  if (source.at("mirror").read(flag)) source.at("mirror").refuse(NO_DAEMON_SET_ROUTER);
+  source.at("mirrorWeight").take();
+  if (iterations > 0) {
+    const cause = "blue-green needs a second pod on every node, and Baton replaces a DaemonSet's pods";
+    source.at("iterations").refuse(`${cause}; --partial runs these checks on 1% of the nodes, which then serve`);
+  }
+  const tests = gates("pre-rollout");
+  if (tests.length > 0)
+    source.at("webhooks").note("a pre-rollout test runs once the first pods are replaced, and serve");
+  const check = repeated(gates("rollout"), checks, iterations || 1);
+  const raises = (iterations > 0 ? [1] : weightsOf(source)).flatMap((setWeight, index) => [
+    ...gates("confirm-traffic-increase"),
+    { setWeight },
+    ...(index === 0 ? tests : []),
+    ...check,
+  ]);
+  const steps = [...gates("confirm-rollout"), ...raises, ...gates("confirm-promotion")];
+  return { canary: { analysis: iterations > 0 ? undefined : checks.analysis, steps } };
 }
 
 function checksOf(source: Field, context: Context): Checks {

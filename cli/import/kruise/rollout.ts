@@ -1,11 +1,13 @@
 import { choice, dnsLabel, flag, objectName, percent } from "../../../shared/contract/fields.ts";
 import type { PolicySpec } from "../../../shared/contract/policy.ts";
+import type { TargetKind, TargetRef } from "../../../shared/contract/release-spec.ts";
+import { targetKind } from "../../../shared/core/model/release.ts";
 import type { Conversion, CutOverStep, Draft } from "../conversion.ts";
 import { applyOutput, COMMIT, SETTLE } from "../cut-over.ts";
 import type { Field } from "../field.ts";
-import { childOf } from "../manifests.ts";
 import {
   goDuration,
+  NO_DAEMON_SET_ROUTER,
   NO_ROUTER,
   podMetadata,
   type RouterEntry,
@@ -14,9 +16,20 @@ import {
   targetOf,
   whole,
 } from "../values.ts";
-import { stepsOf } from "./steps.ts";
+import { fieldOfTarget, sizeOf } from "../workload.ts";
+import { batchesOf } from "./batches.ts";
+import { type Setting, stepsOf } from "./steps.ts";
 
 const USUAL_DRAIN_SECONDS = 30;
+
+const KINDS: readonly TargetKind[] = ["Deployment", "StatefulSet", "DaemonSet"];
+
+/** For each kind, what shows that Kruise no longer holds it. */
+const UNHELD: Partial<Record<TargetKind, string>> = {
+  Deployment: "is not paused",
+  StatefulSet: "has no partition of Kruise's",
+  DaemonSet: "is not left on OnDelete",
+};
 
 export function convertKruise(conversion: Conversion): Draft | undefined {
   const { root, manifest } = conversion;
@@ -24,36 +37,58 @@ export function convertKruise(conversion: Conversion): Draft | undefined {
   if (!alpha && manifest.version !== "v1beta1")
     return root.at("apiVersion").refuse("only v1alpha1 and v1beta1 are imported");
   const source = root.at("spec");
-  const target = targetOf(alpha ? source.at("objectRef", "workloadRef") : source.at("workloadRef"));
+  const target = targetOf(alpha ? source.at("objectRef", "workloadRef") : source.at("workloadRef"), KINDS);
   if (!target) return undefined;
   const plan = strategyField(source);
+  if (target.kind && plan.key === "blueGreen")
+    return plan.refuse(`a ${target.kind}'s own pods are replaced, so neither Kruise nor Baton has blue-green for it`);
   reportOtherFields(root);
   const [routing, ...others] = plan.at("trafficRoutings").items();
   for (const other of others) other.refuse("Baton splits one Service of a target");
-  const traffic = routing && trafficOf(routing);
-  const routed = (traffic?.router ?? traffic?.routers) !== undefined;
-  const beside = addsPods(root, plan, alpha);
-  if (!beside)
-    plan.note("Kruise replaces stable's pods batch by batch; Baton adds the canary's to them, so leave room for both");
-  if (!routed) plan.note("without a router, a weight above 50 and below 100 gives 50%");
-  const size = Number(childOf(conversion.find("Deployment", target.name)?.value, "spec", "replicas")) || undefined;
-  const wasRouted = routing !== undefined || plan.at("trafficRoutingRef").present;
-  const steps = stepsOf(plan.at("steps"), {
+  const traffic = routing && isSplittable(conversion, target, routing) ? trafficOf(routing) : undefined;
+  const setting = {
     trafficKey: alpha ? "weight" : "traffic",
-    wasRouted,
-    routed,
-    beside,
-    skipsLastPause: plan.key === "canary",
-    size,
-  });
+    wasRouted: routing !== undefined || plan.at("trafficRoutingRef").present,
+    routed: (traffic?.router ?? traffic?.routers) !== undefined,
+    kind: targetKind({ target }),
+    size: sizeOf(conversion, target),
+  };
+  const extraWorkload = hasExtraWorkload(root, plan, alpha);
   const spec = {
     target,
     ...traffic,
-    canaryMetadata: podMetadata(plan.at("patchPodTemplateMetadata")),
-    readinessTolerance: toleranceOf(plan.at("failureThreshold")),
-    strategy: { canary: { steps } },
+    readinessTolerance: toleranceOf(plan.at("failureThreshold"), setting.kind),
+    ...(target.kind ? inPlace(plan, setting, extraWorkload) : besideStable(plan, setting, extraWorkload)),
   };
   return { spec, cutOver: cutOver(conversion, spec) };
+}
+
+type Settings = Pick<PolicySpec, "canaryMetadata" | "strategy">;
+
+function besideStable(plan: Field, setting: Setting, beside: boolean): Settings {
+  if (!beside)
+    plan.note("Kruise replaces stable's pods batch by batch; Baton adds the canary's to them, so leave room for both");
+  if (!setting.routed) plan.note("without a router, a weight above 50 and below 100 gives 50%");
+  const steps = stepsOf(plan.at("steps"), { ...setting, beside, skipsLastPause: plan.key === "canary" });
+  return { canaryMetadata: podMetadata(plan.at("patchPodTemplateMetadata")), strategy: { canary: { steps } } };
+}
+
+/** Kruise replaces the pods of any kind but a Deployment by partition, whatever style the Rollout asks for. */
+function inPlace(plan: Field, setting: Setting, extraWorkload: boolean): Settings {
+  if (extraWorkload) plan.note(`a ${setting.kind} gets no extra workload for its canary, as in Kruise`);
+  plan.at("patchPodTemplateMetadata").waive(`has no effect on a ${setting.kind}, as in Kruise`);
+  return { strategy: { canary: { steps: batchesOf(plan.at("steps"), setting) } } };
+}
+
+function isSplittable(conversion: Conversion, target: TargetRef, routing: Field): boolean {
+  if (target.kind === "DaemonSet") return routing.refuse(NO_DAEMON_SET_ROUTER) ?? false;
+  if (target.kind !== "StatefulSet") return true;
+  const service = routing.at("service");
+  const governing = fieldOfTarget(conversion, target, "spec", "serviceName");
+  if (governing === undefined) service.note("must not be the StatefulSet's serviceName, which Baton never pins");
+  if (governing === undefined || governing !== service.value) return true;
+  const cause = `Service ${governing} governs the StatefulSet, and pinning it would hide its pods from each other`;
+  return routing.refuse(`${cause}; route to a second Service`) ?? false;
 }
 
 function reportOtherFields(root: Field): void {
@@ -69,7 +104,7 @@ function reportOtherFields(root: Field): void {
   root.at("metadata", "annotations", "rollouts.kruise.io/hash").take();
 }
 
-function addsPods(root: Field, plan: Field, alpha: boolean): boolean {
+function hasExtraWorkload(root: Field, plan: Field, alpha: boolean): boolean {
   const style = root
     .at("metadata", "annotations", "rollouts.kruise.io/rolling-style")
     .read(choice(["canary", "partition"]));
@@ -107,9 +142,9 @@ function ingressOf(routing: Field): RouterEntry[] {
   return [{ nginxIngress: { name: ingress.at("name").read(objectName) ?? routing.at("service").need(dnsLabel) } }];
 }
 
-function toleranceOf(threshold: Field): number | undefined {
+function toleranceOf(threshold: Field, kind: TargetKind): number | undefined {
   if (!threshold.present) {
-    threshold.note("10% of the canary's pods may be unready, where Kruise goes by the Deployment's maxUnavailable");
+    threshold.note(`10% of the canary's pods may be unready, where Kruise goes by the ${kind}'s maxUnavailable`);
     return undefined;
   }
   if (String(threshold.value).endsWith("%")) return threshold.need(percent);
@@ -119,13 +154,14 @@ function toleranceOf(threshold: Field): number | undefined {
 
 function cutOver(conversion: Conversion, spec: PolicySpec): CutOverStep[] {
   const { kubectl, manifest } = conversion;
+  const kind = targetKind(spec);
   return [
     SETTLE,
     {
       action: `Delete the Rollout, and change no template until the policy is there: ${kubectl} delete rollouts.rollouts.kruise.io ${manifest.name}`,
       undo: "apply the Rollout again",
     },
-    { action: `Check that deployment/${spec.target.name} is not paused, and has its own strategy back.` },
+    { action: `Check that ${kind.toLowerCase()}/${spec.target.name} ${UNHELD[kind]}, and has its own strategy back.` },
     applyOutput(conversion, spec),
     COMMIT,
   ];

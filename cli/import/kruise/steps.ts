@@ -1,7 +1,8 @@
 import { percent } from "../../../shared/contract/fields.ts";
+import type { TargetKind } from "../../../shared/contract/release-spec.ts";
 import type { CanaryScale, CanaryStep } from "../../../shared/contract/strategy.ts";
 import type { Field } from "../field.ts";
-import { goDuration, headerMatch, INEXACT_MATCH, NO_ROUTER, whole } from "../values.ts";
+import { goDuration, headerMatch, INEXACT_MATCH, NO_DAEMON_SET_ROUTER, NO_ROUTER, whole } from "../values.ts";
 
 export interface Setting {
   /** `traffic` in v1beta1, `weight` in v1alpha1. */
@@ -9,45 +10,59 @@ export interface Setting {
   /** Whether Kruise had a router, and whether Baton has. */
   readonly wasRouted: boolean;
   readonly routed: boolean;
+  readonly kind: TargetKind;
+  /** The target's pods, if the file tells. */
+  readonly size: number | undefined;
+}
+
+interface DeploymentSetting extends Setting {
   /** Whether new pods were added to stable's, as opposed to replacing them. */
   readonly beside: boolean;
   /** Kruise's canary strategy does not wait at a last step that has all pods. */
   readonly skipsLastPause: boolean;
-  /** The Deployment's replicas, if the file tells. */
-  readonly size: number | undefined;
 }
 
 /** A Kruise step sets pods and traffic and then pauses, so it becomes several of Baton's. */
-export function stepsOf(list: Field, setting: Setting): CanaryStep[] {
+export function stepsOf(list: Field, setting: DeploymentSetting): CanaryStep[] {
   const steps: CanaryStep[] = [];
   const all = list.items();
-  let earlier: string[] = [];
+  let earlier: CanaryStep[] = [];
   let scaled = false;
   for (const [index, step] of all.entries()) {
     const scale = scaleOf(step.at("replicas"));
     const routes = headerSteps(step.at("matches"), index, setting);
     if (setting.routed && (scale || scaled)) steps.push({ setCanaryScale: scale ?? { matchTrafficWeight: true } });
     scaled = scale !== undefined;
-    steps.push(...earlier.map((name) => ({ setHeaderRoute: { name } })), ...routes);
-    earlier = routes.flatMap(({ setHeaderRoute }) => setHeaderRoute?.name ?? []);
+    steps.push(...removalsOf(earlier), ...routes);
+    earlier = routes;
     const setWeight = weightOf(step, scale, setting);
     if (setWeight !== undefined) steps.push({ setWeight });
-    const duration = step.at("pause", "duration").read(goDuration);
     const hasAllPods = (scale ? scale.weight : setWeight) === 100;
-    const ends = index === all.length - 1 && hasAllPods && setting.skipsLastPause;
-    if (duration !== "0s" && !ends) steps.push({ pause: { duration } });
+    steps.push(...pauseOf(step, index === all.length - 1 && hasAllPods && setting.skipsLastPause));
   }
   return steps;
 }
 
-function scaleOf(replicas: Field): CanaryScale | undefined {
+export function pauseOf(step: Field, skipped: boolean): CanaryStep[] {
+  const duration = step.at("pause", "duration").read(goDuration);
+  return duration === "0s" || skipped ? [] : [{ pause: { duration } }];
+}
+
+/** A step's header routes end with it. */
+export function removalsOf(routes: readonly CanaryStep[]): CanaryStep[] {
+  return routes.flatMap(({ setHeaderRoute }) =>
+    setHeaderRoute ? { setHeaderRoute: { name: setHeaderRoute.name } } : [],
+  );
+}
+
+export function scaleOf(replicas: Field): CanaryScale | undefined {
   if (!replicas.present) return undefined;
   if (String(replicas.value).endsWith("%")) return { weight: replicas.need(percent) };
   const count = replicas.need(whole);
   return count > 0 ? { replicas: count } : { weight: 0 };
 }
 
-function weightOf(step: Field, scale: CanaryScale | undefined, setting: Setting): number | undefined {
+function weightOf(step: Field, scale: CanaryScale | undefined, setting: DeploymentSetting): number | undefined {
   const field = step.at(setting.trafficKey);
   const traffic = field.read(percent);
   if (step.at("matches").items().length > 0) {
@@ -64,7 +79,11 @@ function weightOf(step: Field, scale: CanaryScale | undefined, setting: Setting)
 }
 
 /** The share of traffic that so many pods got, rounded down. */
-function shareOf(field: Field, { replicas = 0, weight }: CanaryScale, { size, beside }: Setting): number | undefined {
+function shareOf(
+  field: Field,
+  { replicas = 0, weight }: CanaryScale,
+  { size, beside }: DeploymentSetting,
+): number | undefined {
   const ofStable = weight ?? (size ? Math.min(100, (100 * replicas) / size) : undefined);
   if (ofStable === undefined) {
     return field.refuse(
@@ -78,10 +97,10 @@ function shareOf(field: Field, { replicas = 0, weight }: CanaryScale, { size, be
   return share > 0 ? Math.max(1, Math.floor(share)) : 0;
 }
 
-function headerSteps(matches: Field, step: number, { routed }: Setting): CanaryStep[] {
+export function headerSteps(matches: Field, step: number, { routed, kind }: Setting): CanaryStep[] {
   return matches.items().flatMap((match, index) => {
     const [header, second] = match.at("headers").items();
-    if (!routed) return match.refuse(NO_ROUTER) ?? [];
+    if (!routed) return match.refuse(kind === "DaemonSet" ? NO_DAEMON_SET_ROUTER : NO_ROUTER) ?? [];
     if (!header || second || match.entries().length > 1 || header.at("type").text("Exact") !== "Exact") {
       return match.refuse(INEXACT_MATCH) ?? [];
     }

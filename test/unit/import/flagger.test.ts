@@ -108,7 +108,7 @@ test("a confirmation comes last", async () => {
 
 test.for<[Record<string, object>, string]>([
   [{ spec: { provider: "linkerd" } }, "spec.provider: needs a router"],
-  [{ spec: { targetRef: { kind: "DaemonSet", name: "cart" } } }, "targetRef.kind: "],
+  [{ spec: { targetRef: { kind: "StatefulSet", name: "cart" } } }, "targetRef.kind: "],
   [{ analysis: { sessionAffinity: { cookieName: "c", domain: "d" } } }, "sessionAffinity.domain: "],
   [{ analysis: { iterations: 2, match: [{ headers: { a: { regex: "b.*" } } }] } }, "analysis.match[0]: "],
   [{ analysis: { stepWeight: 1, maxWeight: 100 } }, "more than 100 steps"],
