@@ -33,4 +33,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   600407: "a Job waited for ever for a canary Service that had no endpoints",
   730230: "a turn that deleted a Job took two steps with one status write",
   738874: "a promotion put the route back on the canary's subset before it had put that subset back",
+  824301: "the sweep left a target paused whose owner had put stable back in the middle of a hand-over",
 };

@@ -10,7 +10,7 @@ import { pick } from "../kubernetes/values.ts";
 /** On every marked object: what Baton is holding it to. The admission guard reads it. */
 export const HOLD_LABEL = "baton.dev/hold";
 
-/** On a target that Baton paused: the digest of the one template that it may be unpaused on. */
+/** On a target that Baton paused: the digests of the templates that it may be unpaused on, joined by dots. */
 export const UNPAUSE_LABEL = "baton.dev/unpause-on";
 
 /** Written by admission on a marked route or budget: the owner's own version of the fields that a Release changes. */

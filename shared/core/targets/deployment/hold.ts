@@ -32,7 +32,7 @@ import { deploymentCanary } from "./canary.ts";
 import { adoptable, adoption, deleteTwins, endpointsWait, fenceCanarySet, isHandedOver } from "./hand-over.ts";
 import { discardRejected, withStableKept } from "./revision-history.ts";
 import { heldTemplate, templateOf } from "./templates.ts";
-import { rearmed, withPause } from "./trigger.ts";
+import { mayBeUnpaused, rearmed, withPause } from "./trigger.ts";
 
 function deployment(observed: Observed): Deployment {
   return observed.target as Deployment;
@@ -53,8 +53,9 @@ function write(
   spec: { paused?: true; template?: unknown },
 ): Edit[] {
   const target = deployment(observed);
-  // If the Release goes in the middle of a hand-over, the sweep finishes it.
-  const unpauseOn = hold === "adopting" ? digest(templatesOf(release).next) : claimOf(release).unpauseOn;
+  // If the Release goes in the middle of a hand-over, the sweep finishes it, or lets its owner's return to stable roll.
+  const passed = [claimOf(release).unpauseOn, hold === "adopting" && digest(templatesOf(release).next)];
+  const unpauseOn = passed.filter(Boolean).join(".");
   const others = pick(target.metadata.labels, (key) => key !== UNPAUSE_LABEL);
   const labels = { ...others, ...(unpauseOn && { [UNPAUSE_LABEL]: unpauseOn }) };
   const template = !spec.template || has(observed, spec.template) ? target.spec.template : spec.template;
@@ -260,7 +261,7 @@ export const deploymentHold: HoldDriver = {
   giveBackLeftover(target: Deployment) {
     const { labels = {} } = target.metadata;
     const held = labels[HOLD_LABEL] === "paused" || labels[HOLD_LABEL] === "adopting";
-    if (!held || labels[UNPAUSE_LABEL] !== digest(heldTemplate(target))) return target;
+    if (!held || !mayBeUnpaused(target)) return target;
     const returned = withPause(withMetadata(target, { labels: { ...labels, [HOLD_LABEL]: "returned" } }), false);
     return withStableKept(returned, triggerStateOf(target).mode === "pause");
   },

@@ -15,6 +15,11 @@ export function withPause(target: Deployment, paused: boolean): Deployment {
   return { ...target, spec: { ...target.spec, paused: paused || undefined } };
 }
 
+/** Whether the Release that paused the target has noted its template as one that has passed. */
+export function mayBeUnpaused(target: Deployment): boolean {
+  return target.metadata.labels?.[UNPAUSE_LABEL]?.split(".").includes(digest(heldTemplate(target))) ?? false;
+}
+
 export interface Handover {
   /** The Release paused the target, so a pause that it leaves is not the owner's. */
   readonly pausedByRelease: boolean;
@@ -116,7 +121,7 @@ export const deploymentTrigger: TriggerDriver = {
 
 /** For a Deployment that an uninstall leaves paused. In a dry run Baton's labels are still on, and tell whether it would. */
 export function pausedAdvice(target: Deployment, touched: boolean): string | undefined {
-  const byRelease = target.metadata.labels?.[UNPAUSE_LABEL] === digest(heldTemplate(target));
+  const byRelease = mayBeUnpaused(target);
   const byTrigger = triggerStateOf(target).pausedBy !== undefined && runsWhatItHolds(target);
   if (!touched || isBatonsOwn(target) || !target.spec.paused || byRelease || byTrigger) return undefined;
   const resume = `kubectl rollout resume deploy/${target.metadata.name} -n ${target.metadata.namespace}`;
