@@ -9,6 +9,7 @@ const SERVE = `
 echo ok > /site/healthz
 case $VERSION in
   faulty*) ;;
+  unready*) rm /site/healthz ;;
   failing*) mkdir /site/cgi-bin; printf '#!/bin/sh\\necho "Status: 500 Failing"; echo' > /site/cgi-bin/index.cgi; chmod +x /site/cgi-bin/* ;;
   *) echo "version $VERSION" > /site/index.html ;;
 esac
@@ -16,7 +17,7 @@ exec httpd -f -p 8080 -h /site`;
 
 export interface Workload {
   readonly name?: string;
-  /** One that starts with `faulty` becomes ready, and answers 404. With `failing` it answers 500. */
+  /** One that starts with `faulty` becomes ready, and answers 404. With `failing` it answers 500, and with `unready` it is never ready. */
   readonly version?: string;
   readonly replicas?: number;
   /** More fields for the Deployment's spec. */
