@@ -111,7 +111,7 @@ function bound(
   const spec = {
     failurePolicy: failurePolicy ?? "Fail",
     paramKind: params && { apiVersion: params.apiVersion, kind: params.kind },
-    matchConstraints: { objectSelector: second ? undefined : only, resourceRules },
+    matchConstraints: { objectSelector: only && !second ? only : {}, resourceRules },
     matchConditions: named(conditions),
     variables: variables && named(variables),
     ...rest,

@@ -2,7 +2,7 @@
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
-import { CLAIMED_STATES, HOLD_PARTITION } from "../../../shared/core/targets/in-place/strategy.ts";
+import { CLAIMED_STATES, HOLD_PARTITION, STRATEGY_ANNOTATION } from "../../../shared/core/targets/in-place/strategy.ts";
 import { label, labelled, type Side, updatesOf, wasMarked } from "../admission.ts";
 
 export const STATEFUL_SETS = updatesOf(KINDS.StatefulSet);
@@ -38,4 +38,8 @@ export function isUnsettled(side: Side | "params"): string {
   return `(${side}.?status.?observedGeneration.orValue(0) < ${side}.metadata.generation || ${side}.?status.?currentRevision.orValue('') != ${side}.?status.?updateRevision.orValue(''))`;
 }
 
-export const WAS_BORROWED = `(${WAS_CLAIMED} || (${isArmed("oldObject")} && ${isHeld("oldObject")}))`;
+export const WAS_ON_DELETE = `${strategyType("oldObject")} == 'OnDelete'`;
+
+const WAS_NOTED = `'${STRATEGY_ANNOTATION}' in oldObject.metadata.?annotations.orValue({})`;
+
+export const WAS_BORROWED = `(${WAS_CLAIMED} || (${isArmed("oldObject")} && (${isHeld("oldObject")} || (${WAS_ON_DELETE} && ${WAS_NOTED}))))`;

@@ -47,7 +47,7 @@ function keepStrategy(): Manifest[] {
     ],
     [
       `!(${WAS_CLAIMED}) && ${WAS_BORROWED} && (${CHANGES_STRATEGY} || !(${isArmed("object")}))`,
-      `'Baton holds this StatefulSet by its partition, and this write would let a template ship with no Release. Leave spec.updateStrategy and the baton.dev labels as they are. To release what it holds: baton start ${SUBJECT} ${WAY_OUT}'`,
+      `'Baton holds this StatefulSet by its updateStrategy, and this write would let a template ship with no Release. Leave spec.updateStrategy and the baton.dev labels as they are. To release what it holds: baton start ${SUBJECT} ${WAY_OUT}'`,
     ],
     [
       `${isArmed("oldObject")} && ${scalesToZero} && (${EDITED} || (!(${wasAtZero}) && ${holdsEdit("oldObject")}))`,

@@ -29,6 +29,7 @@ import {
   strategyType,
   WAS_BORROWED,
   WAS_CLAIMED,
+  WAS_ON_DELETE,
 } from "./expressions.ts";
 
 const STRATEGY = "'/spec/updateStrategy'";
@@ -50,8 +51,8 @@ export function holdEditsInPlace(version: MutatingVersion): Manifest[] {
  * the owner's, and takes effect when Baton gives the strategy back.
  */
 function holdPartition(version: MutatingVersion): Manifest[] {
-  // Under a Release, OnDelete means that the partition would hold the pods on the rejected version.
-  const holds = `${EDITED} && !(${WAS_CLAIMED} && ${strategyType("oldObject")} == 'OnDelete')`;
+  // Baton's own OnDelete means that the partition would hold the pods on another version than stable.
+  const holds = `${EDITED} && !(${WAS_BORROWED} && ${WAS_ON_DELETE})`;
   const policy = {
     name: "baton-hold-partition",
     resourceRules: STATEFUL_SETS,

@@ -2,7 +2,7 @@ import { millis } from "../../contract/duration.ts";
 import type { FieldPath } from "../../contract/problems.ts";
 import type { ReleaseSpec, RouterName } from "../../contract/release-spec.ts";
 
-export function progressDeadline(spec: ReleaseSpec): number {
+export function progressDeadline(spec: Pick<ReleaseSpec, "progressDeadline">): number {
   return millis(spec.progressDeadline ?? "10m");
 }
 

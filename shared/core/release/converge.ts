@@ -11,7 +11,7 @@ import { fenceCanaryService, followOriginal } from "../traffic/canary-service.ts
 import { pinEdits } from "../traffic/pins.ts";
 import { routeEdits } from "../traffic/routes.ts";
 import { subsetEdits } from "../traffic/subsets.ts";
-import { followingPods } from "./in-place.ts";
+import { followingPods, hasNoStablePod } from "./in-place.ts";
 
 /**
  * The writes that bring pods and traffic to the desired state, in an order that loses no request: the route lets go
@@ -30,11 +30,12 @@ export function converge(release: Release, observed: Observed, wanted: DesiredSt
     ? subsetEdits(release, observed, routing.backends, routing.copy?.spec.selector?.[HASH_LABEL], desired)
     : [];
   const namesCanary = typeof desired.split === "object" && feedsCanary(desired.split);
+  const pins = services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin));
+  const traffic = copy || namesCanary ? [...subsets, ...routes] : [...routes, ...subsets];
   return [
     // What a route is about to name comes before it.
     ...(copy ? followOriginal(release, observed, copy.original, copy.spec) : []),
-    ...(copy || namesCanary ? [...subsets, ...routes] : [...routes, ...subsets]),
-    ...services.flatMap((name) => pinEdits(release, serviceNamed(observed, name), desired.pin)),
+    ...(desired.pin === "open" && hasNoStablePod(release, observed) ? [...pins, ...traffic] : [...traffic, ...pins]),
     ...pinEdits(release, serviceNamed(observed, previewService), desired.preview),
     ...budgetEdits(release, observed, desired),
     ...(desired.canaryService === "keep" ? fenceCanaryService(release, observed) : []),

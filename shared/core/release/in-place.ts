@@ -7,6 +7,7 @@ import {
   currentStep,
   exposureOf,
   isAborting,
+  isInPlace,
   isPromoting,
   type Release,
   templatesOf,
@@ -46,6 +47,11 @@ export function followingPods(release: Release, observed: Observed, desired: Des
   const aim = isPromoting(release) ? 100 : growing ? exposureOf(release, release.status.step).weight : 0;
   const weight = Math.max(desired.split.weight, Math.min(aim, Math.floor((100 * canary.available) / total)));
   return { ...desired, pin, split: { ...desired.split, weight } };
+}
+
+/** A Service that is pinned to stable then reaches nothing, so it is unpinned before a route sends it more. */
+export function hasNoStablePod(release: Release, observed: Observed): boolean {
+  return isInPlace(release.status.claim) && sidesOf(release, observed).stable?.ready === 0;
 }
 
 export function replacementWait(release: Release, observed: Observed): WaitReason | undefined {

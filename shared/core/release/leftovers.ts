@@ -11,6 +11,7 @@ import { drainTime } from "../model/settings.ts";
 import { DRAIN_ANNOTATION } from "../ownership/copies.ts";
 import { isBatonsOwn, markLabel, markOn, markOwners, markStateOn, unmarked } from "../ownership/marks.ts";
 import { routeNote, withSplit } from "../ownership/route-mark.ts";
+import type { Undoing } from "../targets/driver.ts";
 import { driverFor, TARGETS } from "../targets/index.ts";
 import { restoredBudget } from "../traffic/budgets.ts";
 
@@ -37,6 +38,8 @@ export interface Cleanup {
   readonly effects: readonly Effect[];
   /** Whether the next pass may follow at once. */
   readonly again: boolean;
+  /** What it waits for, if that is more than time. */
+  readonly why?: string;
 }
 
 /** The next writes that undo what a dead owner left, in the order of an abort and from the marks alone. */
@@ -68,8 +71,8 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   if (replacements) {
     // Neither version has all the pods, so no Service stays pinned meanwhile.
     const unpins = theirs.filter(isService).flatMap((service) => update(service, restored(service, owner)));
-    const effects = unpins.length > 0 ? unpins : replacements;
-    return { effects, again: effects.length > 0 };
+    const effects = unpins.length > 0 ? unpins : replacements.effects;
+    return { effects, again: effects.length > 0, why: replacements.why };
   }
   if (copies.length > 0) return removeCopies(copies, now);
   const restorations = [
@@ -81,7 +84,7 @@ export function cleanUp(owner: string, marked: Marked, now: Instant): Cleanup {
   return { effects: rest.flatMap((object) => update(object, unmarked(object, owner))), again: false };
 }
 
-function undoReplacement(target: KubeObject, owner: string, { revisions }: Marked, now: Instant): Effect[] | undefined {
+function undoReplacement(target: KubeObject, owner: string, { revisions }: Marked, now: Instant): Undoing | undefined {
   const found = revisions?.[target.metadata.uid ?? ""];
   return found && driverFor(target).pods?.inPlace?.undoLeftover({ ...found, target: target as Target }, owner, now);
 }

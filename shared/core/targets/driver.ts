@@ -165,7 +165,7 @@ export interface InPlaceDriver {
   /** Someone else's template, which the status must keep before an abort overwrites it. */
   outsideEdit(release: Release, observed: Observed): Version | undefined;
   /** The next writes that finish or undo what a Release that is gone had begun. Undefined once none will follow. */
-  undoLeftover(workload: TargetRevisions, owner: string, now: Instant): Effect[] | undefined;
+  undoLeftover(workload: TargetRevisions, owner: string, now: Instant): Undoing | undefined;
 }
 
 export interface Pods {
@@ -212,4 +212,10 @@ export interface TriggerDriver {
   disarm(workload: TargetRevisions): Effect[];
   /** Whether it has had more than one revision, and whether one of them came after this moment. */
   history(workload: TargetRevisions, since: Instant): { readonly changed: boolean; readonly changedSince: boolean };
+}
+
+/** The next writes towards returning a target whose Release is gone, and what they wait for. */
+export interface Undoing {
+  readonly effects: Effect[];
+  readonly why?: string;
 }

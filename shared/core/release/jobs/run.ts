@@ -11,6 +11,7 @@ import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import type { Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, type Release, servicePairOf } from "../../model/release.ts";
+import { driverOf } from "../../targets/index.ts";
 import { canaryReplicas, canaryServes } from "../readiness.ts";
 import { jobFor, jobName } from "./manifest.ts";
 
@@ -62,7 +63,7 @@ export function pollJob(release: Release, observed: Observed, running: Running, 
 /** A test that began sooner would fail for no fault of the canary, or reach stable. */
 function isReachable(release: Release, observed: Observed): boolean {
   const pair = servicePairOf(claimOf(release));
-  if (claimOf(release).canary && canaryReplicas(release, observed) === 0) return true;
+  if (driverOf(release).pods && canaryReplicas(release, observed) === 0) return true;
   return canaryServes(release, observed) && (!pair || hasEndpoints(observed, pair.canary));
 }
 

@@ -77,8 +77,8 @@ function awaitOwners(
   if (!taken) return undefined;
   const [dead] = deadOwners([taken], preflight.releases);
   if (!dead) return wait(release, `Waiting for another Release to let go of ${nameOf(taken)}.`);
-  const { effects, again } = cleanUp(dead, preflight.leftovers, now);
-  const waiting = wait(release, `Cleaning up what an earlier Release left on ${nameOf(taken)}.`);
+  const { effects, again, why } = cleanUp(dead, preflight.leftovers, now);
+  const waiting = wait(release, `Cleaning up what an earlier Release left on ${nameOf(taken)}.${why ? ` ${why}` : ""}`);
   return after(effects, again ? act({ ...release, status: waiting.status }, []) : waiting);
 }
 

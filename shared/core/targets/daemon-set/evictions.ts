@@ -24,7 +24,10 @@ export interface DaemonSet extends InPlaceTarget {
 
 /** The pod of a node that has gone stays for a while, and counts until it goes too. */
 export function sizeOf({ status }: DaemonSet, pods: readonly Pod[]): number {
-  return Math.max(status?.desiredNumberScheduled ?? 0, living(pods).length);
+  return Math.max(
+    status?.desiredNumberScheduled ?? 0,
+    new Set(pods.map(({ spec, metadata }) => spec.nodeName ?? metadata.name)).size,
+  );
 }
 
 export function maxUnavailable({ strategy }: Workload, size: number): number {

@@ -1,16 +1,18 @@
-import { isDeleting, nameOf, withMetadata } from "../../kubernetes/objects.ts";
-import type { Instant } from "../../kubernetes/time.ts";
+import { isReady } from "../../kubernetes/diagnosis.ts";
+import { isDeleting, nameOf, type Pod, withMetadata } from "../../kubernetes/objects.ts";
+import { type Instant, instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
-import { type Effect, update } from "../../model/decision.ts";
+import { update } from "../../model/decision.ts";
 import type { Target } from "../../model/observed.ts";
 import { isAborting, type Release, templatesOf } from "../../model/release.ts";
+import { progressDeadline } from "../../model/settings.ts";
 import { suggested } from "../../model/suggestions.ts";
 import { type Edit, edit, effectsOf, markedEdit, markOf } from "../../ownership/edits.ts";
-import { HOLD_LABEL, markLabel, markStateOn } from "../../ownership/marks.ts";
+import { HOLD_LABEL, type MarkState, markLabel, markStateOn } from "../../ownership/marks.ts";
 import { templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
-import type { TargetRevisions } from "../driver.ts";
+import type { TargetRevisions, Undoing } from "../driver.ts";
 import { type Rollout, templateAfterAbort } from "./progress.ts";
-import { CLAIMED_STATES, isClaimed, ownersStrategy } from "./strategy.ts";
+import { CLAIMED_STATES, isClaimed, ON_DELETE, ownersStrategy } from "./strategy.ts";
 import {
   type InPlaceTarget,
   isHeldOnStable,
@@ -39,7 +41,10 @@ function rested(
   const { target, stable, strategy } = workload;
   const { mode } = triggerStateOf(target);
   const unreleased = !same(template, stable.template);
-  const holds = mode ? unreleased || mode === "pause" : unreleased && guards && !mechanism.holds(target, strategy);
+  // Under OnDelete a recreated pod gets the template, and under a partition it does not.
+  const leaks =
+    !mechanism.holds(target, strategy) || (strategy.type === ON_DELETE && isHeldOnStable(mechanism, workload));
+  const holds = mode ? unreleased || mode === "pause" : unreleased && guards && leaks;
   const back = returned(workload, template, holds ? mechanism.holding(workload) : undefined);
   const labels = { mode, stable: templateDigest(stable.template), pausedBy: holds ? "trigger" : undefined } as const;
   return mode ? withTriggerState(back, labels) : back;
@@ -81,7 +86,7 @@ export function undoLeftover(
   found: TargetRevisions,
   owner: string,
   now: Instant,
-): Effect[] | undefined {
+): Undoing | undefined {
   const target = found.target as InPlaceTarget;
   const state = markStateOn(target, owner);
   if (!state || !CLAIMED_STATES.includes(state)) return undefined;
@@ -96,6 +101,8 @@ export function undoLeftover(
   const edited = wasEdited(target) === true;
   const promotes = state === "promoted" && !edited;
   const goal = promotes ? revisionOf(mechanism, target, found, template) : workload.stable;
+  if (promotes && former && living(workload.pods).some((pod) => runs(goal, pod) && isOverdue(pod, now)))
+    return { effects: update(target, swept(target, owner, "reverting")) };
   const held = isHeldOnStable(mechanism, workload);
   // With no status to keep it in, someone's edit is never overwritten, even if that leaves the pods as they are.
   const keeps = promotes || edited || (held && triggerStateOf(target).mode !== undefined);
@@ -108,11 +115,20 @@ export function undoLeftover(
     const wanted = moved(workload, move);
     // The label must go on telling an edit from Baton's own template.
     const write = edit(target, edited ? withMetadata(wanted, { labels: target.metadata.labels }) : wanted);
-    return effectsOf(thenRemovals(write, workload, move));
+    return { effects: effectsOf(thenRemovals(write, workload, move)), why: move.wait?.why };
   }
   const back = rested(mechanism, { ...workload, stable: goal }, resting, true);
-  const labels = { ...back.metadata.labels, [HOLD_LABEL]: "returned", [markLabel(owner)]: "swept.returned" };
-  return update(target, withMetadata(back, { labels }));
+  return { effects: update(target, swept(back, owner, "returned")) };
+}
+
+/** The Release's own deadline has gone with it, so the default one counts. */
+function isOverdue(pod: Pod, now: Instant): boolean {
+  return !isReady(pod) && now >= instant(pod.metadata.creationTimestamp) + progressDeadline({});
+}
+
+function swept(target: InPlaceTarget, owner: string, state: MarkState): InPlaceTarget {
+  const labels = { ...target.metadata.labels, [HOLD_LABEL]: state, [markLabel(owner)]: `swept.${state}` };
+  return withMetadata(target, { labels });
 }
 
 /** For a target that an uninstall leaves with Baton's updateStrategy. */

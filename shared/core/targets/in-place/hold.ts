@@ -13,8 +13,18 @@ import { lastWriter, type MarkState, markStateOn } from "../../ownership/marks.t
 import type { HoldDriver } from "../driver.ts";
 import { unavailableWait } from "./disruptions.ts";
 import { handBack, heldNote } from "./hand-back.ts";
-import { availableOn, backward, forward, podsOn, type Rollout, rolloutOf, waitOf, withCounts } from "./progress.ts";
-import { living, type Mechanism, type Move, runs } from "./workload.ts";
+import {
+  availableOn,
+  backward,
+  forward,
+  podsOn,
+  type Rollout,
+  rolloutOf,
+  templateAfterAbort,
+  waitOf,
+  withCounts,
+} from "./progress.ts";
+import { isHeldOnStable, living, type Mechanism, type Move, runs } from "./workload.ts";
 import { moved, thenRemovals, wasEdited } from "./writes.ts";
 
 function markState({ target, release }: Rollout): MarkState | undefined {
@@ -65,6 +75,14 @@ function rolloutWait(rollout: Rollout): WaitReason | undefined {
   return withCounts(rollout, unavailableWait(rollout, pods), revision, size);
 }
 
+/** Every pod has stable, and any that is missing will get it too. */
+function isBack(rollout: Rollout): boolean {
+  const { mechanism, stable, size } = rollout;
+  const pods = living(rollout.pods);
+  const safe = isHeldOnStable(mechanism, rollout) || same(templateAfterAbort(rollout), stable.template);
+  return pods.every((pod) => runs(stable, pod)) && (safe || pods.length >= size);
+}
+
 export function inPlaceHold(mechanism: Mechanism): HoldDriver {
   const withRollout =
     <Result>(decide: (rollout: Rollout) => Result) =>
@@ -106,7 +124,7 @@ export function inPlaceHold(mechanism: Mechanism): HoldDriver {
       isAborting(rollout.release) && isReturned(rollout) ? undefined : rolloutWait(rollout),
     ),
 
-    serves: withRollout(({ pods, stable }) => living(pods).every((pod) => runs(stable, pod))),
+    serves: withRollout(isBack),
     giveBack: withRollout(handBack),
     heldNote,
   };

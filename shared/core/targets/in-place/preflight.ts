@@ -36,10 +36,15 @@ export function checkInPlaceSpec({ kind: { kind } }: Mechanism, spec: ReleaseSpe
   if (subsetRuleName(spec))
     throw badField("spec.router", `a ${kind} is split by Service, and not by subset; remove destinationRule`);
   const steps = stepsOf(spec);
-  for (const [index, { setCanaryScale }] of (spec.strategy?.canary?.steps ?? []).entries()) {
+  for (const [index, { setCanaryScale, setMirrorRoute }] of (spec.strategy?.canary?.steps ?? []).entries()) {
     const path = ["spec", "strategy", "canary", "steps", index];
     if (setCanaryScale)
       throw badField([...path, "setCanaryScale"], `${cause}, so the weight says how many; remove the step`);
+    if (setMirrorRoute)
+      throw badField(
+        [...path, "setMirrorRoute"],
+        `would send a ${kind}'s real members each request twice; remove the step`,
+      );
     if (exposureAt(steps, index).weight < exposureAt(steps, index - 1).weight)
       throw badField(path, `lowers the weight, which would restart a ${kind}'s pods twice more; remove the step`);
   }
@@ -101,6 +106,7 @@ export function validateInPlace(
     throw badField("spec.target.name", `${cause}; apply it again, and start a new Release`);
   }
   checkBudgets(workload);
+  checkHeaderRoutes(spec, workload, mechanism.size(target, workload.pods));
   mechanism.check?.(workload, next, hasSteps);
 
   const chosen = servicesOf(mechanism, proposal, target, preflight);
@@ -146,6 +152,13 @@ function checkChange(
   if (!stamp) return;
   const cause = `admission writes ${stamp} anew into the pod template of ${nameOf(target)} at every write, so each step would be a new revision`;
   throw badField("spec.target.name", `${cause}; have that admission pass writes by the field manager baton`);
+}
+
+function checkHeaderRoutes(spec: ReleaseSpec, { target }: Workload, size: number): void {
+  const index = spec.strategy?.canary?.steps?.findIndex(({ setHeaderRoute }) => setHeaderRoute) ?? -1;
+  if (index < 0 || size !== 1) return;
+  const cause = `would replace the only pod of ${nameOf(target)}, which serves everyone`;
+  throw badField(["spec", "strategy", "canary", "steps", index], `${cause}; scale it up, or remove the step`);
 }
 
 /** An abort must be able to evict every pod. */

@@ -40,7 +40,11 @@ export function rolloutOf(mechanism: Mechanism, release: Release, observed: Obse
   const templates = templatesOf(release);
   const pods = ownPods(target, observed);
   return {
-    ...{ mechanism, release, observed, target, pods },
+    mechanism,
+    release,
+    observed,
+    target,
+    pods,
     size: mechanism.size(target, pods),
     stable: revisionOf(mechanism, target, observed, templates.stable as PodTemplate, stableHash),
     next: revisionOf(mechanism, target, observed, templates.next as PodTemplate, canaryHash),
@@ -95,7 +99,13 @@ export function outsideEdit({ target, release }: Rollout): PodTemplate | undefin
   const { template } = target.spec;
   const { stable, next, held, edited } = templatesOf(release);
   const known = [next, held, edited, ...(wasEdited(target) === undefined || !(held || edited) ? [stable] : [])];
-  return wasEdited(target) === false || known.some((each) => same(each, template)) ? undefined : template;
+  if (wasEdited(target) === false || known.some((each) => same(each, template))) return undefined;
+  const first = edited as PodTemplate | undefined;
+  if (!first || !same(template.spec, stable.spec)) return template;
+  // A restart that lands on the template that the abort has borrowed belongs to the edit that is set aside.
+  const annotations = { ...first.metadata?.annotations, ...template.metadata?.annotations };
+  const both = { ...first, metadata: { ...first.metadata, ...(template.metadata?.annotations && { annotations }) } };
+  return same(both, first) ? undefined : both;
 }
 
 /** The template that an abort leaves in the target. A rejected one stays only where no new pod could get it. */

@@ -6,7 +6,7 @@ import { isObserved } from "../../kubernetes/workloads.ts";
 import type { Revisions } from "../../model/observed.ts";
 import { HOLD_LABEL } from "../../ownership/marks.ts";
 import type { OwnRollout } from "../driver.ts";
-import { isClaimed, ownersStrategy } from "./strategy.ts";
+import { isClaimed, ON_DELETE, ownersStrategy } from "./strategy.ts";
 import {
   hashOfPod,
   type InPlaceTarget,
@@ -21,7 +21,10 @@ import {
 } from "./workload.ts";
 import { STABLE_REVISION_LABEL } from "./writes.ts";
 
-/** The oldest revision that serves, or else that runs. With no pods, the one that a new pod would get. */
+/**
+ * The oldest revision that serves. If none does, the last that Kubernetes rolled out in full, which under OnDelete it
+ * does not keep track of.
+ */
 function stableRevision(mechanism: Mechanism, target: InPlaceTarget, found: Revisions): ControllerRevision | undefined {
   const revisions = ownRevisions(target, found);
   const named = (hash?: string): ControllerRevision | undefined =>
@@ -30,10 +33,12 @@ function stableRevision(mechanism: Mechanism, target: InPlaceTarget, found: Revi
     revisions.findLast((each) => pods.some((pod) => hashOfPod(pod) === mechanism.hashOf(each)));
   const pods = ownPods(target, found);
   const claimed = isStepping(target) ? named(target.metadata.labels?.[STABLE_REVISION_LABEL]) : undefined;
-  const held = mechanism.holds(target, target.spec.updateStrategy)
-    ? named(mechanism.heldRevision?.(target))
-    : undefined;
-  return claimed ?? oldestOf(living(pods).filter(isReady)) ?? oldestOf(living(pods)) ?? held ?? revisions[0];
+  const current = named(mechanism.heldRevision?.(target));
+  const lastGood = ownersStrategy(target).type === ON_DELETE || living(pods).length === 0 ? undefined : current;
+  const held = mechanism.holds(target, target.spec.updateStrategy) ? current : undefined;
+  return (
+    claimed ?? oldestOf(living(pods).filter(isReady)) ?? lastGood ?? oldestOf(living(pods)) ?? held ?? revisions[0]
+  );
 }
 
 /** A Release has the target, and is not promoting. */
@@ -88,7 +93,11 @@ export function ownRollout(
   const stopped = mechanism.holds(target, updateStrategy) || Boolean(updateStrategy.rollingUpdate?.partition);
   const unchanged = same(latest.template, stable.template);
   if (stopped ? others.every((pod) => runs(latest, pod)) : unchanged && others.length === 0) return undefined;
-  const undo = `kubectl rollout undo ${mechanism.shortNames[0]}/${target.metadata.name} -n ${target.metadata.namespace}`;
+  const { name, namespace } = target.metadata;
+  // Kubernetes may wait for ever for such a pod to get ready, whatever the template is.
+  const stranded = others.find((pod) => !isReady(pod) && !runs(latest, pod));
+  const remedy = stranded ? `delete pod/${stranded.metadata.name}` : `rollout undo ${mechanism.shortNames[0]}/${name}`;
+  const undo = `kubectl ${remedy} -n ${namespace}`;
   const why = stopped
     ? `The pods of ${nameOf(target)} run several versions that it does not hold, so none is stable. Delete those of the versions that you do not want, one by one.`
     : `Waiting for ${nameOf(target)} to finish a rollout of its own. If that is stuck, end it with: ${undo}`;

@@ -2,8 +2,7 @@ import { KINDS } from "../../kubernetes/kinds.ts";
 import { nameOf } from "../../kubernetes/objects.ts";
 import type { TargetDriver } from "../driver.ts";
 import { inPlaceDriver } from "../in-place/index.ts";
-import { ON_DELETE } from "../in-place/strategy.ts";
-import { advance, currentRevision, holding, retreat, type StatefulSet, sizeOf } from "./partition.ts";
+import { advance, currentRevision, holding, holdsEveryPod, retreat, type StatefulSet, sizeOf } from "./partition.ts";
 import { isRolledOut, statefulSetTrigger } from "./trigger.ts";
 
 /** A StatefulSet is held by a partition above any ordinal, and a step lowers it. */
@@ -15,8 +14,7 @@ export const statefulSetDriver: TargetDriver = {
     size: sizeOf,
     isRolledOut,
     heldRevision: currentRevision,
-    holds: (target: StatefulSet, { type, rollingUpdate }) =>
-      type === ON_DELETE || (rollingUpdate?.partition ?? 0) >= Math.max(1, sizeOf(target)),
+    holds: holdsEveryPod,
     holding,
     advance,
     retreat,

@@ -53,6 +53,10 @@ export function partitionAt(owners: UpdateStrategy, partition: number): UpdateSt
   return { type: "RollingUpdate", rollingUpdate: { ...owners.rollingUpdate, partition } };
 }
 
+export function holdsEveryPod(target: StatefulSet, { type, rollingUpdate }: UpdateStrategy): boolean {
+  return type === ON_DELETE || (rollingUpdate?.partition ?? 0) >= Math.max(1, sizeOf(target));
+}
+
 export function holding(workload: Stateful): UpdateStrategy {
   return isStableCurrent(workload) ? partitionAt(workload.strategy, HOLD_PARTITION) : { type: ON_DELETE };
 }

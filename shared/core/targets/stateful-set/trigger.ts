@@ -8,7 +8,7 @@ import type { TargetRevisions, TriggerDriver } from "../driver.ts";
 import { HOLD_PARTITION, hasHoldPartition, ownersStrategy, withStrategy } from "../in-place/strategy.ts";
 import { ownRevisions } from "../in-place/workload.ts";
 import { withTrialEdit } from "../pod-template.ts";
-import { partitionAt, type StatefulSet, sizeOf } from "./partition.ts";
+import { holdsEveryPod, partitionAt, type StatefulSet, sizeOf } from "./partition.ts";
 
 type Held = TargetRevisions & { readonly target: StatefulSet };
 
@@ -45,8 +45,10 @@ export const statefulSetTrigger: TriggerDriver = {
   }),
 
   state({ target }: Held) {
-    if (isRolledOut(target)) return "running";
-    return isObserved(target) && hasHoldPartition(target) ? "holding" : undefined;
+    // A partition would bring a pod back on the current revision, so that must have caught up, or be about to.
+    const ready = (target.status?.availableReplicas ?? 0) >= sizeOf(target);
+    if (isRolledOut(target)) return isCurrent(target) || ready || hasHoldPartition(target) ? "running" : undefined;
+    return isObserved(target) && holdsEveryPod(target, target.spec.updateStrategy) ? "holding" : undefined;
   },
 
   atRest(target: StatefulSet, mode) {
