@@ -1,9 +1,28 @@
-import { expect } from "vitest";
-import { deployment } from "../fixtures/workloads.ts";
+import { describe, expect } from "vitest";
+import { deployment, statefulSet } from "../fixtures/workloads.ts";
 import { startTestEngine } from "./harness/engine.ts";
 import { eventually } from "./harness/eventually.ts";
 import { atRest, nthRelease, policy } from "./harness/policies.ts";
 import { sandbox, testWithoutEngine } from "./harness/test.ts";
+
+// A suite of its own, so that it ends before the next test starts an engine.
+describe("admission alone", () => {
+  testWithoutEngine()(
+    "an edit of a StatefulSet that Baton holds by OnDelete keeps that hold, and its owner's strategy",
+    async ({ shop }) => {
+      const annotations = { "baton.dev/update-strategy": '{"type":"RollingUpdate"}' };
+      const held = statefulSet({ spec: { updateStrategy: { type: "OnDelete" } } });
+      await shop.apply({
+        ...held,
+        metadata: { name: "db", labels: { "baton.dev/trigger": "admission" }, annotations },
+      });
+      const edited = await shop.patch("StatefulSet", "db", {
+        spec: { template: { metadata: { annotations: { a: "b" } } } },
+      });
+      expect([edited.spec.updateStrategy, edited.metadata.annotations]).toEqual([{ type: "OnDelete" }, annotations]);
+    },
+  );
+});
 
 testWithoutEngine()(
   "an edit is held before any engine has armed its target, and a later one needs no sweep",

@@ -39,7 +39,8 @@ const SHAPES = {
   "no rollingUpdate and no history": { updateStrategy: { type: "RollingUpdate" }, revisionHistoryLimit: 0 },
 };
 
-describe.concurrent.for(Object.entries(SHAPES))("with %s", ([, spec]) => {
+// `for` would run the suites one after another.
+describe.concurrent.each(Object.entries(SHAPES))("with %s", (_, spec) => {
   test("it is promoted through a pause at two, one pod at a time, and rolled back", async ({ shop }) => {
     const found = await deploy(shop, spec);
     const fewestReady = await watchReady(shop);
