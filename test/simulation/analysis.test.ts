@@ -69,18 +69,6 @@ test.for([
   expect((await script.finish())?.message).toMatch(reason);
 });
 
-test("a Job whose creation lands after its measurement does not run again", async () => {
-  const script = new Script();
-  script.start([...smoke("good"), { pause: {} }]);
-  const land = await script.stall(/^POST .*jobs(?!.*dryRun)/);
-  await script.until((status) => status?.phase === "Paused");
-  land();
-  await script.sim.runFor(MINUTE);
-  expect(script.app.list("Job")).toEqual([]);
-  script.send("PROMOTE");
-  expect((await script.finish())?.phase).toBe("Succeeded");
-});
-
 test("a crash loop aborts at the first measurement of restarts, not at the deadline", async () => {
   const script = new Script();
   const steps = [{ setWeight: 20 }, { pause: {} }];

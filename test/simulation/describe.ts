@@ -1,16 +1,21 @@
 import { HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
 import type { StoredRelease } from "../../shared/core/model/release.ts";
 import { markOn, markOwners } from "../../shared/core/ownership/marks.ts";
+import { triggerStateOf } from "../../shared/core/ownership/trigger-labels.ts";
 import { weightsOf } from "../fixtures/routes.ts";
-import type { Deployment, Service } from "../model/kinds.ts";
-import type { KubeObject } from "../sandbox/objects.ts";
+import { REVISION_LABEL } from "../model/controllers/controller-revisions.ts";
+import { type Deployment, isReady, type PodDisruptionBudget, type Service, type StatefulSet } from "../model/kinds.ts";
+import type { KubeObject, Pod } from "../sandbox/objects.ts";
+import { nodeFor } from "../sandbox/pod-status.ts";
+import { STRATEGY_ANNOTATION } from "./in-place/admission.ts";
 import type { Change } from "./ledger.ts";
 import { versionOf } from "./scenarios/manifests.ts";
 
 /** A write as a line of the transcript. Undefined for one that changes nothing worth reading. */
 export function describeChange({ app, object, before, after }: Change): string | undefined {
   const state = after ? stateOf(after) : "gone";
-  if (["Pod", "EndpointSlice", "ReplicaSet"].includes(object.kind)) return undefined;
+  const hidden = ["EndpointSlice", "ReplicaSet", "ControllerRevision", !app.shape.inPlace && "Pod"];
+  if (hidden.includes(object.kind)) return undefined;
   if (before && state === stateOf(before)) return undefined;
   return `${object.kind} ${app.namespace}/${object.metadata.name}: ${state}`;
 }
@@ -44,14 +49,39 @@ function contentOf(object: KubeObject): unknown[] {
         `${status.updatedReplicas ?? 0} updated`,
       ];
     }
+    case "StatefulSet":
+    case "DaemonSet": {
+      const { metadata, spec, status } = object as StatefulSet;
+      const { type, rollingUpdate } = spec.updateStrategy;
+      const restart = spec.template.metadata?.annotations?.restartedAt?.slice(-4);
+      return [
+        versionOf(object),
+        restart && `restart ${restart}`,
+        type === "OnDelete" || !rollingUpdate ? type : JSON.stringify(rollingUpdate),
+        spec.replicas !== undefined && `x${spec.replicas} current=${status.currentRevision}`,
+        status.observedGeneration !== metadata.generation && "unobserved",
+        metadata.annotations?.[STRATEGY_ANNOTATION] && "borrowed",
+        triggerStateOf(object).mode,
+      ];
+    }
+    case "Pod": {
+      const pod = object as Pod;
+      const node = pod.spec.affinity && `on ${nodeFor(pod.spec)}`;
+      return [versionOf(pod), pod.metadata.labels?.[REVISION_LABEL], node, isReady(pod) ? "ready" : "unready"];
+    }
+    case "PodDisruptionBudget": {
+      const { observedGeneration, disruptionsAllowed, disruptedPods = {} } = (object as PodDisruptionBudget).status;
+      return observedGeneration ? [`allows ${disruptionsAllowed}`, ...Object.keys(disruptedPods)] : [];
+    }
     case "Service": {
-      const hash = (object as Service).spec.selector?.[HASH_LABEL];
+      const { selector } = (object as Service).spec;
+      const hash = selector?.[HASH_LABEL] ?? selector?.[REVISION_LABEL];
       return [versionOf(object), hash ? `pinned to ${hash}` : "open"];
     }
     case "DestinationRule":
     case "ReleasePolicy":
       return [JSON.stringify(object.spec)];
-    case "Pod":
+    case "ControllerRevision":
     case "EndpointSlice":
     case "ReplicaSet":
       return [];

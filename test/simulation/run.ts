@@ -50,15 +50,24 @@ export async function runSeed(seed: number, transcribed = false): Promise<Result
   const sim = checkedSimulation(seed, transcribed);
   const storm = sim.random.pick([1, 1, 2, 3, 6]) * MINUTE;
   populate(sim);
+  await weather(sim, storm, ACTORS);
+  onCall(sim);
+  return conclude(sim, seed);
+}
+
+/** Lets faults strike and the actors act, for the length of the storm. */
+export async function weather(sim: Simulation, storm: number, actors: readonly Actor[]): Promise<void> {
   sim.platform.skewed = sim.random.chance(0.5);
   sim.faults.rates = drawRates(sim.random);
   for (const app of sim.apps) {
     const random = sim.random.fork();
     const cast = { sim, app, random, stormEnd: sim.time.now + storm, sometime: moments(sim, random, storm) };
-    for (const actor of ACTORS) actor(cast);
+    for (const actor of actors) actor(cast);
   }
   await sim.runFor(storm);
-  onCall(sim);
+}
+
+export async function conclude(sim: Simulation, seed: number): Promise<Result> {
   await sim.finish();
   for (const { gone, release } of sim.ledger.entries) sim.count(`outcomes/${gone ? "deleted" : release.status?.phase}`);
   return { seed, violation: sim.violation, counts: sim.counts, transcript: sim.transcript };

@@ -2,19 +2,25 @@ import type { ReleaseSpec } from "../../shared/contract/release-spec.ts";
 import type { ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { ReleaseCommand } from "../../shared/contract/requests.ts";
 import type { CanaryStep } from "../../shared/contract/strategy.ts";
+import { addInPlaceApp } from "./in-place/run.ts";
 import { checkedSimulation } from "./run.ts";
 import type { App, Shape } from "./scenarios/app.ts";
 import { addressOf, changeTo } from "./scenarios/specs.ts";
+import { Simulation } from "./simulation.ts";
 
 const RELEASE = "web-v2";
 
 /** One Release, with no fault but those that a test places. Every checker watches, and a violation throws. */
 export class Script {
-  readonly sim = checkedSimulation(0, true);
+  readonly sim: Simulation;
   readonly app: App;
 
   constructor(shape: Partial<Shape> = {}) {
-    this.app = this.sim.addApp(this.sim.addSite("east"), "shop", { kind: "Deployment", replicas: 2, ...shape });
+    const whole: Shape = { kind: "Deployment", replicas: 2, ...shape };
+    this.sim = shape.inPlace ? new Simulation(0, true) : checkedSimulation(0, true);
+    this.app = shape.inPlace
+      ? addInPlaceApp(this.sim, whole)
+      : this.sim.addApp(this.sim.addSite("east"), "shop", whole);
   }
 
   get status(): ReleaseStatus | undefined {

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { rewritten } from "./command/bundle.ts";
+import { IN_PLACE_MUTANTS } from "./in-place/mutants.ts";
+import { runInPlaceSeed } from "./in-place/run.ts";
 import { MUTANTS } from "./mutants.ts";
 import { REGRESSIONS } from "./regressions.ts";
 import { runSeed } from "./run.ts";
@@ -15,6 +17,13 @@ test.each(BATCHES)("100 seeds from %i keep every guarantee", async (from) => {
   for (let seed = from; seed < from + 100; seed++) await expectSound(seed);
 });
 
+test("100 seeds of StatefulSets and DaemonSets keep every guarantee", async () => {
+  for (let seed = 1; seed <= 100; seed++) {
+    const { violation } = await runInPlaceSeed(seed);
+    expect(violation, `replay it with: npm run simulate -- --in-place --seed ${seed}`).toBeUndefined();
+  }
+});
+
 test.each(Object.entries(REGRESSIONS))("seed %s, where %s", (seed) => expectSound(Number(seed)));
 
 test("a seed always gives the same run, with a transcript or without", async () => {
@@ -25,6 +34,9 @@ test("a seed always gives the same run, with a transcript or without", async () 
   }
 });
 
-test.each(Object.entries(MUTANTS))("the mutant without %s still matches the source", async (_, rewrites) => {
-  await expect(rewritten(rewrites)).resolves.toBeDefined();
-});
+test.each([MUTANTS, IN_PLACE_MUTANTS].flatMap(Object.entries))(
+  "the mutant without %s still matches the source",
+  async (_, rewrites) => {
+    await expect(rewritten(rewrites)).resolves.toBeDefined();
+  },
+);

@@ -6,6 +6,7 @@ import { describeChange } from "./describe.ts";
 import { Platform } from "./engine/platform.ts";
 import { Site } from "./engine/site.ts";
 import { Stage } from "./engine/stage.ts";
+import { InPlaceApp } from "./in-place/app.ts";
 import { type Change, isOver, Ledger } from "./ledger.ts";
 import { App, type Shape } from "./scenarios/app.ts";
 
@@ -37,21 +38,23 @@ export class Simulation extends Stage {
   readonly apps: App[] = [];
   readonly checkers: Checker[] = [];
   readonly changeListeners: ((change: Change) => void)[] = [];
+  /** What else must hold before the run has come to rest. */
+  readonly restConditions: (() => boolean)[] = [];
   violation: Violation | undefined;
   /** When the last route takes writes again. */
   refusedUntil = 0;
   #quietFrom = 0;
   #requests = 0;
 
-  addSite(name: string): Site {
-    const site = new Site(this, name);
+  addSite(name: string, inPlace = false): Site {
+    const site = new Site(this, name, inPlace);
     this.platform.sites.push(site);
     site.cluster.onWrite((write) => this.#witness(site, write));
     return site;
   }
 
   addApp(site: Site, namespace: string, shape: Shape): App {
-    const app = new App(site, namespace, shape, () => this.time.now);
+    const app = new (shape.inPlace ? InPlaceApp : App)(site, namespace, shape, () => this.time.now);
     app.install();
     this.apps.push(app);
     this.note("scenario", () => `${site.name}/${namespace} ${JSON.stringify(shape)}`);
@@ -99,7 +102,11 @@ export class Simulation extends Stage {
       ...this.platform.sites.map(({ downUntil }) => downUntil),
     );
     await this.runUntil(
-      () => this.time.now - this.#quietFrom > QUIET && this.platform.isIdle && this.ledger.entries.every(isOver),
+      () =>
+        this.time.now - this.#quietFrom > QUIET &&
+        this.platform.isIdle &&
+        this.ledger.entries.every(isOver) &&
+        this.restConditions.every((holds) => holds()),
     );
     for (const app of this.apps) for (const { guarantee, atEnd } of this.checkers) this.fail(guarantee, atEnd?.(app));
   }

@@ -27,6 +27,15 @@ const PREY: readonly (readonly [RegExp, number])[] = [
   [/^GET .*\/shop\//, 200],
 ];
 
+const IN_PLACE_PREY: typeof PREY = [
+  ...PREY.filter(([calls]) => !/deployments|replicasets/.test(calls.source)),
+  [/^PUT .*sets\/web$/, 8],
+  [/^PUT .*sets\/web$/, 4],
+  [/^(POST|DELETE) .*\/pods\//, 5],
+  [/^(POST|DELETE) .*\/pods\//, 2],
+  [/^PUT .*\/(services|\w*routes|ingresses|virtualservices)/, 8],
+];
+
 /** Stalls or crashes a handler at one chosen call, and changes the world in just that gap. */
 export const ambusher: Actor = (cast) => {
   for (let left = cast.random.pick([0, 1, 1, 2, 3]); left > 0; left--) lieInWait(cast);
@@ -34,7 +43,7 @@ export const ambusher: Actor = (cast) => {
 
 function lieInWait(cast: Cast): void {
   const { sim, app, random, stormEnd } = cast;
-  const [prey, most] = random.pick(PREY);
+  const [prey, most] = random.pick(app.shape.inPlace ? IN_PLACE_PREY : PREY);
   let left = random.between(1, most);
   sim.platform.traps.push(({ what, site }: Call): Mishap | undefined => {
     if (left === 0 || site !== app.site || sim.time.now >= stormEnd || !prey.test(what) || --left > 0) return undefined;

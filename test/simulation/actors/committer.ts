@@ -7,11 +7,13 @@ import { putVersion } from "./developer.ts";
 
 /** Gives a few targets a trigger, and then only edits their templates: forwards, back, and the same again. */
 export const committer: Actor = ({ sim, app, random, sometime }) => {
-  if (!random.chance(0.1) || app.shape.kind !== "Deployment" || app.get("ReleasePolicy", NAME)) return;
-  const admitted = random.chance(0.5);
+  const stateful = app.shape.kind === "StatefulSet";
+  const fits = stateful || app.shape.kind === "Deployment";
+  if (!random.chance(stateful ? 0.2 : 0.1) || !fits || app.get("ReleasePolicy", NAME)) return;
+  const admitted = stateful ? app.shape.inPlace?.admission : random.chance(0.5);
   sim.count(`scenarios/with a trigger, held by ${admitted ? "admission" : "pause"}`);
-  app.site.cluster.admit(finishRollout(app.site.cluster));
-  if (admitted) app.site.cluster.mutate(holdEdits);
+  if (!stateful) app.site.cluster.admit(finishRollout(app.site.cluster));
+  if (!stateful && admitted) app.site.cluster.mutate(holdEdits);
   const spec = { ...drawSettings(random, app.shape, sim.time.now), paused: undefined, trigger: "onTemplateChange" };
   const policy = { apiVersion: KINDS.ReleasePolicy.apiVersion, kind: "ReleasePolicy", metadata: { name: NAME }, spec };
   app.create(policy);

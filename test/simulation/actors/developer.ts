@@ -37,12 +37,13 @@ export function createRelease(app: App, name: string, spec: ReleaseSpec): boolea
   return app.create({ apiVersion: KINDS.Release.apiVersion, kind: "Release", metadata: { name }, spec });
 }
 
-/** Edits the target itself, as `kubectl apply` would. */
+/** Edits the target itself, as `kubectl apply` would. A StatefulSet or DaemonSet holds that only by its own strategy. */
 export function putVersion(app: App, version: string, more: { paused?: boolean } = {}): void {
   const { target } = app;
   if (!target) return;
   app.meddle("template");
   if (target.kind === "Deployment") app.patch(target, { spec: { ...more, template: templateOf(version) } });
+  else if (app.shape.inPlace) app.patch(target, { spec: { template: templateOf(version) } });
   else if (app.patch(target, { spec: { selector: { version } } })) {
     const key = `Service/${NAME}`;
     const manifest = service(app.namespace, NAME, version);

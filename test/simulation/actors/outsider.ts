@@ -2,6 +2,8 @@ import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { pick } from "../../../shared/core/kubernetes/values.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
+import { IN_PLACE_ACTS } from "../in-place/acts.ts";
+import { InPlaceApp } from "../in-place/app.ts";
 import { changesStage } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { deployment, type Manifest, NAME } from "../scenarios/manifests.ts";
@@ -31,13 +33,30 @@ const ACTS: Readonly<Record<string, readonly [number, Act]>> = {
   "Release deleted by force": [2, forceDelete],
 };
 
-const URN = Object.entries(ACTS).flatMap(([name, [weight, act]]) =>
-  Array.from({ length: weight }, () => ({ name, act })),
-);
+/** Those that mean the same for a target whose pods are replaced in place. */
+const FOR_ANY_WORKLOAD = /^(template|pods|manifests|route|object labelled|marks|namespace|Release)/;
+
+function urnOf(acts: readonly (readonly [string, readonly [number, Act]])[]) {
+  return acts.flatMap(([name, [weight, act]]) => Array.from({ length: weight }, () => ({ name, act })));
+}
+
+function inPlaceUrn(kind: string, also: RegExp) {
+  const common = Object.entries(ACTS).filter(([name]) => FOR_ANY_WORKLOAD.test(name) || also.test(name));
+  return urnOf([...common, ...Object.entries(IN_PLACE_ACTS[kind])]);
+}
+
+const URN = urnOf(Object.entries(ACTS));
+
+const URNS = {
+  Deployment: URN,
+  Service: URN,
+  StatefulSet: inPlaceUrn("StatefulSet", /^object deleted|zero and back/),
+  DaemonSet: inPlaceUrn("DaemonSet", /^object deleted/),
+};
 
 export const outsider: Actor = (cast) => {
   for (let left = cast.random.pick([0, 0, 1, 1, 2, 4]); left > 0; left--) cast.sometime(() => interfere(cast));
-  if (cast.random.chance(0.5)) scaleAfterAborts(cast);
+  if (cast.random.chance(0.5) && cast.app.shape.kind !== "DaemonSet") scaleAfterAborts(cast);
 };
 
 /** A held template is at its most dangerous once its promotion has been undone. */
@@ -51,7 +70,7 @@ function scaleAfterAborts(cast: Cast): void {
 }
 
 export function interfere(cast: Cast): void {
-  const { name, act } = cast.random.pick(URN);
+  const { name, act } = cast.random.pick(URNS[cast.app.shape.kind]);
   cast.sim.count(`outside acts/${name}`);
   cast.sim.note("outsider", () => name);
   act(cast);
@@ -75,7 +94,7 @@ function scaleOvernight({ sim, app, random }: Cast): void {
 export function restartPods(app: App, now: number): void {
   app.meddle("template");
   const template = { metadata: { annotations: { restartedAt: String(now) } } };
-  app.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { template } });
+  app.patch(app.workload, { spec: { template } });
 }
 
 export function deleteRelease(app: App, release: StoredRelease): void {
@@ -131,7 +150,7 @@ function label({ sim, app, random }: Cast): void {
 
 /** `kubectl replace` with the original manifest, which knows nothing of Baton's labels and annotations. */
 function wipeMarks({ app, random }: Cast): void {
-  const target = app.get("Deployment", NAME);
+  const target = app.get(app.workload.kind, NAME);
   const theirs = (key: string): boolean => !key.includes("baton.dev/");
   onOneOf(random.pick([...app.manifests.values(), target]), ({ kind, metadata: { name } }) => {
     const live = app.get(kind, name);
@@ -139,7 +158,8 @@ function wipeMarks({ app, random }: Cast): void {
     const manifest = app.manifests.get(`${kind}/${name}`);
     const labels = pick(live.metadata.labels, theirs);
     const annotations = { ...pick(live.metadata.annotations, theirs), ...manifest?.metadata.annotations };
-    const spec = { ...(live.spec as object), ...(manifest?.spec as object) };
+    const strategy = live === target && app instanceof InPlaceApp && { updateStrategy: app.ownersStrategy };
+    const spec = { ...(live.spec as object), ...(manifest?.spec as object), ...strategy };
     app.meddle("marks");
     app.replace({ ...live, metadata: { ...live.metadata, labels, annotations }, spec });
   });

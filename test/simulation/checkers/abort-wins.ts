@@ -22,6 +22,8 @@ export function abortWins(sim: Simulation): Checker {
           heldUp(change, entry)
         );
       }
+      // Traffic that follows pods which are replaced in place has a checker of its own.
+      if (change.app.shape.inPlace) return undefined;
       const { abortedAt, stage, templates } = entry.release.status ?? {};
       if (newVersionOf(entry) === versionOf(templates?.stable)) return undefined;
       if (abortedAt) return raised(change, entry);

@@ -5,10 +5,10 @@ import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { CLOCK_SKEW } from "../../../shared/core/release/commands/timing.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Arrival, type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
-import { NAME, versionOf } from "../scenarios/manifests.ts";
+import { hasHttpPort, NAME, versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
 import { Evidence } from "./evidence.ts";
-import { canaryGrowth, released, runningVersions } from "./rollouts.ts";
+import { canaryGrowth, released, runningVersions, stableVersions } from "./rollouts.ts";
 import { canaryWeight, shareMoved } from "./traffic.ts";
 
 /** How far an attempt has come, by steps whose passing the checker has seen to be earned. */
@@ -43,10 +43,12 @@ export function noGateSkipped(sim: Simulation): Checker {
         ? known
         : { attempt, startedAt: now, step: -1, since: 0, recordedAt: 0, evidence: new Evidence(sim, entry) };
     progress.set(entry, current);
-    if (!status.claim?.marked) replaced.set(entry, [...(replaced.get(entry) ?? []), ...runningVersions(app)]);
+    if (!status.claim?.marked) replaced.set(entry, [...(replaced.get(entry) ?? []), ...stableVersions(app)]);
     const miscounted = current.evidence.audit(change, current.step);
     if (miscounted || step <= current.step) return miscounted;
-    const tested = !replaced.get(entry)?.includes(newVersionOf(entry) ?? "");
+    // Exception: a StatefulSet's own rollout may have cut its pods off from their Service, and only the new version reaches it.
+    const rescues = app.shape.inPlace && status.templates && !hasHttpPort(status.templates.stable.spec);
+    const tested = !rescues && !replaced.get(entry)?.includes(newVersionOf(entry) ?? "");
     const problem =
       heldBack(entry, before as StoredRelease) ?? (tested ? unearned(entry, current, step, now) : undefined);
     Object.assign(current, { step, since: by.startedAt, recordedAt: now });
@@ -145,7 +147,8 @@ function overexposed(change: Change, entry: Entry, progress: Progress | undefine
       ? `the route gives the canary ${weight}% where the steps allow ${allowed}%`
       : undefined;
   }
-  const shielded = (app.shape.router || app.shape.blueGreen) && allowed < 100;
+  // Where pods are replaced in place, it is their number that is held to the step.
+  const shielded = (app.shape.router || app.shape.blueGreen) && allowed < 100 && !app.shape.inPlace;
   // Exception: someone else took the pin away after this hop had looked.
   if (!shielded || app.meddledSince(by?.startedAt ?? 0, "traffic", "marks", "deletion")) return undefined;
   const open = !app.pin;

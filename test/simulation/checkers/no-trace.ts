@@ -5,6 +5,7 @@ import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-
 import { frontedBy } from "../../../shared/core/traffic/stand-in.ts";
 import type { Deployment, Service } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
+import { STRATEGY_ANNOTATION } from "../in-place/admission.ts";
 import { type Change, type Entry, hasFinalizer, isLate, isOver, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { type Manifest, NAME, versionOf } from "../scenarios/manifests.ts";
@@ -104,10 +105,9 @@ function traceOn(app: App, object: KubeObject): string | undefined {
   // Exception: a Service target's primary stays, as does the route to it.
   const keys = Object.keys({ ...metadata.labels, ...metadata.annotations });
   // Exception: a target that stays paused on a template that has not passed keeps stable's ReplicaSet.
-  const mark = keys.find(
-    (key) =>
-      key.includes("baton.dev/") && key !== "baton.dev/primary-of" && !(key === HISTORY_LABEL && wasLeftHolding(app)),
-  );
+  // Whether an updateStrategy may stay borrowed is for the checkers of in-place runs.
+  const kept = ["baton.dev/primary-of", STRATEGY_ANNOTATION, wasLeftHolding(app) && HISTORY_LABEL];
+  const mark = keys.find((key) => key.includes("baton.dev/") && !kept.includes(key));
   if (mark) return `${name} still bears ${mark}`;
   if (metadata.name === PRIMARY_SERVICE) return undefined;
   // Exception: whoever wiped the marks took away the means of finding the object again.
@@ -127,7 +127,7 @@ function essence(app: App, object: Manifest): unknown {
     return { labels, annotations, selector: pick((object as Service).spec.selector, (key) => key !== "version") };
   }
   const text = JSON.stringify({ labels, annotations, spec: object.spec });
-  if (app.shape.kind === "Deployment") return JSON.parse(text);
+  if (app.shape.kind !== "Service") return JSON.parse(text);
   // An action that is moved to the primary is written anew, without its white space.
   return JSON.parse(text.replaceAll(PRIMARY_SERVICE, NAME).replace(/\\n| /g, ""));
 }

@@ -5,7 +5,7 @@ import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 import type { Checker, Simulation } from "../simulation.ts";
-import { runningVersions } from "./rollouts.ts";
+import { runningVersions, stableVersions } from "./rollouts.ts";
 
 export function onlyWhatWasAsked(sim: Simulation): Checker {
   /** The Release that last held each target, and when the hop that recorded its claim began. */
@@ -26,7 +26,7 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
     const changed = app.meddledSince(by.startedAt, "template", "traffic", "marks", "deletion", "scale", "namespace");
     // Exception: another Release has had the target since this hop looked. The claim is checked again before it marks anything.
     const overtaken = earlier !== undefined && earlier.entry !== entry && earlier.since > by.startedAt;
-    return changed || overtaken || runningVersions(app).includes(stable)
+    return changed || overtaken || stableVersions(app).includes(stable)
       ? undefined
       : `${stable} was taken for stable, and did not serve`;
   }

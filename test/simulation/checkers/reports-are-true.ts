@@ -46,12 +46,16 @@ function predecessorUntold({ app, by }: Change, version: string | undefined): st
 function misread(app: App): string | undefined {
   const running = runningVersions(app);
   if (running.length !== 1 || app.meddledSince(0, "marks", "deletion", "traffic")) return undefined;
-  // As they do, it reads what serves behind a held edit from the ReplicaSets.
+  // As they do, it reads what serves behind a held edit from the revisions.
   const target = app.target as never;
   const driver = app.target && driverFor(target);
-  const replicaSets = app.replicaSetsOf(app.target) as never;
+  const revisions = {
+    replicaSets: app.replicaSetsOf(app.target),
+    controllerRevisions: app.list("ControllerRevision"),
+    pods: app.list("Pod"),
+  } as never;
   const serving =
-    driver?.pods && driver.holdsEdit(target, app.releases) ? driver.runningVersion(target, { replicaSets }) : undefined;
+    driver?.pods && driver.holdsEdit(target, app.releases) ? driver.runningVersion(target, revisions) : undefined;
   const wrong = app.releases.find((release) => {
     const { phase, templates } = release.status ?? {};
     const saidToRun = phase === "Succeeded" && !replacementOf(release, target, app.releases, serving);

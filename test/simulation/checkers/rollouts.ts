@@ -3,6 +3,7 @@
 import { isBatonsOwn } from "../../../shared/core/ownership/marks.ts";
 import type { Deployment } from "../../model/kinds.ts";
 import type { KubeObject } from "../../sandbox/objects.ts";
+import { InPlaceApp } from "../in-place/app.ts";
 import type { Change } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { NAME, versionOf } from "../scenarios/manifests.ts";
@@ -32,14 +33,25 @@ export function canaryGrowth({ object, before, after }: Change): number {
   return size(after) - size(before);
 }
 
-/** What serves as stable: the Services that the route reaches, or the target's live ReplicaSets, or at 0 all of them. */
+/** What serves as stable: the Services that the route reaches, or the target's pods or live ReplicaSets, or at 0 all its revisions. */
 export function runningVersions(app: App): string[] {
   if (app.shape.kind === "Service") {
     const reached = [NAME, PRIMARY_SERVICE].filter((name) => routingOf(app.route).weights.has(name));
     const services = (reached.length > 0 ? reached : [PRIMARY_SERVICE]).map((name) => app.get("Service", name));
     return services.map((service) => versionOf(service ?? app.target) ?? "");
   }
+  if (app instanceof InPlaceApp) {
+    const { pods } = app;
+    const templates = pods.length > 0 ? pods : app.list("ControllerRevision").map(({ data }) => data);
+    return [...new Set(templates.map((each) => versionOf(each) ?? ""))];
+  }
   const sets = app.replicaSetsOf(app.target);
   const live = sets.filter(({ spec }) => spec.replicas > 0);
   return (live.length > 0 ? live : sets).map((set) => versionOf(set) ?? "");
+}
+
+/** What a claim may take for stable. */
+export function stableVersions(app: App): string[] {
+  const last = app instanceof InPlaceApp ? app.lastServed : undefined;
+  return [...runningVersions(app), ...(last ? [last] : [])];
 }

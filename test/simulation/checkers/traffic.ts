@@ -100,7 +100,7 @@ function sharesOf(version: string, { app, object }: Change, state: KubeObject | 
     "the route": [...weights].reduce((sum, [name, weight]) => sum + weight * behind(name), 0),
     "a header match or mirror": side ? behind(CANARY_SERVICE) : 0,
     // Clients of a Service target come through the route.
-    ...(app.shape.kind === "Deployment" && {
+    ...(app.shape.kind !== "Service" && {
       [`Service ${NAME}`]: behind(NAME, false),
       [`Service ${PREVIEW}`]: behind(PREVIEW, false),
     }),

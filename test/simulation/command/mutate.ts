@@ -1,5 +1,7 @@
+import { runnerFor } from "../families.ts";
+import { IN_PLACE_MUTANTS } from "../in-place/mutants.ts";
 import { MUTANTS } from "../mutants.ts";
-import { type Result, runSeed } from "../run.ts";
+import type { Result } from "../run.ts";
 import { type Rewrite, withWorker } from "./bundle.ts";
 import { readOptions } from "./options.ts";
 import { runSeeds } from "./pool.ts";
@@ -18,10 +20,11 @@ async function firstCatch(rewrites: readonly Rewrite[]): Promise<Result | undefi
 
 /** A seed that fails with the safeguard in place proves nothing about it. */
 async function failsAnyway(seed: number): Promise<boolean> {
-  return (await runSeed(seed)).violation !== undefined;
+  return (await runnerFor(options)(seed)).violation !== undefined;
 }
 
-for (const [safeguard, rewrites] of Object.entries(MUTANTS).filter(([name]) => name.match(options.only ?? ""))) {
+const mutants = options.inPlace ? IN_PLACE_MUTANTS : MUTANTS;
+for (const [safeguard, rewrites] of Object.entries(mutants).filter(([name]) => name.match(options.only ?? ""))) {
   const { seed, violation } = (await firstCatch(rewrites)) ?? {};
   const caught = seed !== undefined && !(await failsAnyway(seed));
   const missed = seed === undefined ? `NOT CAUGHT in ${options.seeds} seeds` : `seed ${seed} FAILS WITH IT TOO`;

@@ -9,18 +9,19 @@ export interface Job {
   readonly seeds: number;
   readonly workers: number;
   readonly digests?: string;
+  readonly inPlace?: boolean;
   /** Returns false to have no more seeds begun. */
   readonly onResult: (result: Result) => boolean;
 }
 
 /** Runs a range of seeds on copies of a bundled worker. */
-export async function runSeeds(file: string, { from, seeds, workers, digests, onResult }: Job): Promise<void> {
+export async function runSeeds(file: string, { from, seeds, workers, digests, inPlace, onResult }: Job): Promise<void> {
   let next = from;
   let end = from + seeds;
   const work = async (): Promise<void> => {
     // A run makes much short-lived garbage.
     const worker = new Worker(file, {
-      workerData: digests,
+      workerData: { digests, inPlace },
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 192 },
     });

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import type { Counts } from "../engine/stage.ts";
-import { type Result, runSeed } from "../run.ts";
+import { runnerFor } from "../families.ts";
+import type { Result } from "../run.ts";
 import { withWorker } from "./bundle.ts";
 import { type Options, readOptions } from "./options.ts";
 import { runSeeds } from "./pool.ts";
@@ -8,7 +9,7 @@ import { runSeeds } from "./pool.ts";
 const PROGRESS_EVERY = 10_000;
 
 async function replay(seed: number): Promise<boolean> {
-  const { transcript = [], violation } = await runSeed(seed, true);
+  const { transcript = [], violation } = await runnerFor(options)(seed, true);
   console.log(transcript.join("\n"));
   if (!violation) console.log(`Seed ${seed} keeps every guarantee.`);
   return !violation;
@@ -38,7 +39,7 @@ async function explore(options: Options): Promise<boolean> {
   console.log(`${done} seeds from ${options.from}, ${failures.length} failing (${speed})`);
   if (failures.length === 0) return true;
   console.log(`Failing seeds: ${failures.sort((a, b) => a - b).join(" ")}`);
-  console.log(`Replay one with: npm run simulate -- --seed ${failures[0]}`);
+  console.log(`Replay one with: npm run simulate -- ${options.inPlace ? "--in-place " : ""}--seed ${failures[0]}`);
   return false;
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { parentPort, workerData as wantsDigests } from "node:worker_threads";
-import { runSeed } from "../run.ts";
+import { parentPort, workerData } from "node:worker_threads";
+import { runnerFor } from "../families.ts";
 
 // Injected faults throw by the million, and a replay has the stack traces.
 Error.stackTraceLimit = 0;
@@ -8,7 +8,7 @@ Error.stackTraceLimit = 0;
 parentPort?.on("message", async (seeds: readonly number[]) => {
   const results = [];
   for (const seed of seeds) {
-    const result = await runSeed(seed, Boolean(wantsDigests));
+    const result = await runnerFor(workerData)(seed, Boolean(workerData.digests));
     results.push({
       ...result,
       transcript: result.transcript && [createHash("sha256").update(result.transcript.join("\n")).digest("hex")],

@@ -37,7 +37,8 @@ export class Site {
   #tickAt = Number.POSITIVE_INFINITY;
   #onRest: (() => void)[] = [];
 
-  constructor(stage: Stage, name: string, without: readonly ControllerName[] = IN_PLACE_CONTROLLERS) {
+  constructor(stage: Stage, name: string, inPlace = false) {
+    const without = inPlace ? [] : IN_PLACE_CONTROLLERS;
     this.#stage = stage;
     this.name = name;
     this.cluster = new ModelCluster({ now: () => stage.time.now, resources: [RELEASES], without });

@@ -8,7 +8,7 @@ type Place = "step" | "background" | "after the switch";
 const TEMPERS: readonly Temper[] = ["good", "good", "good", "flaky", "flaky", "patchy", "silent", "down", "bad"];
 
 export function drawAnalysis(random: Random, shape: Shape, place: Place): Analysis {
-  const comparable = shape.kind === "Deployment" && place !== "after the switch";
+  const comparable = shape.kind !== "Service" && place !== "after the switch";
   return {
     interval: random.pick(place === "background" ? [10, 30] : [2, 5, 10]),
     count: random.between(1, 3),

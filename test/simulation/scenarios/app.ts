@@ -15,7 +15,8 @@ export const USER = "kubectl";
 export const ROUTE_KINDS = [...new Set(MARKING_ROUTERS.map(({ kind }) => kind.kind))];
 
 export interface Shape {
-  readonly kind: "Deployment" | "Service";
+  readonly kind: "Deployment" | "Service" | "StatefulSet" | "DaemonSet";
+  /** For a DaemonSet, its nodes. */
   readonly replicas: number;
   /** The route that the checkers follow. */
   readonly router?: RouterName;
@@ -37,11 +38,30 @@ export interface Shape {
   readonly autoscaler?: "memory" | "requests";
   /** A quota has room for just the target's rolling update. */
   readonly quota?: boolean;
+  /** Set for a StatefulSet or a DaemonSet. */
+  readonly inPlace?: {
+    /** Fields of the workload's spec, beside its selector, template and size. */
+    readonly spec?: object;
+    /** The cluster has the admission policies that hold edits and keep a borrowed updateStrategy. */
+    readonly admission?: boolean;
+    /** The limit of a disruption budget. */
+    readonly budget?: { readonly minAvailable?: number | string; readonly maxUnavailable?: number | string };
+  };
 }
 
 /** The kinds of outside act that a checker may have to allow for. */
 export type Meddling =
-  "pods" | "scale" | "template" | "traffic" | "marks" | "canary" | "deletion" | "namespace" | "spec.paused" | "history";
+  | "pods"
+  | "budget"
+  | "scale"
+  | "template"
+  | "traffic"
+  | "marks"
+  | "canary"
+  | "deletion"
+  | "namespace"
+  | "spec.paused"
+  | "history";
 
 type Named = Pick<Manifest, "kind"> & { readonly metadata: { readonly name: string } };
 
@@ -69,7 +89,7 @@ export class App {
     const { namespace, shape } = this;
     this.#send({ method: "POST", path: "/api/v1/namespaces", body: { metadata: { name: namespace } } });
     const version = this.newVersion();
-    if (shape.kind === "Deployment") this.create(deployment(namespace, version, shape.replicas, shape.noHistory));
+    this.installWorkload(version);
     if (!shape.noService) this.declare(service(namespace, NAME, shape.kind === "Service" ? version : undefined));
     if (shape.preview) this.declare(service(namespace, PREVIEW));
     if (shape.sharedRule) this.declare({ ...service(namespace, "legacy"), spec: { ports: [{ port: 80 }] } });
@@ -79,6 +99,11 @@ export class App {
     if (shape.budget) this.declare(budget(namespace, shape.replicas));
     if (shape.autoscaler) this.create(autoscaler(namespace, shape.autoscaler));
     this.site.cluster.settle();
+  }
+
+  protected installWorkload(version: string): void {
+    const { kind, replicas, noHistory } = this.shape;
+    if (kind === "Deployment") this.create(deployment(this.namespace, version, replicas, noHistory));
   }
 
   routeManifest(paths: readonly string[] = []): Manifest {
@@ -111,6 +136,11 @@ export class App {
     return this.get(this.shape.kind, NAME);
   }
 
+  /** Names the target, if it has pods, and else nothing that exists. */
+  get workload(): Named {
+    return { kind: this.shape.inPlace ? this.shape.kind : "Deployment", metadata: { name: NAME } };
+  }
+
   /** The object that holds the split: the route, or its canary Ingress. */
   get route(): KubeObject | undefined {
     if (!this.shape.router) return undefined;
@@ -129,7 +159,7 @@ export class App {
     const selector = this.shape.subsets
       ? this.get("DestinationRule", NAME)?.spec.subsets[0].labels
       : this.get("Service", NAME)?.spec.selector;
-    return selector?.["pod-template-hash"];
+    return selector?.[this.shape.inPlace ? "controller-revision-hash" : "pod-template-hash"];
   }
 
   get releases(): StoredRelease[] {
@@ -143,7 +173,7 @@ export class App {
   /** Everything of a kind that Baton marks. */
   get objects(): KubeObject[] {
     return [
-      ...this.list("Deployment"),
+      ...this.list(this.shape.inPlace ? this.shape.kind : "Deployment"),
       ...this.list("Service"),
       ...this.list("PodDisruptionBudget"),
       ...this.list("Job"),
@@ -180,10 +210,10 @@ export class App {
     return this.#send({ method: "DELETE", path: this.#path(object), body: { propagationPolicy } });
   }
 
-  /** Resizes the target Deployment, as a person or an autoscaler does. */
+  /** Resizes the target, as a person or an autoscaler does. */
   scale(replicas: number): void {
     this.meddle("scale");
-    this.patch({ kind: "Deployment", metadata: { name: NAME } }, { spec: { replicas } });
+    this.patch(this.workload, { spec: { replicas } });
   }
 
   /** Notes an outside act. Its effects count as under way until the controllers have caught up with it. */

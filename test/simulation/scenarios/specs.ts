@@ -47,7 +47,7 @@ const STEP_KINDS: readonly StepKind[] = [
   },
   {
     weight: 1,
-    fits: (shape) => carries(shape, { mirror: 20 }) && !shape.sharedRule,
+    fits: (shape) => carries(shape, { mirror: 20 }) && !shape.sharedRule && !shape.inPlace,
     draw: (random) => ({ setMirrorRoute: { percent: random.pick([0, 20, 100]) } }),
   },
 ];
@@ -59,8 +59,15 @@ function drawSteps(random: Random, shape: Shape): CanaryStep[] {
   );
 }
 
+/** Where pods are replaced in place, a weight that falls is refused. */
+function withRisingWeights(steps: readonly CanaryStep[]): CanaryStep[] {
+  const weights = steps.flatMap(({ setWeight }) => setWeight ?? []).sort((a, b) => a - b);
+  return steps.map((step) => (step.setWeight === undefined ? step : { setWeight: weights.shift() }));
+}
+
 function drawCanary(random: Random, shape: Shape): Canary {
-  const steps = drawSteps(random, shape);
+  const drawn = drawSteps(random, shape);
+  const steps = shape.inPlace ? withRisingWeights(drawn) : drawn;
   const watched = steps.some(({ setWeight }) => setWeight) && random.chance(0.25);
   return { steps, analysis: watched ? drawAnalysis(random, shape, "background") : undefined };
 }

@@ -1,0 +1,85 @@
+import { hasEnded, type StatefulSet } from "../../../model/kinds.ts";
+import type { Pod } from "../../../sandbox/objects.ts";
+import type { Invocation } from "../../engine/instance.ts";
+import type { Change, Entry } from "../../ledger.ts";
+import { versionOf } from "../../scenarios/manifests.ts";
+import type { Simulation } from "../../simulation.ts";
+import { HOLD_PARTITION } from "../admission.ts";
+import type { InPlaceApp, Workload } from "../app.ts";
+
+/** What a checker of an in-place run works from. */
+export interface Watch {
+  readonly sim: Simulation;
+  readonly app: InPlaceApp;
+  readonly blame: Blame;
+}
+
+/** A turn of Baton's that made something happen, at once or through Kubernetes. */
+export interface Doing {
+  readonly by: Invocation;
+  readonly entry?: Entry;
+}
+
+/** Kubernetes stops and starts most pods itself. This tells when it did so because of what Baton wrote. */
+export class Blame {
+  /** The last write of Baton's to the target's template or strategy, unless someone has since let pods loose. */
+  steering: Doing | undefined;
+  /** The versions that pods ran when Baton last took the target over from someone else. */
+  inherited: readonly (string | undefined)[] = [];
+  readonly #app: InPlaceApp;
+  readonly #vacated = new Map<string, Doing | undefined>();
+
+  constructor(app: InPlaceApp) {
+    this.#app = app;
+  }
+
+  /** If this write tells one of the target's pods to stop, and Baton is the cause: the turn that is. */
+  removal(change: Change): Doing | undefined {
+    const { by, entry, actor } = change;
+    const pod = this.#stopped(change);
+    if (!pod) return undefined;
+    if (by) return { by, entry };
+    const rolls =
+      /^(stateful|daemon)set$/.test(actor) && !hasEnded(pod) && this.#app.slots.includes(this.#app.slotOf(pod));
+    return rolls ? this.steering : undefined;
+  }
+
+  /** The turn that removed the pod whose place this one takes, if Baton did. */
+  vacancy(pod: Pod): Doing | undefined {
+    return this.#vacated.get(this.#app.slotOf(pod));
+  }
+
+  isOwn({ kind, metadata }: Change["object"]): boolean {
+    return kind === "Pod" && metadata.ownerReferences?.[0]?.uid === this.#app.target?.metadata.uid;
+  }
+
+  record(change: Change): void {
+    const pod = this.#stopped(change);
+    if (pod) this.#vacated.set(this.#app.slotOf(pod), this.removal(change));
+    if (!this.#app.isTarget(change.object)) return;
+    const [was, is] = [change.before?.spec, change.after?.spec] as (Workload["spec"] | undefined)[];
+    if (was === is) return;
+    if (change.by && this.#handsBackEdit(change)) this.steering = undefined;
+    else if (change.by) {
+      if (!this.steering) this.inherited = this.#app.pods.map(versionOf);
+      this.steering = { by: change.by, entry: change.entry };
+    } else if (!staysHeld(was as StatefulSet["spec"], is as StatefulSet["spec"])) this.steering = undefined;
+  }
+
+  /** An edit that came after the promotion rolls out by the owner's strategy, as it would have a moment later. */
+  #handsBackEdit({ after, entry }: Change): boolean {
+    const { ending, templates } = entry?.release.status ?? {};
+    return ending?.phase === "Succeeded" && versionOf(after) !== versionOf(templates?.next);
+  }
+
+  #stopped({ object, before, after }: Change): Pod | undefined {
+    const stops = before && !before.metadata.deletionTimestamp && (!after || after.metadata.deletionTimestamp);
+    return stops && this.isOwn(object) ? (before as Pod) : undefined;
+  }
+}
+
+/** Baton's partition holds any edit, except at 0 replicas, where Kubernetes makes the template current. */
+function staysHeld(was: StatefulSet["spec"] | undefined, is: StatefulSet["spec"] | undefined): boolean {
+  const holds = is?.updateStrategy.rollingUpdate?.partition === HOLD_PARTITION;
+  return holds && Boolean(was?.replicas) && is.replicas > 0 && was?.updateStrategy.type !== "OnDelete";
+}

@@ -1,0 +1,84 @@
+import { same } from "../../../../shared/core/kubernetes/values.ts";
+import { HOLD_LABEL, markOwners } from "../../../../shared/core/ownership/marks.ts";
+import { isReady } from "../../../model/kinds.ts";
+import type { Pod } from "../../../sandbox/objects.ts";
+import { isTriggered } from "../../checkers/edits-are-held.ts";
+import { runningVersions } from "../../checkers/rollouts.ts";
+import { type Change, type Entry, isOver } from "../../ledger.ts";
+import { versionOf } from "../../scenarios/manifests.ts";
+import type { Checker } from "../../simulation.ts";
+import { STRATEGY_ANNOTATION } from "../admission.ts";
+import type { Workload } from "../app.ts";
+import type { Watch } from "./blame.ts";
+
+/** The sixth guarantee, for the target's template and updateStrategy. */
+export function handedBack({ sim, app, blame }: Watch): Checker {
+  /** When each Release first marked the target. */
+  const markedAt = new Map<Entry, number>();
+  /** Whether the target had a template that its pods did not run when Baton last wrote it. */
+  let leftHolding = false;
+
+  function wrongTemplate({ after }: Change, entry: Entry): string | undefined {
+    const { templates, ending, stage } = entry.release.status ?? {};
+    // Exception: an abort may overtake the turn that unmarks after a promotion, and then takes the target again.
+    if (!ending || stage !== "unmark" || app.meddledSince(markedAt.get(entry) ?? 0, "template", "marks"))
+      return undefined;
+    const { stable, next, held = stable } = templates ?? {};
+    // Exception: where any new pod would get a rejected template, stable's takes its place.
+    const leaks = app.shape.kind === "DaemonSet" || app.ownersStrategy.type === "OnDelete" || app.slots.length === 0;
+    const found = app.meddledSince(markedAt.get(entry) ?? 0, "scale") ? [stable, held] : [leaks ? stable : held];
+    const expected = ending.phase === "Succeeded" ? [next] : found;
+    return expected.some((each) => versionOf(each) === versionOf(after))
+      ? undefined
+      : `the target was handed back on ${versionOf(after)}, not ${versionOf(expected[0])}`;
+  }
+
+  function holdsTemplate({ spec: { template } }: Workload, entry: Entry | undefined): boolean {
+    const { templates, ending } = entry?.release.status ?? {};
+    if (templates && ending?.phase !== "Succeeded" && versionOf(templates.stable) !== versionOf(template)) return true;
+    const runsIt = (pod: Pod): boolean =>
+      isReady(pod) &&
+      versionOf(pod) === versionOf(template) &&
+      same(pod.metadata.annotations, template.metadata?.annotations);
+    return app.pods.length === 0 || !app.pods.every(runsIt);
+  }
+
+  function wrongStrategy({ metadata, spec }: Workload): string | undefined {
+    const note = metadata.annotations?.[STRATEGY_ANNOTATION];
+    const owners = note ? JSON.parse(note) : spec.updateStrategy;
+    if (!same(owners, app.ownersStrategy)) return `the owner's updateStrategy has become ${JSON.stringify(owners)}`;
+    // Exception: a trigger keeps its hold, and so does a template that has not passed.
+    // Exception: the sweep cannot find a target that has lost both its Release and its marks.
+    const lost = app.meddledSince(0, "marks") && sim.ledger.entries.some(({ orphaned }) => orphaned);
+    return note && !isTriggered(app) && !leftHolding && !lost ? "the updateStrategy is still borrowed" : undefined;
+  }
+
+  /** Unless someone has let pods loose since, Baton leaves them on one version. */
+  function mixed(): string | undefined {
+    const versions = runningVersions(app);
+    if (!blame.steering || app.pods.length === 0 || versions.length === 1) return undefined;
+    // Exception: a Release that ends before its claim is complete leaves the pods as it found them.
+    const { entry } = blame.steering;
+    if (!entry?.release.status?.claim?.marked && versions.every((each) => blame.inherited.includes(each)))
+      return undefined;
+    // Exception: a DaemonSet that holds an edit gives it to each new pod, also to one that a stalled eviction causes.
+    const leaks = app.shape.kind === "DaemonSet" && leftHolding && versions.includes(versionOf(app.target) ?? "");
+    return leaks ? undefined : `the pods are left on ${versions.join(" and ")}`;
+  }
+
+  return {
+    guarantee: "6 the target is handed back",
+    afterWrite(change) {
+      const { object, before, after, by, entry } = change;
+      if (!by || !before || !after || !app.isTarget(object)) return undefined;
+      if (before.metadata.labels?.[HOLD_LABEL] !== "returned") leftHolding = holdsTemplate(after as Workload, entry);
+      if (entry && !markedAt.has(entry)) markedAt.set(entry, by.startedAt);
+      const unmarks = markOwners(before).length > 0 && markOwners(after).length === 0;
+      return unmarks && entry ? wrongTemplate(change, entry) : undefined;
+    },
+    atEnd() {
+      const { target } = app;
+      return target && sim.ledger.entries.every(isOver) ? (wrongStrategy(target) ?? mixed()) : undefined;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { exposureAt, stepsOf } from "../../../../shared/core/model/steps.ts";
+import { isReady } from "../../../model/kinds.ts";
+import type { Pod } from "../../../sandbox/objects.ts";
+import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
+import { versionOf } from "../../scenarios/manifests.ts";
+import type { Checker } from "../../simulation.ts";
+import type { Doing, Watch } from "./blame.ts";
+
+/** How many of `size` pods the steps so far give the new version. That they were earned has a checker of its own. */
+function quotaOf({ release: { spec, status } }: Entry, size: number): number {
+  const steps = stepsOf(spec);
+  const reached = status?.step ?? -1;
+  if (reached >= steps.length) return size;
+  const { weight } = exposureAt(steps, reached);
+  // A header route needs one pod, whatever the weight.
+  const needsOne = spec.strategy?.canary?.steps?.slice(0, reached + 1).some((step) => step.setHeaderRoute);
+  return Math.max(Math.ceil((weight * size) / 100), needsOne ? 1 : 0);
+}
+
+function isStale({ by, entry }: Doing): boolean {
+  return entry !== undefined && (entry.gone || by.message.seq !== entry.release.status?.baton.seq);
+}
+
+/** Guarantees 3, 4 and 8, for the pods that start: which version each may have. */
+export function podsFollowSteps({ app, blame }: Watch): Checker {
+  /** The Release that last steered the target. The sweep and the trigger carry on from it. */
+  let holder: Entry | undefined;
+
+  function onStart(pod: Pod): string | undefined {
+    const version = versionOf(pod);
+    const vacancy = blame.vacancy(pod);
+    // Exception: a DaemonSet's hold leaks, so only the pods that Baton has replaced are its own doing.
+    if (!blame.steering || (app.shape.kind === "DaemonSet" && !vacancy)) return undefined;
+    const { templates, ending } = holder?.release.status ?? {};
+    // Exception: an eviction cannot be fenced, and a stalled turn's may land once a DaemonSet holds its owner's edit.
+    if (app.shape.kind === "DaemonSet" && vacancy && isStale(vacancy) && version === versionOf(app.target))
+      return undefined;
+    if (!blame.steering.entry?.release.status?.claim?.marked && blame.inherited.includes(version)) return undefined;
+    if (!holder) return `${pod.metadata.name} started on ${version}, which no Release has passed`;
+    if (version === newVersionOf(holder) && version !== versionOf(templates?.stable))
+      return beyondQuota(pod, holder, vacancy);
+    const expected = ending?.phase === "Succeeded" ? templates?.next : templates?.stable;
+    return version === versionOf(expected)
+      ? undefined
+      : `${pod.metadata.name} started on ${version}, which is neither stable nor released`;
+  }
+
+  function beyondQuota(pod: Pod, entry: Entry, vacancy: Doing | undefined): string | undefined {
+    const { name } = pod.metadata;
+    const version = versionOf(pod);
+    if (entry.release.status?.abortedAt) return `${name} started on ${version} after the abort`;
+    const { slots } = app;
+    // Exception: the pods that the owner's own rollout has moved count as the canary's.
+    const moved = blame.inherited.filter((each) => each !== versionOf(entry.release.status?.templates?.stable)).length;
+    if (app.shape.kind === "StatefulSet") {
+      const quota = Math.max(moved, quotaOf(entry, slots.length));
+      return slots.indexOf(name) < slots.length - quota
+        ? `${name} started on ${version}, and the steps allow the last ${quota}`
+        : undefined;
+    }
+    if (app.meddledSince(vacancy?.by.startedAt ?? 0, "pods", "template")) return undefined;
+    const quota = Math.max(moved, quotaOf(entry, Math.max(slots.length, app.pods.length)));
+    const count = app.pods.filter((each) => versionOf(each) === version).length;
+    return count > quota ? `${count} pods run ${version}, and the steps allow ${quota}` : undefined;
+  }
+
+  /** No pod is stopped that already runs what the Release is heading for. */
+  function needless({ before, by }: Change, { entry }: Doing): string | undefined {
+    const pod = before as Pod;
+    const { abortedAt, stage, templates } = entry?.release.status ?? {};
+    const [stable, next] = [versionOf(templates?.stable), versionOf(templates?.next)];
+    if (!by || !entry || stable === next || app.meddledSince(0, "template")) return undefined;
+    // Exception: an eviction cannot be fenced, so that of a stalled turn may land after the Release has turned round.
+    if (isStale({ by, entry })) return undefined;
+    const goal = abortedAt ? stable : stage === "promote" ? next : undefined;
+    return versionOf(pod) === goal
+      ? `${pod.metadata.name} was stopped, ${isReady(pod) ? "ready" : "unready"}, though it runs ${goal}`
+      : undefined;
+  }
+
+  return {
+    guarantee: "3 pods follow the steps",
+    afterWrite(change) {
+      const { object, before, by, entry } = change;
+      if (by && entry && app.isTarget(object) && entry.release.status?.claim) holder = entry;
+      if (!before && blame.isOwn(object)) return onStart(object as Pod);
+      const doing = blame.removal(change);
+      return doing && needless(change, doing);
+    },
+  };
+}

@@ -1,0 +1,121 @@
+// Cases that a seed has found, or that few seeds reach.
+
+import { expect, test } from "vitest";
+import { MINUTE } from "../../../shared/contract/duration.ts";
+import { putVersion } from "../actors/developer.ts";
+import { restartPods } from "../actors/outsider.ts";
+import { runningVersions } from "../checkers/rollouts.ts";
+import { modelJob } from "../scenarios/analyses.ts";
+import { versionOf } from "../scenarios/manifests.ts";
+import { Script } from "../script.ts";
+
+const KINDS = ["StatefulSet", "DaemonSet"] as const;
+const HOLD = [{ setWeight: 50 }, { pause: {} }];
+
+function tearOff({ app }: Script): void {
+  const [release] = app.releases;
+  app.delete(release);
+  app.patch(release, { metadata: { finalizers: null } });
+}
+
+test.for(KINDS)("a %s runs a Job that comes before any weight", async (kind) => {
+  const script = new Script({ kind, inPlace: {} });
+  script.start([{ analysis: { metrics: [{ name: "smoke", ...modelJob("smoke", "good") }] } }, { setWeight: 50 }]);
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test("the fix ships to a StatefulSet whose only pod is stuck in a rollout of its own", async () => {
+  const script = new Script({ kind: "StatefulSet", replicas: 1, inPlace: {} });
+  putVersion(script.app, script.app.newVersion("crash"));
+  await script.sim.runFor(MINUTE);
+  script.start([{ setWeight: 100 }]);
+  const status = await script.finish();
+  expect([status?.phase, versionOf(status?.templates?.stable)]).toEqual(["Succeeded", "v1"]);
+  expect(runningVersions(script.app)).toEqual(["v3"]);
+});
+
+test.for([{ type: "OnDelete" }, { type: "RollingUpdate", rollingUpdate: { partition: 2 } }])(
+  "a new trigger releases the edit that a StatefulSet holds by its own $type",
+  async (updateStrategy) => {
+    const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy }, admission: true } });
+    const { app } = script;
+    putVersion(app, app.newVersion());
+    await script.sim.runFor(MINUTE);
+    const strategy = { canary: { steps: [{ setWeight: 50 }] } };
+    const spec = { target: { kind: "StatefulSet", name: "web" }, trigger: "onTemplateChange", strategy };
+    app.create({ apiVersion: "baton.dev/v1", kind: "ReleasePolicy", metadata: { name: "web" }, spec });
+    await script.finish();
+    expect(app.releases.map(({ status }) => status?.phase)).toEqual(["Succeeded"]);
+    expect(runningVersions(app)).toEqual(["v2"]);
+    expect(app.target?.spec.updateStrategy).toEqual(updateStrategy);
+  },
+);
+
+test.for(KINDS)("the sweep takes a %s back from a promotion that has lost its Release and is stuck", async (kind) => {
+  const script = new Script({ kind, inPlace: {} });
+  script.start([], {}, "unready");
+  await script.until(() => runningVersions(script.app).length === 2);
+  tearOff(script);
+  await script.finish();
+  expect([versionOf(script.app.target), ...runningVersions(script.app)]).toEqual(["v1", "v1"]);
+});
+
+test("a Release names the budget that holds up the clean-up after an earlier one", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: { budget: { maxUnavailable: 1 } } });
+  const allow = (maxUnavailable: number) => {
+    script.app.meddle("budget");
+    script.app.patch({ kind: "PodDisruptionBudget", metadata: { name: "web" } }, { spec: { maxUnavailable } });
+  };
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  allow(0);
+  tearOff(script);
+  script.start([{ setWeight: 50 }]);
+  await script.until((status) =>
+    /^Cleaning up .* PodDisruptionBudget shop\/web allows no disruption/.test(status?.message ?? ""),
+  );
+  allow(1);
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test("a restart during a DaemonSet's abort does not cost it the edit that caused the abort", async () => {
+  const script = new Script({ kind: "DaemonSet", inPlace: {} });
+  const { app } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  putVersion(app, app.newVersion());
+  await script.until((status) => status?.stage === "revert" && versionOf(app.target) === "v1");
+  restartPods(app, 1);
+  await script.until((status) => status?.phase === "Superseded");
+  expect([versionOf(app.target), app.target?.spec.template.metadata.annotations]).toEqual(["v3", { restartedAt: "1" }]);
+});
+
+const steps = (...list: object[]) => ({ strategy: { canary: { steps: list } } });
+const HEADER = { setHeaderRoute: { name: "testers", match: { header: { name: "x-canary", value: "yes" } } } };
+const ROUTED = { kind: "StatefulSet", router: "httpRoute" };
+const SURGE_ONLY = { updateStrategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } } };
+
+test.for([
+  [/blueGreen: needs both versions at full size/, { kind: "DaemonSet" }, { strategy: { blueGreen: {} } }],
+  [/keepCanary: a StatefulSet's own pods are replaced/, ROUTED, { keepCanary: true }],
+  [/setCanaryScale: .* the weight says how many/, ROUTED, steps({ setCanaryScale: { replicas: 1 } })],
+  [/setMirrorRoute: .* each request twice/, ROUTED, steps({ setMirrorRoute: { percent: 100 } })],
+  [/steps.*: would replace the only pod/, { ...ROUTED, replicas: 1 }, steps(HEADER)],
+  [/steps.*: lowers the weight/, ROUTED, steps({ setWeight: 50 }, { setWeight: 10 })],
+  [/service: Service shop\/peers governs StatefulSet/, ROUTED, { service: "peers" }],
+  [
+    /router: a DaemonSet's pods serve their own nodes/,
+    { kind: "DaemonSet" },
+    { router: { httpRoute: { name: "web" } } },
+  ],
+  [/has maxUnavailable 0/, { kind: "DaemonSet", inPlace: { spec: SURGE_ONLY } }, {}],
+  [/give it minAvailable as a number/, { kind: "DaemonSet", inPlace: { budget: { maxUnavailable: 1 } } }, {}],
+  [/has another nodeSelector/, { kind: "DaemonSet" }, { change: { patch: { spec: { nodeSelector: { a: "b" } } } } }],
+])("refuses with %s, and writes nothing", async ([reason, shape, settings]) => {
+  const script = new Script({ inPlace: {}, ...shape });
+  const before = script.app.objects;
+  script.start(HOLD, settings);
+  await script.finish();
+  expect(script.sim.transcript?.join("\n")).toMatch(reason);
+  expect([script.app.releases, script.app.objects]).toEqual([[], before]);
+});
