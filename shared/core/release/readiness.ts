@@ -50,13 +50,13 @@ function canaryWait(release: Release, observed: Observed): WaitReason | undefine
   const replacing = inPlace?.replacementWait(release, observed);
   if (replacing) return replacing;
   if (isEmptying(release, observed)) return { why: "Waiting for the canary's earlier pods to stop.", on: "canary" };
-  const { desired = 0, available = 0 } = sidesOf(release, observed).canary ?? {};
+  const { desired = 0, ready = 0, available = 0 } = sidesOf(release, observed).canary ?? {};
   const needed = podsNeeded(release.spec, desired);
   if (available < needed) {
     const cause = driver.pods?.diagnoseCanary(observed);
     return {
       why: `The canary has ${available} of ${desired} pods ready${cause ? `: ${cause}` : "."}`,
-      on: inPlace ? "target" : "canary",
+      on: inPlace ? (ready < needed ? "pods" : "target") : "canary",
       progress: available,
     };
   }

@@ -9,7 +9,7 @@ import type { Decision, Effect } from "../../core/model/decision.ts";
 import type { Observed } from "../../core/model/observed.ts";
 import { NOTHING_OBSERVED } from "../../core/model/observed.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
-import { isPromoting, type Release, withStatus } from "../../core/model/release.ts";
+import { isInPlace, isPromoting, type Release, withStatus } from "../../core/model/release.ts";
 import { markStateOn } from "../../core/ownership/marks.ts";
 import { queriesFor } from "../../core/release/queries.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
@@ -86,6 +86,8 @@ async function watchForChange(
   try {
     const watched = on === "route" ? routeQuery(release) : queriesFor(release)[on];
     for await (const _ of cache.follow(watched, left(), ports.stopping)) {
+      // Such a target's status follows its revisions and pods, which are what the decision rests on.
+      if (on === "target" && isInPlace(release.status.claim)) cache.forget(watched);
       const { decision } = await decide({ ports, cluster, cache }, release);
       if (decision.next !== "now" && decision.next.on === on) continue;
       if (goesOnHandingOver(release, decision)) return { keep: release };
