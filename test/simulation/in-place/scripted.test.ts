@@ -60,6 +60,19 @@ test.for(KINDS)("the sweep takes a %s back from a promotion that has lost its Re
   expect([versionOf(script.app.target), ...runningVersions(script.app)]).toEqual(["v1", "v1"]);
 });
 
+test("the sweep starts no pod on a rejected version that Kubernetes had made current", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy: { type: "RollingUpdate" } } } });
+  script.start([{ setWeight: 100 }, { pause: {} }]);
+  await script.until((status) => status?.stage === "pause");
+  script.send("ABORT");
+  await script.until((status) => status?.abortedAt !== undefined);
+  script.app.site.lag = 1000;
+  tearOff(script);
+  await script.sim.runUntil(() => script.app.target?.metadata.labels?.["baton.dev/hold"] === "returned");
+  expect(script.app.list("Pod").map(versionOf)).toEqual(["v1", "v1"]);
+  await script.finish();
+});
+
 test("a Release names the budget that holds up the clean-up after an earlier one", async () => {
   const script = new Script({ kind: "StatefulSet", inPlace: { budget: { maxUnavailable: 1 } } });
   const allow = (maxUnavailable: number) => {

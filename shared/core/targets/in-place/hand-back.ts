@@ -108,7 +108,12 @@ export function undoLeftover(
   const keeps = promotes || edited || (held && triggerStateOf(target).mode !== undefined);
   const resting = keeps ? template : goal.template;
   const movable = promotes || held || (former && !edited);
-  if (movable && !isDeleting(target) && !living(workload.pods).every((pod) => runs(goal, pod))) {
+  const pods = living(workload.pods);
+  // Until stable is current again, a pod that is made under the owner's strategy may get the rejected version.
+  const starting =
+    pods.length < mechanism.size(target, pods) || pods.some((pod) => !isReady(pod) && !isOverdue(pod, now));
+  const early = starting && !promotes && !held && mechanism.heldRevision !== undefined;
+  if (movable && !isDeleting(target) && (early || !pods.every((pod) => runs(goal, pod)))) {
     const move = promotes
       ? mechanism.advance(workload, { next: goal, pods: "all" })
       : mechanism.retreat(workload, resting);

@@ -74,7 +74,7 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
       if (before.metadata.labels?.[HOLD_LABEL] !== "returned") leftHolding = holdsTemplate(after as Workload, entry);
       if (entry && !markedAt.has(entry)) markedAt.set(entry, by.startedAt);
       const unmarks = markOwners(before).length > 0 && markOwners(after).length === 0;
-      return unmarks && entry ? wrongTemplate(change, entry) : undefined;
+      return unmarks && entry && !after.metadata.deletionTimestamp ? wrongTemplate(change, entry) : undefined;
     },
     atEnd() {
       const { target } = app;
