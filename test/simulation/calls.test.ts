@@ -20,16 +20,3 @@ test("a claim marks what its preflight has read, without reading it again", asyn
   const reads = claim.filter((call) => /^GET .*\/(deployments|services|httproutes)\/web$/.test(call));
   expect(reads.map((call) => call.split("/").at(-2)).sort()).toEqual(["deployments", "httproutes"]);
 });
-
-test("a turn that a watch of the canary has woken reads all but the canary again", async () => {
-  const calls = await callsOf({});
-  const woken = calls.slice(calls.findIndex((call) => /^WATCH .*\/deployments/.test(call)));
-  const reads = woken
-    .slice(
-      1,
-      woken.findIndex((call) => call.startsWith("PUT")),
-    )
-    .join("\n");
-  for (const read of [/deployments\/web$/m, /services\/web$/m, /replicasets/, /pods/]) expect(reads).toMatch(read);
-  expect(reads).not.toContain("deployments/web-canary");
-});

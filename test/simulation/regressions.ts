@@ -34,4 +34,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   730230: "a turn that deleted a Job took two steps with one status write",
   738874: "a promotion put the route back on the canary's subset before it had put that subset back",
   824301: "the sweep left a target paused whose owner had put stable back in the middle of a hand-over",
+  910111: "a stalled hop took an old watch event for the state of the target, and reported success",
 };

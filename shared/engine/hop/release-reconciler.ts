@@ -93,8 +93,8 @@ async function watchForChange(
       if (goesOnHandingOver(release, decision)) return { keep: release };
       // Another controller that undoes each write at once must not set the pace.
       if (repairs(release, decision) && ports.now() - began < SECOND) return "due";
-      // A change of the watched object implies changes of those that it owns, so their cached reads go too.
-      if (on === "canary" || on === "target") cache.forget(watched);
+      // A change of the watched object implies changes of those that it owns, and after a stall the event is old.
+      if (on === "canary" || on === "target") cache.forget();
       if (on === "replicaSets") cache.forgetKind(KINDS.Pod);
       return { keep: release };
     }

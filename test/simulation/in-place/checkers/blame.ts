@@ -61,7 +61,11 @@ export class Blame {
     if (was === is) return;
     if (change.by && this.#handsBackEdit(change)) this.steering = undefined;
     else if (change.by) {
-      if (!this.steering) this.inherited = this.#app.pods.map(versionOf);
+      if (!this.steering)
+        this.inherited = this.#app
+          .list("Pod")
+          .filter((each) => this.isOwn(each))
+          .map(versionOf);
       this.steering = { by: change.by, entry: change.entry };
     } else if (!staysHeld(was as StatefulSet["spec"], is as StatefulSet["spec"])) this.steering = undefined;
   }
