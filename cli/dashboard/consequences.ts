@@ -7,7 +7,7 @@ import { awaitsApproval } from "../../shared/core/campaign/pauses.ts";
 import { same } from "../../shared/core/kubernetes/values.ts";
 import { imageChanges } from "../../shared/core/model/images.ts";
 import { pauseCondition } from "../../shared/core/model/pauses.ts";
-import { exposureOf, type Release } from "../../shared/core/model/release.ts";
+import { exposureOf, isInPlace, type Release } from "../../shared/core/model/release.ts";
 import { isPromotionHold, stepsOf } from "../../shared/core/model/steps.ts";
 import { pauseMessage } from "../../shared/core/release/pauses.ts";
 import { shortRef } from "../../shared/core/targets/index.ts";
@@ -51,7 +51,10 @@ export function releaseConsequence(button: Button, release: Release): Consequenc
       return saying("Starts this Release again from its first step.", [side("Tries again", "next")]);
     case "abort": {
       const facts = [side("Will run", "stable"), side("Is withdrawn", "next")];
-      return saying("Sends all traffic back to the stable version, and then removes the canary.", facts, true);
+      const effect = isInPlace(release.status.claim)
+        ? "Restarts the new version's pods on the stable one, as fast as the update strategy and disruption budgets allow."
+        : "Sends all traffic back to the stable version, and then removes the canary.";
+      return saying(effect, facts, true);
     }
     case "rollBack": {
       const facts = [side("Will run", "stable"), side("In place of", "next")];

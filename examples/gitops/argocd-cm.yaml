@@ -44,3 +44,28 @@ data:
       return health("Progressing", "Its pods are being replaced or started.")
     end
     return health("Healthy", "")
+
+  # Argo CD's own check calls a StatefulSet Healthy while its partition holds back a template.
+  resource.customizations.health.apps_StatefulSet: |
+    local labels = obj.metadata.labels or {}
+    local status = obj.status or {}
+    local replicas = obj.spec.replicas or 1
+    local function health(state, message) return { status = state, message = message } end
+
+    if labels["baton.dev/hold"] then return health("Progressing", "A Baton Release is in flight.") end
+    if (status.observedGeneration or 0) < obj.metadata.generation then
+      return health("Progressing", "Kubernetes has not seen the last edit yet.")
+    end
+    local updated = status.updatedReplicas or 0
+    if labels["baton.dev/trigger"] and updated < replicas and status.currentRevision ~= status.updateRevision then
+      if tonumber(labels["baton.dev/rejected"] or "0") == obj.metadata.generation then
+        return health("Degraded", "Baton rejected this template; see: baton status sts/" .. obj.metadata.name)
+      end
+      return health("Progressing", "Baton holds this template for a Release.")
+    end
+    local strategy = obj.spec.updateStrategy or {}
+    local kept = strategy.type == "OnDelete" and replicas or (strategy.rollingUpdate or {}).partition or 0
+    if updated < replicas - kept or (status.readyReplicas or 0) < replicas then
+      return health("Progressing", "Its pods are being replaced or started.")
+    end
+    return health("Healthy", "")

@@ -26,3 +26,14 @@ spec:
         spec.replicas == 0 || (has(status.updatedReplicas) && has(status.availableReplicas) &&
         status.updatedReplicas == spec.replicas && status.replicas == spec.replicas &&
         status.availableReplicas == spec.replicas)
+    - apiVersion: apps/v1
+      kind: StatefulSet
+      inProgress: >-
+        !has(status.observedGeneration) || status.observedGeneration < metadata.generation ||
+        (has(metadata.labels) && 'baton.dev/hold' in metadata.labels)
+      failed: >-
+        has(metadata.labels) && 'baton.dev/rejected' in metadata.labels &&
+        metadata.labels['baton.dev/rejected'] == string(metadata.generation)
+      current: >-
+        spec.replicas == 0 || (has(status.updatedReplicas) && has(status.availableReplicas) &&
+        status.updatedReplicas == spec.replicas && status.availableReplicas == spec.replicas)

@@ -53,6 +53,7 @@ const claim = z.object({
     .optional()
     .describe("Baton makes the canary's ReplicaSet, and promotes by giving it to the target."),
   updateStrategy: opaque.optional().describe("Of a target whose pods are replaced in place, as its owner wrote it."),
+  leastWeight: z.number().optional().describe("The share of its pods that had the new version already, and keep it."),
   unpinnedService: z.string().optional().describe("The main Service, where it is never pinned."),
   guardCanary: z.boolean().optional().describe("Whether the canary gets a finalizer."),
   services: z.array(z.string()).describe("The Services that may be pinned, the main one first."),

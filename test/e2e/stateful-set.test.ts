@@ -134,6 +134,30 @@ test("a budget holds up a step and an abort, and the status names it", async ({ 
   await expectAsFound(shop, found, "1 1 1 1");
 });
 
+test("a pod that a quota refuses is named with the quota's words, and an abort brings the old one back", async ({
+  shop,
+}) => {
+  const found = await deploy(shop, {}, 2);
+  const spec = { hard: { "requests.cpu": "1" } };
+  const scopeSelector = { matchExpressions: [{ scopeName: "NotBestEffort", operator: "Exists" }] };
+  await shop.apply({
+    apiVersion: "v1",
+    kind: "ResourceQuota",
+    metadata: { name: "cpu" },
+    spec: { ...spec, scopeSelector },
+  });
+  await eventually(
+    () => shop.get("ResourceQuota", "cpu"),
+    ({ status }) => status.used,
+  );
+  const patch = { spec: { containers: [{ name: "app", resources: { requests: { cpu: "2" } } }] } };
+  await shop.start("v2", canary(holdAt(50), { target, change: { patch } }));
+  await shop.until("v2", ({ message }) => /FailedCreate: .*exceeded quota: cpu/.test(message));
+  await shop.command("ABORT", "v2");
+  await shop.ends("v2", "Aborted");
+  await expectAsFound(shop, found, "1 1");
+});
+
 test("the next pod waits for minReadySeconds", async ({ shop }) => {
   await deploy(shop, { minReadySeconds: 4, podManagementPolicy: "Parallel" }, 2);
   await shop.start("v2", to("db:2", holdAt(100)));

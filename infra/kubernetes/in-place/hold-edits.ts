@@ -38,7 +38,10 @@ const NOTE = setEntry(
   STRATEGY_ANNOTATION,
   "'%s'.format([dyn(object.spec.updateStrategy).transformMap(key, value, key == 'type' ? value : value.transformMap(field, each, each))])",
 );
-const HOLD = set(STRATEGY, `{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': ${HOLD_PARTITION}})}`);
+const PARTITION = set("'/spec/updateStrategy/rollingUpdate/partition'", String(HOLD_PARTITION));
+const ROLLING = set(STRATEGY, `{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': ${HOLD_PARTITION}})}`);
+/** The other fields of `rollingUpdate` stay, or their defaults would pass for an edit of the owner's. */
+const HOLD = `(has(object.spec.updateStrategy.rollingUpdate) ? ${PARTITION} : ${ROLLING})`;
 const BY_TRIGGER = setEntry("labels", TRIGGER_LABELS.pausedBy, "'trigger'");
 
 /** The policies that change a write to a StatefulSet or a DaemonSet, so that no template ships with no Release. */

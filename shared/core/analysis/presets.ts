@@ -33,7 +33,7 @@ export function providerKindFor(source: Source): "cloudwatch" | "prometheus" {
   return source === "alb" ? "cloudwatch" : "prometheus";
 }
 
-function seriesOf(source: keyof typeof REQUEST_COUNTERS, hasPods: boolean): Omit<Series, "requests"> {
+function seriesOf(source: keyof typeof REQUEST_COUNTERS, hasWorkloads: boolean): Omit<Series, "requests"> {
   switch (source) {
     case "traefik":
       return {
@@ -62,7 +62,7 @@ function seriesOf(source: keyof typeof REQUEST_COUNTERS, hasPods: boolean): Omit
         failed: 'response_code=~"5.."',
         buckets: "istio_request_duration_milliseconds_bucket",
         selectors: [
-          hasPods
+          hasWorkloads
             ? 'reporter=~"destination|waypoint", destination_workload_namespace="{{namespace}}", destination_workload="{{side.workload}}"'
             : 'reporter="source", destination_service_namespace="{{namespace}}", destination_service_name="{{side.service}}"',
         ],
@@ -108,11 +108,13 @@ function albQueries(): Queries {
 }
 
 /** The metric with the queries that its preset stands for. */
-export function withPresetQueries(metric: Metric, hasPods: boolean): Metric {
+export function withPresetQueries(metric: Metric, hasWorkloads: boolean): Metric {
   if (!metric.preset) return metric;
   const { source, measure, percentile = 99 } = metric.preset;
   const { total, bad, latency } =
-    source === "alb" ? albQueries() : promQueries({ requests: REQUEST_COUNTERS[source], ...seriesOf(source, hasPods) });
+    source === "alb"
+      ? albQueries()
+      : promQueries({ requests: REQUEST_COUNTERS[source], ...seriesOf(source, hasWorkloads) });
   if (measure === "errors") return { ...metric, compare: { bad, total, margin: 0.01 } };
   const query = measure === "latency" ? latency(percentile) : `1 - ${bad} / ${total}`;
   return { ...metric, query: query.replaceAll("{{side.", "{{canary.") };

@@ -41,7 +41,7 @@ export function templateRefs(spec: ReleaseSpec): TemplateRef[] {
 export function resolveStrategy(
   spec: ReleaseSpec,
   found: readonly AnalysisTemplate[],
-  hasPods: boolean,
+  hasWorkloads: boolean,
 ): Strategy | undefined {
   const open = analysesOf(spec).filter(
     ([, { templates, metrics }]) => templates || metrics?.some(({ preset }) => preset),
@@ -51,7 +51,7 @@ export function resolveStrategy(
   for (const [path, analysis] of open) {
     const holder = path.slice(2, -1).reduce((parent: unknown, key) => Reflect.get(Object(parent), key), strategy);
     const { templates: _, ...settings } = analysis;
-    const metrics = metricsIn(analysis, path, found).map((each) => withPresetQueries(each, hasPods));
+    const metrics = metricsIn(analysis, path, found).map((each) => withPresetQueries(each, hasWorkloads));
     Reflect.set(Object(holder), path.at(-1) ?? "", { ...settings, metrics });
   }
   if (Buffer.byteLength(JSON.stringify(strategy)) <= MAX_REQUEST_BYTES) return strategy;

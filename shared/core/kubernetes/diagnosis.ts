@@ -18,6 +18,19 @@ export function startFailure(replicaSets: readonly ReplicaSet[], pods: readonly 
   return reason && clip(reason, 600);
 }
 
+/** Whether the pod fails at this moment, whatever became of its containers earlier. */
+export function isFailing(pod: Pod): boolean {
+  const present = (containers: readonly ContainerStatus[] = []): ContainerStatus[] =>
+    containers.map((each) => ({ ...each, lastState: undefined }));
+  const { containerStatuses, initContainerStatuses } = pod.status ?? {};
+  const status = {
+    ...pod.status,
+    containerStatuses: present(containerStatuses),
+    initContainerStatuses: present(initContainerStatuses),
+  };
+  return startFailure([], [{ ...pod, status }]) !== undefined;
+}
+
 function unreadyOf(pods: readonly Pod[]): Pod[] {
   return pods.filter((pod) => !isDeleting(pod) && !isReady(pod));
 }

@@ -30,6 +30,8 @@ export interface Observed extends Revisions {
   readonly target?: Target;
   readonly canary?: KubeObject;
   readonly canaryPods?: readonly Pod[];
+  /** Why the target's controller cannot make a pod that is missing. */
+  readonly createFailure?: string;
   readonly services: readonly Service[];
   /** Every Service of the namespace but Baton's canaries. */
   readonly allServices?: readonly Service[];

@@ -5,7 +5,7 @@ import { OWNER_LABEL } from "../kubernetes/names.ts";
 import type { KubeObject, PodTemplate } from "../kubernetes/objects.ts";
 import { changesAddress } from "../kubernetes/reachability.ts";
 import { hasJobs } from "../model/analyses.ts";
-import { NOTHING_OBSERVED, type Revisions } from "../model/observed.ts";
+import { NOTHING_OBSERVED, type Observed, type Revisions } from "../model/observed.ts";
 import { claimOf, exposureOf, isInPlace, isPromoting, type Release, servicePairOf } from "../model/release.ts";
 import { driverOf, sidesOf } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
@@ -69,6 +69,11 @@ export function readsCanaryPods(release: Release, canary: KubeObject | undefined
   // With no route traffic moves by a pin, and only the pods tell whose endpoints the Service has.
   const checksPin = reads(release, "pinnedEndpoints") && !claim?.backends;
   return (available < desired && !mayBeHandedOver) || checksPin || reads(release, "canaryPods");
+}
+
+/** Whether a target whose pods are replaced in place has a gap, of which only its Events tell the cause. */
+export function lacksPods(release: Release, observed: Observed): boolean {
+  return isInPlace(release.status.claim) && (observed.pods?.length ?? 0) < (sidesOf(release, observed).total ?? 0);
 }
 
 function distinct(names: readonly (string | undefined)[]): string[] {

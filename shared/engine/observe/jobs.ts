@@ -1,10 +1,10 @@
 import type { KubeClient } from "../../adapters/kube/client.ts";
-import { clip } from "../../contract/problems.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
-import type { Job, KubeObject, Pod } from "../../core/kubernetes/objects.ts";
+import type { Job, Pod } from "../../core/kubernetes/objects.ts";
 import { withoutJobValues } from "../../core/kubernetes/redaction.ts";
 import { instant } from "../../core/kubernetes/time.ts";
 import { endingOf, type JobReport } from "../../core/release/jobs/run.ts";
+import { readCreateFailure } from "./create-failure.ts";
 
 const TAIL_LINES = 10;
 const MAX_OUTPUT = 1000;
@@ -18,18 +18,8 @@ export async function readJob(kube: KubeClient, namespace: string, name: string)
     namespace,
     labels: `batch.kubernetes.io/controller-uid=${job.metadata.uid}`,
   });
-  if (pods.length === 0) return { job, refusal: await readRefusal(kube, job) };
+  if (pods.length === 0) return { job, refusal: await readCreateFailure(kube, job) };
   return { job, pods, output: ending && (await readOutput(kube, job, pods)) };
-}
-
-/** A Job has no condition for a pod that admission or a quota refuses, only an Event. */
-async function readRefusal(kube: KubeClient, { metadata: { namespace, uid } }: Job): Promise<string | undefined> {
-  const fields = `involvedObject.uid=${uid},reason=FailedCreate`;
-  const events = await kube
-    .list<KubeObject & { readonly message?: string }>(KINDS.Event, { namespace, fields })
-    .catch(() => []);
-  const message = events.at(-1)?.message;
-  return message && clip(message, 600);
 }
 
 /** The verdict does not depend on the log, so one that cannot be read is left out. */

@@ -1,6 +1,7 @@
 import type { Cluster } from "../../adapters/clusters/cluster.ts";
 import { hasStatus } from "../../adapters/kube/errors.ts";
 import { releasesOf } from "../../adapters/kube/releases.ts";
+import { SECOND } from "../../contract/duration.ts";
 import { KINDS, type Query } from "../../core/kubernetes/kinds.ts";
 import type { HorizontalPodAutoscaler, PodDisruptionBudget } from "../../core/kubernetes/neighbours.ts";
 import {
@@ -13,10 +14,12 @@ import {
   type ReplicaSet,
   type Service,
 } from "../../core/kubernetes/objects.ts";
+import { instant } from "../../core/kubernetes/time.ts";
 import { NOTHING_OBSERVED, type Observed, type Target } from "../../core/model/observed.ts";
 import { isAborting, type Release } from "../../core/model/release.ts";
-import { type Queries, queriesFor, reads, readsCanaryPods } from "../../core/release/queries.ts";
+import { lacksPods, type Queries, queriesFor, reads, readsCanaryPods } from "../../core/release/queries.ts";
 import { driverOf } from "../../core/targets/index.ts";
+import { readCreateFailure } from "./create-failure.ts";
 import type { ReadCache } from "./read-cache.ts";
 import { observeRoutes, type Reader } from "./routes.ts";
 
@@ -60,13 +63,17 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     read<ControllerRevision>(queries.controllerRevisions),
     read<PodDisruptionBudget>(queries.allBudgets),
   ]);
-  return {
+  const observed: Observed = {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
     services: services.flat(),
     budgets: budgets.flat(),
     ...{ controllerRevisions, allBudgets, at: cache.now() },
     ...{ autoscaler, jobs, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
   };
+  if (!observed.target || !lacksPods(release, observed)) return observed;
+  // An Event's time is in whole seconds.
+  const since = instant(status.stageSince) - SECOND;
+  return { ...observed, createFailure: await readCreateFailure(cluster.kube, observed.target, since) };
 }
 
 async function readCanary(

@@ -47,7 +47,8 @@ async function withTemplates(
     ),
   );
   const templates = found.filter((each) => each !== undefined);
-  const resolvedStrategy = resolveStrategy(spec, templates, driverOf({ spec }).pods !== undefined);
+  const hasWorkloads = driverOf({ spec }).pods?.sideVariables.includes("workload") ?? false;
+  const resolvedStrategy = resolveStrategy(spec, templates, hasWorkloads);
   return resolvedStrategy ? { ...resolution, settings: { ...resolution.settings, resolvedStrategy } } : resolution;
 }
 

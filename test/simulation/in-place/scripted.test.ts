@@ -7,10 +7,12 @@ import { restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
 import { modelJob } from "../scenarios/analyses.ts";
 import { versionOf } from "../scenarios/manifests.ts";
+import { changeTo } from "../scenarios/specs.ts";
 import { Script } from "../script.ts";
 
 const KINDS = ["StatefulSet", "DaemonSet"] as const;
 const HOLD = [{ setWeight: 50 }, { pause: {} }];
+const steps = (...list: object[]) => ({ strategy: { canary: { steps: list } } });
 
 function tearOff({ app }: Script): void {
   const [release] = app.releases;
@@ -22,6 +24,16 @@ test.for(KINDS)("a %s runs a Job that comes before any weight", async (kind) => 
   const script = new Script({ kind, inPlace: {} });
   script.start([{ analysis: { metrics: [{ name: "smoke", ...modelJob("smoke", "good") }] } }, { setWeight: 50 }]);
   expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test.for(KINDS)("a newer Release takes a %s over from one that is paused", async (kind) => {
+  const script = new Script({ kind, inPlace: {} });
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  const spec = { target: { kind, name: "web" }, change: changeTo(script.app.shape, script.app.newVersion()) };
+  script.sim.request(script.app, { action: "START", name: "web-v3", spec: { ...spec, ...steps({ setWeight: 50 }) } });
+  expect((await script.finish())?.phase).toBe("Superseded");
+  expect(runningVersions(script.app)).toEqual(["v3"]);
 });
 
 test("the fix ships to a StatefulSet whose only pod is stuck in a rollout of its own", async () => {
@@ -103,7 +115,38 @@ test("a restart during a DaemonSet's abort does not cost it the edit that caused
   expect([versionOf(app.target), app.target?.spec.template.metadata.annotations]).toEqual(["v3", { restartedAt: "1" }]);
 });
 
-const steps = (...list: object[]) => ({ strategy: { canary: { steps: list } } });
+/** A StatefulSet of four, of which its owner has moved these pods to the template that it holds. */
+async function begunByHand(moved: readonly number[], shape = {}): Promise<Script> {
+  const inPlace = { spec: { updateStrategy: { type: "OnDelete" } } };
+  const script = new Script({ kind: "StatefulSet", replicas: 4, inPlace, ...shape });
+  putVersion(script.app, script.app.newVersion());
+  await script.sim.runFor(MINUTE);
+  for (const index of moved) script.app.delete({ kind: "Pod", metadata: { name: `web-${index}` } });
+  await script.sim.runFor(MINUTE);
+  return script;
+}
+
+test("pods that their owner has moved to the new version keep it through a smaller step", async () => {
+  const script = await begunByHand([1, 2, 3]);
+  const before = script.app.list("Pod");
+  script.start([{ setWeight: 25 }, { pause: {} }], { change: undefined });
+  await script.until((status) => status?.stage === "pause");
+  expect(script.app.list("Pod")).toEqual(before);
+  script.send("PROMOTE");
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test.for([
+  [/web-0 runs the new version while a higher ordinal does not/, [0], {}, { change: undefined }],
+  [/web-3 already runs .* first release that template/, [3], {}, {}],
+  [/web-3 already runs .* with no router/, [3], { router: "httpRoute" }, { change: undefined }],
+])("a Release that would take such pods back is refused with %s", async ([reason, moved, shape, settings]) => {
+  const script = await begunByHand(moved, shape);
+  script.start(HOLD, settings);
+  expect(await script.finish()).toBeUndefined();
+  expect(script.sim.transcript?.join("\n")).toMatch(reason);
+});
+
 const HEADER = { setHeaderRoute: { name: "testers", match: { header: { name: "x-canary", value: "yes" } } } };
 const ROUTED = { kind: "StatefulSet", router: "httpRoute" };
 const SURGE_ONLY = { updateStrategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } } };

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
+import { HOLD_PARTITION } from "../../../shared/core/targets/in-place/strategy.ts";
 import { programOrSkip } from "../../sandbox/program-or-skip.ts";
 
 const lua = await programOrSkip("lua", "lua");
@@ -42,6 +43,24 @@ describe.skipIf(!lua)("Argo CD's health of", () => {
     const status = { observedGeneration: 7, replicas: 2, updatedReplicas: 2, availableReplicas: 2, ...changes };
     const object = { metadata: { name: "web", generation: 7, labels }, spec: { replicas: 2, paused }, status };
     expect(health("apps_Deployment", object)).toBe(expected);
+  });
+
+  const HOLDING = { updatedReplicas: 0, updateRevision: "b" };
+  test.for([
+    ["at rest", {}, 0, {}, "Healthy"],
+    ["that rolls", {}, 0, HOLDING, "Progressing"],
+    ["with a pod down", {}, 0, { readyReplicas: 1 }, "Progressing"],
+    ["at its owner's partition", {}, 1, { ...HOLDING, updatedReplicas: 1 }, "Healthy"],
+    ["that is kept held", HELD, HOLD_PARTITION, {}, "Healthy"],
+    ["with a held edit", HELD, HOLD_PARTITION, HOLDING, "Progressing"],
+    ["with a rejected edit", { ...HELD, [rejected]: "7" }, HOLD_PARTITION, HOLDING, "Degraded"],
+  ] as const)("a StatefulSet %s", ([, labels, partition, changes, expected]) => {
+    const revisions = { currentRevision: "a", updateRevision: "a" };
+    const status = { observedGeneration: 7, updatedReplicas: 2, readyReplicas: 2, ...revisions, ...changes };
+    const spec = { replicas: 2, updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition } } };
+    expect(health("apps_StatefulSet", { metadata: { name: "db", generation: 7, labels }, spec, status })).toBe(
+      expected,
+    );
   });
 
   test.for([

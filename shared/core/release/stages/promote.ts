@@ -5,7 +5,7 @@ import { act, after, type Decision, enter, type WaitReason, wait } from "../../m
 import type { DesiredState } from "../../model/desired-state.ts";
 import type { Observed, Target } from "../../model/observed.ts";
 import { originOf } from "../../model/origin.ts";
-import { describeTarget, exposureOf, type Release, templatesOf, withStatus } from "../../model/release.ts";
+import { describeTarget, exposureOf, isInPlace, type Release, templatesOf, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { splitOf } from "../../model/steps.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
@@ -95,7 +95,8 @@ export function awaitRollout(release: Release, observed: Observed, now: Instant)
     reason: `${describeTarget(release)} ${result}.`,
     at: iso(now),
   } as const;
-  return enter(withStatus(release, { ending }), "withdraw", "Promoted. Taking traffic off the canary.", now);
+  const message = isInPlace(release.status.claim) ? "Promoted." : "Promoted. Taking traffic off the canary.";
+  return enter(withStatus(release, { ending }), "withdraw", message, now);
 }
 
 function stalled({ metadata }: Release, reason: WaitReason): WaitReason {

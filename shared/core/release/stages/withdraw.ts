@@ -15,6 +15,7 @@ import { wasSteered } from "../desired-state.ts";
 import { targetLoss } from "../interruptions.ts";
 import { growthWait, paceWithdrawal } from "../pace.ts";
 import { canaryReplicas, canaryServes } from "../readiness.ts";
+import { toRemoval } from "./drain.ts";
 
 /** Traffic may be pinned to stable only while the target is held on it. */
 function pinsToStable(release: Release, observed: Observed): boolean {
@@ -68,10 +69,10 @@ export function awaitWithdrawal(release: Release, observed: Observed, now: Insta
     ? { why: `A route cannot be read, so the canary stays. ${routeError}` }
     : growthWait(release, observed);
   if (obstacle) return after(cleared, waitOrStall(release, obstacle, now));
-  if (!needsDrain(release, observed)) return after(cleared, enter(release, "remove", "Removing the canary.", now));
+  if (!needsDrain(release, observed)) return after(cleared, toRemoval(release, now));
   const reason = routeWait(observed) ?? (pinned ? pinWait(release, observed, "stable") : undefined);
   if (reason && !isOverdue(release, now)) return after(cleared, waitOrStall(release, reason, now));
-  if (drainTime(release.spec) === 0) return after(cleared, enter(release, "remove", "Removing the canary.", now));
+  if (drainTime(release.spec) === 0) return after(cleared, toRemoval(release, now));
   return after(cleared, enter(release, "drain", "Traffic has left the canary. Draining.", now));
 }
 

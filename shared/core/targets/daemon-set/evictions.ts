@@ -1,5 +1,7 @@
+import { SECOND } from "../../../contract/duration.ts";
 import { isReady } from "../../kubernetes/diagnosis.ts";
-import { nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
+import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
+import { instant } from "../../kubernetes/time.ts";
 import { admit, isAvailable, podCount, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
 import { ON_DELETE } from "../in-place/strategy.ts";
 import {
@@ -31,11 +33,21 @@ export function sizeOf({ status }: DaemonSet, pods: readonly Pod[]): number {
 }
 
 export function maxUnavailable({ strategy }: Workload, size: number): number {
-  return strategy.type === ON_DELETE ? 1 : podCount(strategy.rollingUpdate?.maxUnavailable ?? 1, size, Math.ceil);
+  const count = podCount(strategy.rollingUpdate?.maxUnavailable ?? 1, size, Math.ceil);
+  return strategy.type === ON_DELETE ? Math.max(1, count) : count;
 }
 
 export function onDelete({ target }: Workload): UpdateStrategy {
   return { ...target.spec.updateStrategy, type: ON_DELETE };
+}
+
+/** How long after its grace period a pod may take to go. */
+const STOP_MARGIN = 30 * SECOND;
+
+/** Kubernetes marks the pods of a node that does not answer as not ready, and their containers keep their last word. */
+function seemsUnreachable(pod: Pod): boolean {
+  const { containerStatuses = [] } = pod.status ?? {};
+  return !isReady(pod) && containerStatuses.length > 0 && containerStatuses.every(({ ready }) => ready);
 }
 
 function byNode(a: Pod, b: Pod): number {
@@ -83,11 +95,22 @@ export function advance(workload: Workload<DaemonSet>, { next, pods: wanted, mos
   const old = living(pods)
     .filter((pod) => !runs(next, pod))
     .sort(byNode);
-  const ordered = unreadyFirst(old.toSorted((a, b) => Number(runs(stable, a)) - Number(runs(stable, b))));
+  const ordered = unreadyFirst(old.toSorted((a, b) => Number(runs(stable, a)) - Number(runs(stable, b)))).sort(
+    (a, b) => Number(seemsUnreachable(a)) - Number(seemsUnreachable(b)),
+  );
+  // A pod that does not stop, as on a node that is down, is not about to come back new.
+  const lingering = pods.filter(
+    (pod) => isDeleting(pod) && workload.now >= instant(pod.metadata.deletionTimestamp) + STOP_MARGIN,
+  );
   const staying = wanted === "all" ? 0 : sizeOf(target, pods) - wanted;
   // A pod that a stuck rollout has left goes whatever the weight is, as it would use up maxUnavailable.
   const stuck = old.filter((pod) => !runs(stable, pod) && !isReady(pod)).length;
-  return replace(workload, next.template, ordered.slice(0, Math.max(stuck, old.length - staying)), most);
+  return replace(
+    workload,
+    next.template,
+    ordered.slice(0, Math.max(stuck, old.length + lingering.length - staying)),
+    most,
+  );
 }
 
 export function retreat(workload: Workload<DaemonSet>): Move {

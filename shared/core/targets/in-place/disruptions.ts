@@ -42,7 +42,7 @@ export function admit(workload: Workload, limits: Limits, candidates: readonly P
     if (isReady(pod) || !isExpendable(pod)) {
       const others = members.filter((each) => each !== pod);
       if (size - available.size + Number(available.has(pod)) > maxUnavailable)
-        return { pods, obstacle: unavailableWait(workload, others) };
+        return { pods, obstacle: pods.length > 0 ? undefined : unavailableWait(workload, others) };
       const serving = [...pods, pod].filter(isReady);
       if (serving.length > most) return { pods };
       const budget = isReady(pod) && workload.allBudgets.find((each) => refuses(each, serving));
@@ -74,7 +74,7 @@ function refuses(budget: PodDisruptionBudget, leaving: readonly Pod[]): boolean 
 /** Names a pod that is not available and says why, or says that one is missing. */
 export function unavailableWait(workload: Workload, pods: readonly Pod[]): WaitReason {
   const down = pods.filter((pod) => !isAvailable(workload, pod));
-  const cause = diagnose([], down);
+  const cause = workload.createFailure ?? diagnose([], down);
   if (cause) return { why: `Waiting, as ${cause}`, on: "pods" };
   const [pod] = down;
   if (!pod) return { why: `Waiting for ${nameOf(workload.target)} to make a missing pod.`, on: "pods" };

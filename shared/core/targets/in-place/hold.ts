@@ -38,7 +38,8 @@ function write(rollout: Rollout, move: Move, state: MarkState, pods = 0): Edit[]
 }
 
 export function scaleTo(rollout: Rollout, wanted: number): Edit[] {
-  const pods = Math.min(wanted, rollout.size);
+  const { leastWeight = 0 } = claimOf(rollout.release);
+  const pods = Math.min(Math.max(wanted, Math.ceil((leastWeight * rollout.size) / 100)), rollout.size);
   return write(rollout, forward(rollout, pods), "paused", pods);
 }
 

@@ -90,7 +90,8 @@ function inPlacePods(mechanism: Mechanism): PodDriver {
       observed.target && release.status.claim ? sidesOf(rolloutOf(mechanism, release, observed)) : {},
     canaryPods: (release, pods) => pods.filter((pod) => hashOfPod(pod) === claimOf(release).canaryHash),
     identifyCanary: (release, observed) => ({ canaryHash: rolloutOf(mechanism, release, observed).next.hashes[0] }),
-    diagnoseCanary: (observed) => diagnose([], observed.canaryPods ?? []),
+    diagnoseCanary: ({ createFailure, canaryPods = [] }) =>
+      createFailure ? `FailedCreate: ${createFailure}` : diagnose([], canaryPods),
 
     scaleCanary(release, observed, pods) {
       const { marked, promoting } = claimOf(release);

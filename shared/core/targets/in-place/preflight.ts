@@ -1,6 +1,7 @@
 import { badField } from "../../../contract/problems.ts";
 import type { ReleaseSpec } from "../../../contract/release-spec.ts";
 import type { Claim } from "../../../contract/release-status.ts";
+import { isReady } from "../../kubernetes/diagnosis.ts";
 import { isOwnedBy, nameOf, type PodTemplate, type Service } from "../../kubernetes/objects.ts";
 import { serviceCutOff } from "../../kubernetes/reachability.ts";
 import { selectorQuery } from "../../kubernetes/selectors.ts";
@@ -14,7 +15,7 @@ import { rewrittenKeys } from "../pod-template.ts";
 import { type Chosen, chooseServices, pinHazard, testedServices } from "../services.ts";
 import { budgetsOf, covers } from "./disruptions.ts";
 import { ownRollout, workloadAsFound } from "./stable.ts";
-import { ON_DELETE } from "./strategy.ts";
+import { isClaimed, ON_DELETE } from "./strategy.ts";
 import { type InPlaceTarget, living, type Mechanism, runs, type Workload } from "./workload.ts";
 
 const SETTINGS_OF_A_SECOND_WORKLOAD = [
@@ -109,18 +110,21 @@ export function validateInPlace(
   checkHeaderRoutes(spec, workload, mechanism.size(target, workload.pods));
   mechanism.check?.(workload, next, hasSteps);
 
+  const rollout = ownRollout(mechanism, target, preflight, false);
+  // The pods of another Release are gone before this one claims.
+  const leastWeight =
+    identical || rollout || isClaimed(target) ? undefined : shareAhead(mechanism, spec, workload, next);
+
   const chosen = servicesOf(mechanism, proposal, target, preflight);
   const reach = hasSteps ? reachOf(proposal, target, preflight, chosen) : { services: [] };
-  const settled =
-    !held &&
-    !ownRollout(mechanism, target, preflight, false) &&
-    living(workload.pods).every((pod) => runs(workload.stable, pod));
+  const settled = !held && !rollout && living(workload.pods).every((pod) => runs(workload.stable, pod));
   return {
     claim: {
       targetUid: target.metadata.uid ?? "",
       selector: selectorQuery(target.spec.selector),
       stableHash,
       updateStrategy: workload.strategy,
+      leastWeight,
       ...(identical ? { services: [] } : reach),
     },
     templates: { stable, next, held },
@@ -152,6 +156,31 @@ function checkChange(
   if (!stamp) return;
   const cause = `admission writes ${stamp} anew into the pod template of ${nameOf(target)} at every write, so each step would be a new revision`;
   throw badField("spec.target.name", `${cause}; have that admission pass writes by the field manager baton`);
+}
+
+/** The share of pods that the target's owner has moved to its template. They may have written data that stable cannot read. */
+function shareAhead(
+  mechanism: Mechanism,
+  spec: ReleaseSpec,
+  workload: Workload,
+  next: PodTemplate,
+): number | undefined {
+  const { target, pods, stable } = workload;
+  const ahead = living(pods).filter((pod) => isReady(pod) && !runs(stable, pod));
+  if (!ahead[0] || !mechanism.checkAhead) return undefined;
+  const cause = `pod ${ahead[0].metadata.name} already runs the template that ${nameOf(target)} holds`;
+  if (!same(next, target.spec.template))
+    throw badField(
+      "spec.change",
+      `${cause}, and would be taken back to stable; first release that template, with no change`,
+    );
+  if (isRouted(spec) && stepsOf(spec).length > 0)
+    throw badField(
+      "spec.target.name",
+      `${cause}, and a route would begin by taking its traffic; release this version with no router`,
+    );
+  mechanism.checkAhead(workload, ahead);
+  return Math.floor((100 * ahead.length) / Math.max(ahead.length, mechanism.size(target, pods)));
 }
 
 function checkHeaderRoutes(spec: ReleaseSpec, { target }: Workload, size: number): void {

@@ -44,6 +44,8 @@ export interface Workload<T extends InPlaceTarget = InPlaceTarget> extends Requi
   /** As the target's owner wrote it. */
   readonly strategy: UpdateStrategy;
   readonly now: Instant;
+  /** Why its controller cannot make a missing pod. */
+  readonly createFailure?: string;
 }
 
 /** How far a rollout may go in this turn. */
@@ -87,6 +89,8 @@ export interface Mechanism<T extends InPlaceTarget = InPlaceTarget> {
   retreat(workload: Workload<T>, template: PodTemplate): Move;
   /** Throws BadInput for a Release with steps that this target cannot take. */
   check?(workload: Workload<T>, next: PodTemplate, hasSteps: boolean): void;
+  /** Where a step would take pods back to stable: throws BadInput unless these, which have the new version, can keep it. */
+  checkAhead?(workload: Workload<T>, ahead: readonly Pod[]): void;
   /** Why a route cannot split this Service's traffic by revision. */
   splitProblem(target: T, service: string): string | undefined;
 }

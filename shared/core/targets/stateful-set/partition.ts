@@ -3,7 +3,8 @@
  * long as stable is current, the partition alone says which pods are new. Kubernetes makes the template's revision current
  * once every pod has it and is ready, which is true of no pods too. From then on only stable's template leads back.
  */
-import { isReady, startFailure } from "../../kubernetes/diagnosis.ts";
+import { badField } from "../../../contract/problems.ts";
+import { isFailing, isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import type { WaitReason } from "../../model/decision.ts";
 import { admit, type Limits, podCount, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
@@ -75,18 +76,28 @@ function membersOf(workload: Stateful): Pod[] {
 }
 
 /**
- * Members of a cluster may all turn unready over one that is down, so a stable pod goes out of turn only if its own
- * containers fail.
+ * Members of a cluster may all turn unready, or crash, over one that is down. So a stable pod goes out of turn only if
+ * its own containers fail, and no pod of another version may be the cause.
  */
 function limitsOf(workload: Stateful, most?: number): Limits {
   const size = sizeOf(workload.target);
+  const isBlameless = (pod: Pod): boolean => runs(workload.stable, pod) || isReady(pod);
   return {
     members: membersOf(workload),
     size,
     most,
     maxUnavailable: Math.max(1, podCount(workload.strategy.rollingUpdate?.maxUnavailable ?? 1, size, Math.floor)),
-    isExpendable: (pod) => !runs(workload.stable, pod) || startFailure([], [pod]) !== undefined,
+    isExpendable: (pod) => !runs(workload.stable, pod) || (isFailing(pod) && workload.pods.every(isBlameless)),
   };
+}
+
+/** A partition can keep only the highest ordinals on the new version. */
+export function checkOrder(workload: Stateful, ahead: readonly Pod[]): void {
+  const members = living(membersOf(workload));
+  const stray = members.slice(ahead.length).find((pod) => ahead.includes(pod));
+  if (!stray) return;
+  const cause = `pod ${stray.metadata.name} runs the new version while a higher ordinal does not, and would be taken back to stable`;
+  throw badField("spec.target.name", `${cause}; replace the pods above it first`);
 }
 
 function nextInLine([pod]: readonly Pod[]): WaitReason | undefined {

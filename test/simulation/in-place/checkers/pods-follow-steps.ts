@@ -51,7 +51,9 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     if (entry.release.status?.abortedAt) return `${name} started on ${version} after the abort`;
     const { slots } = app;
     // Exception: the pods that the owner's own rollout has moved count as the canary's.
-    const moved = blame.inherited.filter((each) => each !== versionOf(entry.release.status?.templates?.stable)).length;
+    const { templates, claim } = entry.release.status ?? {};
+    const found = blame.inherited.filter((each) => each !== versionOf(templates?.stable)).length;
+    const moved = found && Math.max(found, Math.ceil(((claim?.leastWeight ?? 0) * slots.length) / 100));
     if (app.shape.kind === "StatefulSet") {
       const quota = Math.max(moved, quotaOf(entry, slots.length));
       return slots.indexOf(name) < slots.length - quota
