@@ -20,7 +20,8 @@ export function editsAreKept({ sim, app }: Watch): Checker {
 
   function unreleased(): string | undefined {
     const { target } = app;
-    const settled = app.pods.length > 0 && app.pods.every(isReady) && runningVersions(app).length === 1;
+    const revisions = new Set(app.pods.map(({ metadata }) => metadata.labels?.["controller-revision-hash"]));
+    const settled = revisions.size === 1 && app.pods.every(isReady);
     if (!target || !settled || !isTriggered(app) || !sim.ledger.entries.every(isOver)) return undefined;
     if (!triggerStateOf(target).mode) return "a settled target is not armed";
     const held = versionOf(target);
