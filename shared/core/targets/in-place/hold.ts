@@ -76,12 +76,13 @@ function rolloutWait(rollout: Rollout): WaitReason | undefined {
   return withCounts(rollout, unavailableWait(rollout, pods), revision, size);
 }
 
-/** Every pod has stable, and any that is missing will get it too. */
+/** Every pod has stable, and any that is missing will get it too. With all of them ready, the rest is worth waiting for. */
 function isBack(rollout: Rollout): boolean {
   const { mechanism, stable, size } = rollout;
   const pods = living(rollout.pods);
   const safe = isHeldOnStable(mechanism, rollout) || same(templateAfterAbort(rollout), stable.template);
-  return pods.every((pod) => runs(stable, pod)) && (safe || pods.length >= size);
+  const finishing = availableOn(rollout, stable) >= size;
+  return !finishing && pods.every((pod) => runs(stable, pod)) && (safe || pods.length >= size);
 }
 
 export function inPlaceHold(mechanism: Mechanism): HoldDriver {

@@ -28,7 +28,9 @@ export function trafficFollowsPods({ sim, app, blame }: Watch): Checker {
     if (app.meddledSince(since, ...OUTSIDE_ACTS) || podsChangedAt >= since) return undefined;
     // Exception: an abort returns traffic to stable even if no pod at all is ready, or its Service is gone.
     const lost = app.pods.some(isReady) && app.get("Service", NAME) && shareMoved(change, NOWHERE, "up");
-    if (lost) return `the share of requests that find no ready pod rose ${lost}`;
+    // Exception: a clean-up from the marks alone restores the route first, and unpins a Service with no pods a write later.
+    const cleansUp = !entry?.release.status?.claim && readyPods(app, app.get("Service", NAME)).length === 0;
+    if (lost && !cleansUp) return `the share of requests that find no ready pod rose ${lost}`;
     const stable = versionOf(entry?.release.status?.templates?.stable);
     // Exception: with no stable pod ready, the pin has to go.
     if (!entry || !aborted || newVersionOf(entry) === stable || app.readyOn(stable).length === 0) return undefined;
