@@ -39,10 +39,12 @@ test.skipIf(!sandbox)("a sound installation passes every check, until it has a d
       (found) => found[check]?.startsWith(start),
     );
   await look("sweep", "ok");
-  expect(await runBaton(["doctor"], env)).toMatchObject({
-    code: 0,
-    stdout: expect.stringMatching(/\n7 ok, 0 skipped, 0 failed\n$/),
-  });
+  // An earlier file's namespace may still be terminating, with a policy in it.
+  const { code } = await eventually(
+    () => runBaton(["doctor"], env),
+    ({ stdout }) => stdout.endsWith("\n7 ok, 0 skipped, 0 failed\n"),
+  );
+  expect(code).toBe(0);
   expect((await doctor(env, "--group", "nobody"))["cluster sandbox: rights"]).toMatch(
     /^failed.*install --group nobody/,
   );

@@ -60,7 +60,9 @@ function heldUp({ app, by, before }: Change, { release }: Entry): string | undef
     stage === "withdraw" && stuck?.refused && (before as StoredRelease | undefined)?.status?.stage === stage;
   // Exception: the canary keeps a share while a target that its autoscaler has shrunk grows back.
   if (!refused || by?.trigger !== "release-deployment" || withdrawal || claim?.autoscaler) return undefined;
-  return feedsCanary(app.route) && !app.meddledSince(0, "marks", "deletion")
+  // Exception: a route that this hop could not read is withdrawn by the next.
+  const unread = [...by.unanswered].some((call) => /^GET .*\/(\w*routes|ingresses|virtualservices)\b/.test(call));
+  return feedsCanary(app.route) && !unread && !app.meddledSince(0, "marks", "deletion")
     ? "one route's refusal held up the other's withdrawal"
     : undefined;
 }

@@ -24,6 +24,8 @@ export interface Invocation {
   readonly trigger: QueueName | "sweep";
   readonly startedAt: number;
   readonly sentAt?: number;
+  /** The Kubernetes calls of this run that have had no good answer. */
+  readonly unanswered: Set<string>;
   /** From the message: a step's Release and baton, or a request's id. */
   readonly message: { readonly cluster?: string; readonly uid?: string; readonly seq?: number; readonly id?: string };
 }
@@ -114,7 +116,9 @@ export class Instance {
   async #ask(site: Site, request: KubeRequest): Promise<KubeResponse> {
     const { method, path, query, body } = request;
     const what = `${query?.watch ? "WATCH" : method} ${path}`;
+    this.#invocation.unanswered.add(what);
     const response = await this.#call({ what, body, site }, () => site.serve(request));
+    if (response.status < 429) this.#invocation.unanswered.delete(what);
     const { body: reply } = response;
     if (reply instanceof Cursor)
       return { status: 200, body: this.#events(site, what, reply, Number(query?.timeoutSeconds)) };

@@ -72,6 +72,7 @@ export class Platform implements Host {
       name,
       trigger,
       startedAt: time.now,
+      unanswered: new Set<string>(),
       sentAt: message?.sentAt,
       message: JSON.parse(message?.body ?? "{}"),
     } as const;
