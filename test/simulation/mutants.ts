@@ -59,7 +59,9 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the failure limit": [
     { file: "shared/core/analysis/metric.ts", from: "failures > failureLimit", to: "failures > failureLimit + 1" },
   ],
-  "voiding on drift": [{ file: "shared/core/release/stages/step.ts", from: "= voidWindows(release)", to: "= release" }],
+  "voiding on drift": [
+    { file: "shared/core/release/stages/step.ts", from: "? voidWindows(release) : release", to: "? release : release" },
+  ],
   "the background's verdict": [
     { file: "shared/core/release/transitions.ts", from: "unproven.length > 0", to: "false" },
   ],

@@ -35,4 +35,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   738874: "a promotion put the route back on the canary's subset before it had put that subset back",
   824301: "the sweep left a target paused whose owner had put stable back in the middle of a hand-over",
   910111: "a stalled hop took an old watch event for the state of the target, and reported success",
+  1041809: "a window passed whose drift was hidden by the writes for a canary that stopped serving and came back",
 };

@@ -9,11 +9,12 @@ import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { act, after, type Decision, type Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { pauseAfterGap } from "../../model/pauses.ts";
-import { currentStep, exposureOf, type Release, withStatus } from "../../model/release.ts";
+import { claimOf, currentStep, exposureOf, type Release, withStatus } from "../../model/release.ts";
 import { carriesTraffic } from "../../model/steps.ts";
 import { type Edit, effectsOf, isDrift } from "../../ownership/edits.ts";
 import { lastWriter } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
+import { routedShare } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
 import { discountPausedTime } from "../deadline.ts";
 import { desiredForStep } from "../desired-state.ts";
@@ -41,10 +42,18 @@ export function editsForStep(release: Release, observed: Observed, moving: boole
 export const stepEdits: StageFunction<Edit[]> = (release, observed) => editsForStep(release, observed, false);
 export const movingEdits: StageFunction<Edit[]> = (release, observed) => editsForStep(release, observed, true);
 
+/** The route is to give a canary that serves again its weight back. That write would hide any drift of the meantime. */
+function regainsTraffic(release: Release, observed: Observed): boolean {
+  const { backends } = claimOf(release);
+  const step = currentStep(release);
+  if (!backends || !step || step.kind === "expose" || !canaryServes(release, observed)) return false;
+  return routedShare(observed, backends) === 0 && exposureOf(release, release.status.step).weight > 0;
+}
+
 /** Makes the writes, and counts those that undo someone else's. `covered` are differences that the writes would hide. */
 export function repairDrift(
   current: Release,
-  _: Input,
+  observed: Input,
   now: Instant,
   edits: readonly Edit[],
   covered: readonly Edit[] = [],
@@ -52,10 +61,10 @@ export function repairDrift(
   const release = discountPausedTime(current, now);
   const drift = [...edits, ...covered].find((each) => isDrift(each, release.metadata.uid));
   const drifted = drift && (drift.before ?? drift.after);
-  if (!drifted) return act(release, effectsOf(edits));
   // Recorded a hop before the repair, which wipes out the only other sign that the windows under way are void.
-  const voided = voidWindows(release);
+  const voided = drifted || regainsTraffic(release, observed) ? voidWindows(release) : release;
   if (voided !== release) return act(voided, []);
+  if (!drifted) return act(release, effectsOf(edits));
   const recent = (release.status.repairs ?? []).filter((time) => now - instant(time) < REPAIR_WINDOW);
   if (recent.length < MAX_REPAIRS)
     return act(withStatus(release, { repairs: [...recent, iso(now)] }), effectsOf(edits));
