@@ -17,7 +17,10 @@ const WAYS = ["admission", "pause"] as const;
 function kubectl(shop, args: string[], items?: object[]) {
   const file = scratchFile("app.yaml", { apiVersion: "v1", kind: "List", items });
   const access = ["--kubeconfig", sandbox.adminKubeconfig, "--cache-dir", dirname(file), "-n", shop.namespace];
-  return promisify(execFile)(sandbox.kubectl, [...args, ...(items ? ["-f", file] : []), ...access]);
+  // `replace` reads and then writes, and a controller may write in between.
+  return promisify(execFile)(sandbox.kubectl, [...args, ...(items ? ["-f", file] : []), ...access]).catch((error) =>
+    /the object has been modified/.test(error.stderr) ? kubectl(shop, args, items) : Promise.reject(error),
+  );
 }
 
 function web(image: string, labels = {}, more = {}) {
