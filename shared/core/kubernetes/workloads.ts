@@ -46,6 +46,10 @@ export const REVISION = "deployment.kubernetes.io/revision";
 
 /** How many pods a rolling update may run beyond `replicas`. */
 export function maxSurge({ spec: { replicas = 0, strategy } }: Deployment): number {
-  const surge = strategy?.rollingUpdate?.maxSurge ?? 0;
-  return typeof surge === "number" ? surge : Math.ceil((replicas * Number.parseInt(surge, 10)) / 100);
+  return podCount(strategy?.rollingUpdate?.maxSurge ?? 0, replicas, Math.ceil);
+}
+
+/** A `maxSurge` or `maxUnavailable` as a number of pods. */
+export function podCount(limit: number | string, size: number, round: (exact: number) => number): number {
+  return typeof limit === "number" ? limit : round((size * Number.parseInt(limit, 10)) / 100);
 }

@@ -23,8 +23,9 @@ import { canaryServes } from "./readiness.ts";
 export function followingPods(release: Release, observed: Observed, desired: DesiredState): DesiredState {
   const { inPlace } = driverOf(release).pods ?? {};
   const { backends, marked } = claimOf(release);
+  if (!inPlace || !backends || !marked) return desired;
   const { stable, canary, total } = sidesOf(release, observed);
-  if (!inPlace || !backends || !marked || !stable || !canary || !total) return desired;
+  if (!stable || !canary || !total) return desired;
   // With no pin and no split, the Service itself shares the requests out by pod count.
   const byPods: DesiredState = { ...desired, pin: "open", split: NO_SPLIT };
   const serves = canaryServes(release, observed);

@@ -73,7 +73,8 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
   if (!observed.target || !lacksPods(release, observed)) return observed;
   // An Event's time is in whole seconds.
   const since = instant(status.stageSince) - SECOND;
-  return { ...observed, createFailure: await readCreateFailure(cluster.kube, observed.target, since) };
+  const failure = await readCreateFailure(cluster.kube, observed.target, since);
+  return { ...observed, createFailure: failure && `FailedCreate: ${failure}` };
 }
 
 async function readCanary(

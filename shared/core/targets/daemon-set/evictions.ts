@@ -2,7 +2,8 @@ import { SECOND } from "../../../contract/duration.ts";
 import { isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { instant } from "../../kubernetes/time.ts";
-import { admit, isAvailable, podCount, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import { podCount } from "../../kubernetes/workloads.ts";
+import { admit, isAvailable, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
 import { ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,

@@ -86,11 +86,6 @@ export function unavailableWait(workload: Workload, pods: readonly Pod[]): WaitR
     : { why: `${subject} to start.`, on: "pods" };
 }
 
-/** `maxUnavailable` as a number of pods. */
-export function podCount(limit: number | string, size: number, round: (exact: number) => number): number {
-  return typeof limit === "number" ? limit : round((size * Number.parseInt(limit, 10)) / 100);
-}
-
 /** Those that serve nothing come first, and otherwise the order stays. */
 export function unreadyFirst(pods: readonly Pod[]): Pod[] {
   return pods.toSorted((a, b) => Number(isReady(a)) - Number(isReady(b)));

@@ -90,8 +90,7 @@ function inPlacePods(mechanism: Mechanism): PodDriver {
       observed.target && release.status.claim ? sidesOf(rolloutOf(mechanism, release, observed)) : {},
     canaryPods: (release, pods) => pods.filter((pod) => hashOfPod(pod) === claimOf(release).canaryHash),
     identifyCanary: (release, observed) => ({ canaryHash: rolloutOf(mechanism, release, observed).next.hashes[0] }),
-    diagnoseCanary: ({ createFailure, canaryPods = [] }) =>
-      createFailure ? `FailedCreate: ${createFailure}` : diagnose([], canaryPods),
+    diagnoseCanary: ({ createFailure, canaryPods = [] }) => createFailure || diagnose([], canaryPods),
 
     scaleCanary(release, observed, pods) {
       const { marked, promoting } = claimOf(release);

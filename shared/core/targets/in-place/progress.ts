@@ -51,7 +51,7 @@ export function rolloutOf(mechanism: Mechanism, release: Release, observed: Obse
     strategy: ownersStrategy(target, marked ? updateStrategy : undefined),
     allBudgets: observed.allBudgets ?? [],
     now: observed.at ?? 0,
-    createFailure: observed.createFailure && `FailedCreate: ${observed.createFailure}`,
+    createFailure: observed.createFailure,
   };
 }
 

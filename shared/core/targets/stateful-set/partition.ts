@@ -3,11 +3,13 @@
  * long as stable is current, the partition alone says which pods are new. Kubernetes makes the template's revision current
  * once every pod has it and is ready, which is true of no pods too. From then on only stable's template leads back.
  */
+
 import { badField } from "../../../contract/problems.ts";
 import { isFailing, isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
+import { podCount } from "../../kubernetes/workloads.ts";
 import type { WaitReason } from "../../model/decision.ts";
-import { admit, type Limits, podCount, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import { admit, type Limits, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
 import { HOLD_PARTITION, ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,
