@@ -1,12 +1,14 @@
 // What a release with no faults costs the API server.
 
 import { expect, test } from "vitest";
+import { HandOffs } from "../../shared/engine/hop/hand-offs.ts";
 import type { Shape } from "./scenarios/app.ts";
 import { Script } from "./script.ts";
 
 /** The calls from the Release's creation to its end, in order. */
-async function callsOf(shape: Partial<Shape>): Promise<string[]> {
+async function callsOf(shape: Partial<Shape>, handOffs?: HandOffs): Promise<string[]> {
   const script = new Script({ replicas: 8, ...shape });
+  script.sim.platform.handOffs = handOffs;
   const calls: string[] = [];
   script.sim.platform.traps.push(({ what }) => void calls.push(what));
   script.start([{ setWeight: 25 }, { setWeight: 50 }, { setWeight: 100 }], { drain: 0 });
@@ -19,4 +21,23 @@ test("a claim marks what its preflight has read, without reading it again", asyn
   const claim = calls.slice(0, calls.indexOf("SEND shift-traffic"));
   const reads = claim.filter((call) => /^GET .*\/(deployments|services|httproutes)\/web$/.test(call));
   expect(reads.map((call) => call.split("/").at(-2)).sort()).toEqual(["deployments", "httproutes"]);
+});
+
+test("in one process, a function acts on what the one before it has just read", async () => {
+  const afterHandOff = (calls) => calls[calls.indexOf("SEND promote-service") + 1];
+  expect(afterHandOff(await callsOf({}))).toMatch(/^GET .*\/releases\/web-v2$/);
+  expect(afterHandOff(await callsOf({}, new HandOffs()))).toMatch(/^PUT .*\/services\/web$/);
+});
+
+test("a function that gets the baton late reads afresh", async () => {
+  const script = new Script();
+  script.sim.platform.handOffs = new HandOffs();
+  script.start([{ setWeight: 50 }]);
+  const send = await script.stall(/^SEND promote-service/);
+  await script.sim.runFor(2000);
+  const calls: string[] = [];
+  script.sim.platform.traps.push(({ what }) => void calls.push(what));
+  send();
+  await script.until(() => calls.length > 0);
+  expect(calls[0]).toMatch(/^GET .*\/releases\/web-v2$/);
 });

@@ -5,7 +5,7 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "the seq check": [
     {
       file: "shared/engine/hop/hop.ts",
-      from: "cache.isConfirmed || (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;",
+      from: "(await read(reconciler, cluster, message))?.status.baton.seq === message.seq;",
       to: "true;",
     },
     {

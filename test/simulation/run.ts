@@ -1,4 +1,5 @@
 import { MINUTE } from "../../shared/contract/duration.ts";
+import { HandOffs } from "../../shared/engine/hop/hand-offs.ts";
 import type { Actor } from "./actors/actor.ts";
 import { ambusher } from "./actors/ambusher.ts";
 import { archivist } from "./actors/archivist.ts";
@@ -58,6 +59,8 @@ export async function runSeed(seed: number, transcribed = false): Promise<Result
 /** Lets faults strike and the actors act, for the length of the storm. */
 export async function weather(sim: Simulation, storm: number, actors: readonly Actor[]): Promise<void> {
   sim.platform.skewed = sim.random.chance(0.5);
+  // One process, as under `baton serve`, has one clock.
+  if (!sim.platform.skewed && sim.random.chance(0.7)) sim.platform.handOffs = new HandOffs();
   sim.faults.rates = drawRates(sim.random);
   for (const app of sim.apps) {
     const random = sim.random.fork();

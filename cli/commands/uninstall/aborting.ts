@@ -1,11 +1,12 @@
 import { describeObject } from "../../../infra/kubernetes/installed.ts";
+import { getCampaign } from "../../../shared/adapters/kube/campaigns.ts";
 import { BadInput } from "../../../shared/contract/problems.ts";
-import type { Campaign } from "../../../shared/core/campaign/campaign.ts";
+import { type Campaign, withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { isChild } from "../../../shared/core/campaign/children.ts";
 import { unsettledRows } from "../../../shared/core/campaign/stop.ts";
 import { isDeleting } from "../../../shared/core/kubernetes/objects.ts";
-import { instant } from "../../../shared/core/kubernetes/time.ts";
 import { isFinal, type StoredRelease } from "../../../shared/core/model/release.ts";
+import { isDue } from "../../../shared/core/release/status/baton.ts";
 import { reach } from "../../../shared/engine/campaign/reach.ts";
 import { campaignReconciler } from "../../../shared/engine/campaign/reconciler.ts";
 import { stepMessage } from "../../../shared/engine/hop/batons.ts";
@@ -81,10 +82,11 @@ async function driveCampaign(
   warn: (text: string) => void,
 ): Promise<void> {
   const ports = portsFor(session, home);
-  const before = await campaignReconciler.read(home, namespace, name);
-  if (before && !isFinal(before) && instant(before.status.baton.dueAt) <= ports.now())
-    await hop(ports, campaignReconciler, stepMessage(home, before));
-  const campaign = await campaignReconciler.read(home, namespace, name);
+  const read = (): Promise<Campaign | undefined> =>
+    getCampaign(home.kube, namespace, name).then((stored) => stored && withDefaultCampaignStatus(stored));
+  const before = await read();
+  if (before && isDue(before, ports.now())) await hop(ports, campaignReconciler, stepMessage(home, before));
+  const campaign = await read();
   if (!campaign) return;
   const visit = async (there: string): Promise<void> => {
     const cluster = reach(ports, { home, campaign }, there);

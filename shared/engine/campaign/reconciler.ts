@@ -1,9 +1,9 @@
-import { getCampaign } from "../../adapters/kube/campaigns.ts";
 import { BadInput } from "../../contract/problems.ts";
 import { advanceCampaign, withActionErrors } from "../../core/campaign/advance.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
 import { nextBatch } from "../../core/campaign/visits.ts";
+import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { iso } from "../../core/kubernetes/time.ts";
 import { withStatus } from "../../core/model/release.ts";
 import type { Reconciler } from "../hop/hop.ts";
@@ -14,10 +14,8 @@ import { observeCluster } from "./observe.ts";
 import { validateCampaign } from "./reach.ts";
 
 export const campaignReconciler: Reconciler<Campaign> = {
-  async read({ kube }, namespace, name) {
-    const stored = await getCampaign(kube, namespace, name);
-    return stored && withDefaultCampaignStatus(stored);
-  },
+  kind: KINDS.Campaign,
+  open: withDefaultCampaignStatus,
 
   async turn({ ports, cluster: home }, before, isCurrent) {
     const observedAt = ports.now();

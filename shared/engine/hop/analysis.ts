@@ -16,6 +16,8 @@ import type { Decider } from "./release-reconciler.ts";
 /** Measures or calls a hook first, and then decides. */
 export const decideAnalysis: Decider = async ({ ports, cluster, cache }, release) => {
   const finding = isDeleting(release) ? undefined : await ask(ports, cluster, release);
+  // Only what is read after a measurement shows whether drift has voided it.
+  cache.forget();
   const observed = await observe(cluster, release, cache);
   const now = ports.now();
   return { decision: reconcile(release, { ...observed, finding }, now), now, observed };

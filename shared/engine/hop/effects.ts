@@ -9,7 +9,7 @@ import type { StoredRelease } from "../../core/model/release.ts";
 import { CANARY_FINALIZER } from "../../core/ownership/copies.ts";
 import { isBatonsOwn, managesBorrowedField, unmanaged } from "../../core/ownership/marks.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
-import type { ReadCache } from "../observe/read-cache.ts";
+import type { ReadCache, Written } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { handOff, sendBaton } from "./batons.ts";
@@ -41,7 +41,7 @@ function batchesOf(effects: readonly Effect[]): Effect[][] {
   return batches;
 }
 
-function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<KubeObject | undefined> {
+function apply(ports: Ports, cluster: Cluster, effect: Effect): Promise<Written> {
   switch (effect.verb) {
     case "create":
       return cluster.kube.create(effect.object);
@@ -81,12 +81,13 @@ async function rebase(kube: KubeClient, wanted: KubeObject, base: KubeObject, tr
   }
 }
 
-async function remove(kube: KubeClient, object: KubeObject): Promise<undefined> {
+async function remove(kube: KubeClient, object: KubeObject): Promise<Written> {
   const { finalizers = [] } = object.metadata;
   const others = finalizers.filter((name) => name !== CANARY_FINALIZER);
   const freed =
     others.length < finalizers.length ? await kube.update(withMetadata(object, { finalizers: others })) : object;
   if (!isDeleting(freed)) await kube.delete(freed);
+  return others.length === 0 ? "gone" : undefined;
 }
 
 /** A budget's answer comes with a status that means a passing fault anywhere else. Here it is a refusal, which shows. */

@@ -1,9 +1,11 @@
 import { SECOND } from "../../contract/duration.ts";
 import type { StepMessage } from "../../contract/step-message.ts";
-import { isDeleting } from "../../core/kubernetes/objects.ts";
+import type { Kind } from "../../core/kubernetes/kinds.ts";
+import { isDeleting, type KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
 import { whyTooNew } from "../../core/model/engine-version.ts";
 import { isFinal, type Reconciled, withoutPolicySettings, withStatus } from "../../core/model/release.ts";
+import { isDue } from "../../core/release/status/baton.ts";
 import { withDesiredMetadata } from "../../core/release/status/metadata.ts";
 import { checkNamespace } from "../namespaces.ts";
 import { ReadCache } from "../observe/read-cache.ts";
@@ -26,7 +28,9 @@ export type NextTurn<T> = { readonly keep: T } | "now" | "due";
 
 /** What sets a Release's hop apart from a Campaign's. */
 export interface Reconciler<T extends Reconciled> {
-  read(cluster: Cluster, namespace: string, name: string): Promise<T | undefined>;
+  readonly kind: Kind;
+  /** The object as it is stored, with its defaults. */
+  open(stored: KubeObject): T;
   /**
    * Observes, decides and acts, and gives the object with its next status. Before it acts it must ask `isCurrent`,
    * and give undefined if the baton has moved on. It asks after observing: a handler that stalls from there on holds
@@ -58,8 +62,7 @@ export async function hop<T extends Reconciled>(
   const recordings: Promise<void>[] = [];
   const record = (before: T, after: T): void => void recordings.push(recordEvents(ports, cluster, before, after));
   await retryOnConflict(async () => {
-    context.cache.forget();
-    let object = await read(reconciler, cluster, message);
+    let object = await begin(context, reconciler, message);
     if (!object || ports.carries?.(object) === false) return;
     const tooNew = whyTooNew(object);
     if (tooNew) return ports.log("warn", "Left to a newer engine", { cluster: cluster.name, reason: tooNew });
@@ -74,18 +77,32 @@ export async function hop<T extends Reconciled>(
       if (!written) return;
       message = stepMessage(cluster, written);
       const stays: boolean = written.status.baton.holder === holder && ports.queues !== undefined;
-      object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, written, end);
+      if (!stays && isDue(written, ports.now()))
+        ports.handOffs?.leave(message, { object: written, cache: context.cache });
+      object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, reconciler.open(written), end);
     }
   }).finally(() => Promise.all(recordings));
 }
 
-async function read<T extends Reconciled>(
+/** Gives the object that the message is about, and leaves in the cache only what the hop before has just seen. */
+async function begin<T extends Reconciled>(
+  { ports, cluster, cache }: HopContext,
   reconciler: Reconciler<T>,
-  cluster: Cluster,
   message: StepMessage,
 ): Promise<T | undefined> {
-  const found = await reconciler.read(cluster, message.namespace, message.name);
-  return found?.metadata.uid === message.uid ? found : undefined;
+  const handOff = ports.handOffs?.take(message);
+  if (handOff) cache.inherit(handOff.cache);
+  else cache.forget();
+  return handOff ? reconciler.open(handOff.object) : read(reconciler, cluster, message);
+}
+
+async function read<T extends Reconciled>(
+  { kind, open }: Reconciler<T>,
+  { kube }: Cluster,
+  { namespace, name, uid }: StepMessage,
+): Promise<T | undefined> {
+  const stored = await kube.get(kind, namespace, name);
+  return stored?.metadata.uid === uid ? open(stored) : undefined;
 }
 
 /** Gives the object as this turn wrote it, or undefined if it has gone or the baton has. */
@@ -99,7 +116,7 @@ async function takeTurn<T extends Reconciled>(
   const { ports, cluster, cache } = context;
   const object = await syncMetadata(cluster, found);
   const isCurrent = async (): Promise<boolean> =>
-    cache.isConfirmed || (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;
+    (await read(reconciler, cluster, message))?.status.baton.seq === message.seq;
   const next = await reconciler.turn(context, object, isCurrent);
   if (!next) return undefined;
   const written = await writeNextStatus(ports, cluster, next);

@@ -1,10 +1,10 @@
 import { isRefusal } from "../../adapters/kube/errors.ts";
-import { getRelease } from "../../adapters/kube/releases.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Baton } from "../../contract/release-status.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
 import { type Instant, instant } from "../../core/kubernetes/time.ts";
+import { same } from "../../core/kubernetes/values.ts";
 import type { Decision, Effect } from "../../core/model/decision.ts";
 import type { Observed } from "../../core/model/observed.ts";
 import { NOTHING_OBSERVED } from "../../core/model/observed.ts";
@@ -13,6 +13,7 @@ import { isInPlace, isPromoting, type Release, withStatus } from "../../core/mod
 import { markStateOn } from "../../core/ownership/marks.ts";
 import { queriesFor } from "../../core/release/queries.ts";
 import { reconcile } from "../../core/release/reconcile.ts";
+import { isDue } from "../../core/release/status/baton.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
 import { routeQuery } from "../observe/routes.ts";
 import { applyEffects } from "./effects.ts";
@@ -30,21 +31,18 @@ export interface Turn {
 /** Observes, and has `reconcile` decide. It writes nothing. Each function imports only the one that its stages need. */
 export type Decider = (context: HopContext, release: Release) => Promise<Turn>;
 
+/** Writes that never take effect must come to the brake on the baton, which counts turns. */
+const ROUNDS_OF_WRITES = 2;
+
 export function releaseReconciler(decide: Decider): Reconciler<Release> {
   return {
-    async read({ kube }, namespace, name) {
-      const stored = await getRelease(kube, namespace, name);
-      return stored && withDefaultStatus(stored);
-    },
+    kind: KINDS.Release,
+    open: withDefaultStatus,
 
     async turn(context, release, isCurrent) {
       try {
-        const turn = await decide(context, release);
-        const { effects } = turn.decision;
-        if (effects.length > 0 && !(await isCurrent())) return undefined;
-        await applyEffects(context.ports, context.cluster, effects, context.cache);
-        const { decision, now, observed } = await decideAgain(decide, context, release, turn);
-        return computeStatus(release, decision, now, observed);
+        const turn = await converge(decide, context, release, isCurrent);
+        return turn && computeStatus(release, turn.decision, turn.now, turn.observed);
       } catch (error) {
         if (!isRefusal(error)) throw error;
         const now = context.ports.now();
@@ -52,25 +50,44 @@ export function releaseReconciler(decide: Decider): Reconciler<Release> {
       }
     },
 
-    async nextTurn(context, written) {
-      const { holder, watch, dueAt } = written.status.baton;
-      const release = withDefaultStatus(written);
+    async nextTurn(context, release) {
+      const { holder, watch } = release.status.baton;
       // A measurement calls an outside system, so a hop takes only one.
       if (holder === "run-analysis") return "due";
       const { whileWatching = (run) => run() } = context.ports;
       if (watch) return whileWatching(() => watchForChange(decide, context, release, watch));
-      return instant(dueAt) <= context.ports.now() ? { keep: release } : "due";
+      return isDue(release, context.ports.now()) ? { keep: release } : "due";
     },
   };
 }
 
-/** Decides again on the replies to a turn's writes. If that needs no more writes, one status write serves both decisions. */
-async function decideAgain(decide: Decider, context: HopContext, release: Release, turn: Turn): Promise<Turn> {
-  const { effects, next, status } = turn.decision;
-  const movedOn = status.stage !== release.status.stage || status.step !== release.status.step;
-  if (!turn.repeatable || effects.length === 0 || next !== "now" || movedOn) return turn;
-  const second = await decide(context, withStatus(release, status));
-  return second.decision.effects.length === 0 ? second : turn;
+/**
+ * Decides, writes, and decides again on the replies, so that one status write serves several decisions. It stops before
+ * writes that would rest on a status which is not stored yet. Gives undefined if the baton has moved on.
+ */
+async function converge(
+  decide: Decider,
+  context: HopContext,
+  release: Release,
+  isCurrent: () => Promise<boolean>,
+): Promise<Turn | undefined> {
+  const { ports, cluster, cache } = context;
+  let turn = await decide(context, release);
+  for (let round = 1; turn.decision.effects.length > 0; round++) {
+    const { effects, next, status } = turn.decision;
+    if (!cache.isConfirmed(effects.map(({ object }) => object))) {
+      if (!(await isCurrent())) return undefined;
+      cache.confirm();
+    }
+    await applyEffects(ports, cluster, effects, cache);
+    const movedOn = status.stage !== release.status.stage || status.step !== release.status.step;
+    if (!turn.repeatable || next !== "now" || movedOn) break;
+    const again = await decide(context, withStatus(release, status));
+    const mayWrite = round < ROUNDS_OF_WRITES && cache.isFresh && same(status, release.status);
+    if (again.decision.effects.length > 0 && !mayWrite) break;
+    turn = again;
+  }
+  return turn;
 }
 
 /** A watch only says when to take the next turn. Whatever goes wrong with it, the poll is still there. */

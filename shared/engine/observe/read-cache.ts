@@ -9,6 +9,9 @@ interface Entry extends Listing<KubeObject> {
   readonly cached?: boolean;
 }
 
+/** What a write has left of an object. Undefined if only a read can tell. */
+export type Written = KubeObject | "gone" | undefined;
+
 /** For how long a turn may decide on what the turn before it read. */
 export const FRESH = SECOND;
 
@@ -20,7 +23,8 @@ export class ReadCache {
   readonly #answers = new Map<string, Promise<string | undefined>>();
   #since: Instant;
   #listsCached = false;
-  #confirmed = false;
+  /** The kinds that have been read since the baton was last known to be current. Undefined if any may have been. */
+  #unconfirmed: Set<string> | undefined;
 
   constructor(kube: KubeClient, now: () => Instant) {
     this.#kube = kube;
@@ -28,13 +32,25 @@ export class ReadCache {
     this.#since = now();
   }
 
-  /** Whether every object in the cache was read before the baton was last known to be current, and so before any later fence. */
-  get isConfirmed(): boolean {
-    return this.#confirmed;
+  /** Whether these objects were read before the baton was last known to be current, and so before any later fence. */
+  isConfirmed(objects: readonly KubeObject[]): boolean {
+    return objects.every(({ kind }) => this.#unconfirmed?.has(kind) === false);
   }
 
   confirm(): void {
-    this.#confirmed = true;
+    this.#unconfirmed = new Set();
+  }
+
+  get isFresh(): boolean {
+    return this.now() - this.#since <= FRESH;
+  }
+
+  /** Goes on from where the cache of the hop before has left off. */
+  inherit(earlier: ReadCache): void {
+    this.#entries = earlier.#entries;
+    this.#since = earlier.#since;
+    this.#unconfirmed = earlier.#unconfirmed;
+    this.expire();
   }
 
   async read<T extends KubeObject>(query: Query | undefined): Promise<T[]> {
@@ -44,7 +60,7 @@ export class ReadCache {
     const entries = this.#entries;
     if (!entries.has(key)) {
       entries.set(key, await this.#fetch(query));
-      this.#confirmed = false;
+      this.#unconfirmed?.add(query.kind.kind);
     }
     return entries.get(key)?.items as T[];
   }
@@ -75,14 +91,14 @@ export class ReadCache {
       const query = { kind: kindOf(object), namespace, name };
       this.#entries.set(keyOf(query), single(query, object));
     }
-    this.#confirmed = false;
+    this.#unconfirmed = undefined;
   }
 
-  /** Takes in a write's reply. After a deletion there is none, and the object is read again. */
-  wrote({ kind, metadata: { namespace, name } }: KubeObject, reply: KubeObject | undefined): void {
+  /** Takes in a write's reply. A list that may have the object is read again. */
+  wrote({ kind, metadata: { namespace, name } }: KubeObject, reply: Written): void {
     for (const [key, { query }] of this.#entries) {
       if (query.kind.kind !== kind || query.namespace !== namespace || (query.name ?? name) !== name) continue;
-      if (reply && query.name) this.#entries.set(key, single(query, reply));
+      if (reply && query.name) this.#entries.set(key, single(query, reply === "gone" ? undefined : reply));
       else this.#entries.delete(key);
     }
   }
@@ -98,7 +114,7 @@ export class ReadCache {
       const others = items.filter(({ metadata }) => metadata.name !== object.metadata.name);
       items = type === "DELETED" ? others : [...others, object];
       this.#entries.set(keyOf(known.query), { ...known, items, version: object.metadata.resourceVersion });
-      this.#confirmed = false;
+      this.#unconfirmed = undefined;
       yield;
     }
   }
@@ -106,8 +122,8 @@ export class ReadCache {
   /** Drops cached reads older than a second, so that the next decision sees fresh objects. */
   expire(): void {
     this.#answers.clear();
-    if (this.now() - this.#since > FRESH) this.forget();
-    else this.#drop(({ cached }) => cached === true);
+    if (this.isFresh) this.#drop(({ cached }) => cached === true);
+    else this.forget();
   }
 
   /** Drops everything, except what a watch has just brought up to date. */
@@ -115,7 +131,7 @@ export class ReadCache {
     this.#entries = new Map([...this.#entries].filter(([key]) => watched && key === keyOf(watched)));
     this.#answers.clear();
     this.#since = this.now();
-    this.#confirmed = false;
+    this.#unconfirmed = undefined;
   }
 
   forgetKind({ kind }: Kind): void {

@@ -1,5 +1,7 @@
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
+import type { HandOffs } from "../../../shared/engine/hop/hand-offs.ts";
+import { FRESH } from "../../../shared/engine/observe/read-cache.ts";
 import { type Call, type Host, Instance, type Invocation, type Mishap } from "./instance.ts";
 import { ModelProbes } from "./probes.ts";
 import { type Message, ModelQueues } from "./queue.ts";
@@ -24,6 +26,7 @@ export class Platform implements Host {
   acting: Invocation | undefined;
   readonly traps: ((call: Call) => Mishap | undefined)[] = [];
   skewed = false;
+  handOffs: HandOffs | undefined;
   readonly #idle: Instance[] = [];
   readonly #busy = new Set<Instance>();
   #serial = 0;
@@ -68,10 +71,11 @@ export class Platform implements Host {
     const { random, time } = this.stage;
     const trigger = message?.queue ?? "sweep";
     const name = `${trigger}#${++this.#serial}`;
+    const inherits = this.handOffs && trigger !== "sweep" && trigger !== "requests";
     const invocation = {
       name,
       trigger,
-      startedAt: time.now,
+      startedAt: time.now - (inherits ? FRESH : 0),
       unanswered: new Set<string>(),
       sentAt: message?.sentAt,
       message: JSON.parse(message?.body ?? "{}"),

@@ -54,6 +54,10 @@ function wholeSeconds(milliseconds: number): number {
   return Math.floor(milliseconds / SECOND) * SECOND;
 }
 
+export function isDue({ status: { baton } }: Reconciled, now: Instant): boolean {
+  return baton.holder !== undefined && instant(baton.dueAt) <= now;
+}
+
 /** Rounded up, so that a message never comes before its time. */
 export function delaySeconds({ holder, dueAt, resent }: Baton, now: Instant): number {
   const longest = holder === "evaluate-pause" && !resent ? LONGEST_PAUSE_POLL : LONGEST_DELAY;

@@ -164,10 +164,8 @@ export const deploymentCanary: Required<CanaryDriver> = {
     if (replicas === canary.spec.replicas && markOn(canary, mark.owner) === markValue(mark)) return [];
     // This write's new stamp would roll the canary.
     const stamped = observed.target && stampsOf(observed.target).length > 0 && claimOf(release).canaryHash;
-    return edit(
-      canary,
-      marked({ ...canary, spec: { ...canary.spec, replicas, ...(stamped && { paused: true }) } }, mark),
-    );
+    const spec = { ...canary.spec, replicas, ...(stamped && { paused: true }) };
+    return [{ before: canary, after: marked({ ...canary, spec }, mark), rebases: true }];
   },
 
   diagnoseCanary: (observed) => diagnose(replicaSetsOf(observed, observed.canary), observed.canaryPods ?? []),
