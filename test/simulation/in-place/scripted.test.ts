@@ -175,3 +175,15 @@ test.for([
   expect(script.sim.transcript?.join("\n")).toMatch(reason);
   expect([script.app.releases, script.app.objects]).toEqual([[], before]);
 });
+
+test("an edit of a StatefulSet that has been scaled to 0 does not keep its abort from ending", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: {} });
+  const { app, sim } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  app.scale(0);
+  await sim.runFor(MINUTE);
+  putVersion(app, app.newVersion());
+  await sim.runFor(5 * MINUTE);
+  expect([script.status?.phase, versionOf(app.target)]).toEqual(["Superseded", "v3"]);
+});

@@ -90,3 +90,7 @@ export function unavailableWait(workload: Workload, pods: readonly Pod[]): WaitR
 export function unreadyFirst(pods: readonly Pod[]): Pod[] {
   return pods.toSorted((a, b) => Number(isReady(a)) - Number(isReady(b)));
 }
+
+export function nextInLine([pod]: readonly Pod[]): WaitReason | undefined {
+  return pod && { why: `Pod ${pod.metadata.name} is next.`, on: "pods" };
+}

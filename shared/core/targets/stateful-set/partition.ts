@@ -9,7 +9,7 @@ import { isFailing, isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { podCount } from "../../kubernetes/workloads.ts";
 import type { WaitReason } from "../../model/decision.ts";
-import { admit, type Limits, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import { admit, type Limits, nextInLine, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
 import { HOLD_PARTITION, ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,
@@ -102,10 +102,6 @@ export function checkOrder(workload: Stateful, ahead: readonly Pod[]): void {
   throw badField("spec.target.name", `${cause}; replace the pods above it first`);
 }
 
-function nextInLine([pod]: readonly Pod[]): WaitReason | undefined {
-  return pod && { why: `Pod ${pod.metadata.name} is next.`, on: "pods" };
-}
-
 /** Lowers the partition past each pod that may go, and Kubernetes replaces it. */
 export function advance(workload: Stateful, { next, pods: wanted, most }: Goal): Move {
   const { target, stable, strategy } = workload;
@@ -170,8 +166,11 @@ export function retreat(workload: Stateful, template: PodTemplate): Move {
       ? { why: `Waiting for pod ${others[0]?.metadata.name} to stop.`, on: "pods" as const }
       : undefined;
   const move = { removals, returning: true, wait: obstacle ?? nextInLine(candidates) ?? leaving };
-  if (isStableCurrent(workload)) return { ...move, template, updateStrategy: holding(workload) };
-  if (living(others).length > 0) return { ...move, template: stable.template, updateStrategy: holding(workload) };
+  // With no replicas, Kubernetes makes any template current at once.
+  const canKeep = isStableCurrent(workload) && sizeOf(workload.target) > 0;
+  if (canKeep) return { ...move, template, updateStrategy: holding(workload) };
+  if (isStableCurrent(workload) || living(others).length > 0)
+    return { ...move, template: stable.template, updateStrategy: holding(workload) };
   // Under OnDelete no revision ever becomes current. With no pod left to replace, a rolling update does only that.
   return {
     ...move,

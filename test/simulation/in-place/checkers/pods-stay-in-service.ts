@@ -13,6 +13,7 @@ const BORROWED = ["template", "updateStrategy"];
 export function podsStayInService({ sim, app, blame }: Watch): Checker {
   /** When each ready pod was stopped by Baton's doing, and by which turn. */
   const stops: (Doing & { readonly at: number })[] = [];
+  const readyAt = new Map<string | undefined, number>();
 
   function overreach({ object, before, after, actor }: Change): string | undefined {
     if (NEVER_WRITTEN.includes(object.kind) && actor !== "apiserver") return `Baton wrote a ${object.kind}`;
@@ -64,7 +65,9 @@ export function podsStayInService({ sim, app, blame }: Watch): Checker {
       "deletion",
       "namespace",
     );
-    const problem = disturbed ? undefined : (beyondStrategy(doing, evicted) ?? (evicted ? undefined : beyondBudget()));
+    // Exception: a partition passes a pod that is missing or not ready without asking the budget, and it may just then get ready.
+    const asked = !evicted && (readyAt.get(pod.metadata.uid) ?? 0) < doing.by.startedAt;
+    const problem = disturbed ? undefined : (beyondStrategy(doing, evicted) ?? (asked ? beyondBudget() : undefined));
     stops.push({ ...doing, at: sim.time.now });
     return problem && `with ${pod.metadata.name} gone, ${problem}`;
   }
@@ -72,6 +75,9 @@ export function podsStayInService({ sim, app, blame }: Watch): Checker {
   return {
     guarantee: "1 pods stay in service",
     afterWrite(change) {
+      const { object, before, after } = change;
+      if (blame.isOwn(object) && after && isReady(after as Pod) && !(before && isReady(before as Pod)))
+        readyAt.set(object.metadata.uid, sim.time.now);
       const doing = blame.removal(change);
       return doing ? onRemoval(change, doing) : change.by && overreach(change);
     },
