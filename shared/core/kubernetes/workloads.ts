@@ -1,4 +1,12 @@
-import { type Deployment, HASH_LABEL, isDeleting, isOwnedBy, type KubeObject, type ReplicaSet } from "./objects.ts";
+import {
+  type Deployment,
+  HASH_LABEL,
+  isDeleting,
+  isOwnedBy,
+  type KubeObject,
+  nameOf,
+  type ReplicaSet,
+} from "./objects.ts";
 import { instant } from "./time.ts";
 
 export function hashOf(replicaSet: ReplicaSet): string | undefined {
@@ -23,6 +31,10 @@ export function hasReadyPods({ status }: ReplicaSet): boolean {
 /** Whether the object's status is about its present spec. */
 export function isObserved({ metadata, status }: KubeObject & { status?: { observedGeneration?: number } }): boolean {
   return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+export function whyUnobserved(workload: KubeObject): string | undefined {
+  return isObserved(workload) ? undefined : `Waiting for Kubernetes to take in the last edit of ${nameOf(workload)}.`;
 }
 
 /** Whether every pod that the target has is of the template that it holds. */

@@ -3,7 +3,7 @@ import { isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { podCount } from "../../kubernetes/workloads.ts";
-import { admit, isAvailable, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import { admit, isAvailable, nextInLine, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
 import { ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,
@@ -84,8 +84,7 @@ function replace(
     why: `Waiting for ${nameOf(target)} to count all of its pods as available.`,
     on: "target",
   } as const;
-  const replacing = { why: `Pod ${candidates[0]?.metadata.name} is next.`, on: "pods" } as const;
-  return { ...move, removals, wait: obstacle && unseen > 0 ? lagging : (obstacle ?? replacing) };
+  return { ...move, removals, wait: obstacle && unseen > 0 ? lagging : (obstacle ?? nextInLine(candidates)) };
 }
 
 /** Any pod that is missing will come back new, so it is the old ones that are counted. */

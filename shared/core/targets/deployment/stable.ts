@@ -1,6 +1,14 @@
 import { startFailure } from "../../kubernetes/diagnosis.ts";
 import { type Deployment, isOwnedBy, nameOf, type ReplicaSet } from "../../kubernetes/objects.ts";
-import { byCreation, hasReadyPods, isLive, isObserved, replicaSetsOf, revisionOf } from "../../kubernetes/workloads.ts";
+import {
+  byCreation,
+  hasReadyPods,
+  isLive,
+  isObserved,
+  replicaSetsOf,
+  revisionOf,
+  whyUnobserved,
+} from "../../kubernetes/workloads.ts";
 import type { Preflight } from "../../model/preflight.ts";
 import { templateDigest, triggerStateOf } from "../../ownership/trigger-labels.ts";
 import type { OwnRollout } from "../driver.ts";
@@ -30,7 +38,7 @@ export function rollingReplicaSets(preflight: Pick<Preflight, "replicaSets">, ta
 
 /** Why it is too early to say which version is stable. */
 export function unsettled(preflight: Pick<Preflight, "replicaSets">, target: Deployment): string | undefined {
-  if (!isObserved(target)) return `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`;
+  if (!isObserved(target)) return whyUnobserved(target);
   const live = replicaSetsOf(preflight, target).filter(isLive);
   const stable = stableReplicaSet(preflight, target);
   const starting = !target.spec.paused && !(stable && runsHeldTemplate(stable, target));

@@ -1,10 +1,10 @@
 // What a Release wants of its target's pods in each part of its life, and how far they are.
 import { isReady } from "../../kubernetes/diagnosis.ts";
 import { readyEndpoints, serviceNamed } from "../../kubernetes/endpoints.ts";
-import { nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
+import type { Pod, PodTemplate } from "../../kubernetes/objects.ts";
 import { pinOf } from "../../kubernetes/selectors.ts";
 import { same } from "../../kubernetes/values.ts";
-import { isObserved } from "../../kubernetes/workloads.ts";
+import { whyUnobserved } from "../../kubernetes/workloads.ts";
 import type { WaitReason } from "../../model/decision.ts";
 import type { Observed, Side, Sides } from "../../model/observed.ts";
 import { claimOf, currentStep, isAborting, type Release, templatesOf } from "../../model/release.ts";
@@ -34,7 +34,17 @@ export interface Rollout extends Workload {
   readonly size: number;
 }
 
+/** A turn asks a driver many things, all about the same objects. */
+const rollouts = new WeakMap<Observed, Rollout>();
+
 export function rolloutOf(mechanism: Mechanism, release: Release, observed: Observed): Rollout {
+  const known = rollouts.get(observed);
+  const rollout = known?.release === release ? known : buildRollout(mechanism, release, observed);
+  rollouts.set(observed, rollout);
+  return rollout;
+}
+
+function buildRollout(mechanism: Mechanism, release: Release, observed: Observed): Rollout {
   const target = observed.target as InPlaceTarget;
   const { stableHash, canaryHash, updateStrategy, marked } = claimOf(release);
   const templates = templatesOf(release);
@@ -128,12 +138,8 @@ export function backward(rollout: Rollout): Move {
 
 /** The move's wait, with how many of the wanted pods are on this revision. */
 export function waitOf(rollout: Rollout, move: Move, revision: Revision, wanted: number): WaitReason | undefined {
-  const { target } = rollout;
-  const unobserved = {
-    why: `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`,
-    on: "target",
-  } as const;
-  const reason = isObserved(target) ? move.wait : unobserved;
+  const why = whyUnobserved(rollout.target);
+  const reason: WaitReason | undefined = why ? { why, on: "target" } : move.wait;
   return reason && withCounts(rollout, reason, revision, wanted);
 }
 

@@ -2,7 +2,7 @@
 import { isReady, startFailure } from "../../kubernetes/diagnosis.ts";
 import { type ControllerRevision, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
-import { isObserved } from "../../kubernetes/workloads.ts";
+import { whyUnobserved } from "../../kubernetes/workloads.ts";
 import type { Revisions } from "../../model/observed.ts";
 import { HOLD_LABEL } from "../../ownership/marks.ts";
 import type { OwnRollout } from "../driver.ts";
@@ -82,12 +82,9 @@ export function ownRollout(
 ): OwnRollout | undefined {
   const { pods, stable } = workloadAsFound(mechanism, target, found);
   const latest = revisionOf(mechanism, target, found, target.spec.template);
-  if (!isObserved(target) || latest.hashes.length === 0)
-    return {
-      why: `Waiting for Kubernetes to take in the last edit of ${nameOf(target)}.`,
-      stuck: false,
-      stopped: false,
-    };
+  const unknown =
+    whyUnobserved(target) ?? (latest.hashes.length === 0 && `Waiting for the new revision of ${nameOf(target)}.`);
+  if (unknown) return { why: unknown, stuck: false, stopped: false };
   const others = living(pods).filter((pod) => !runs(stable, pod));
   const { updateStrategy } = target.spec;
   const stopped = mechanism.holds(target, updateStrategy) || Boolean(updateStrategy.rollingUpdate?.partition);

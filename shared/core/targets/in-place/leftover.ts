@@ -1,0 +1,109 @@
+// What the sweep does with a target whose Release has gone. It has only the marks to go by.
+import { isReady } from "../../kubernetes/diagnosis.ts";
+import { isDeleting, type Pod, withMetadata } from "../../kubernetes/objects.ts";
+import { type Instant, instant } from "../../kubernetes/time.ts";
+import { update } from "../../model/decision.ts";
+import { progressDeadline } from "../../model/settings.ts";
+import { edit, effectsOf } from "../../ownership/edits.ts";
+import { HOLD_LABEL, type MarkState, markLabel, markStateOn } from "../../ownership/marks.ts";
+import { triggerStateOf } from "../../ownership/trigger-labels.ts";
+import type { TargetRevisions, Undoing } from "../driver.ts";
+import { rested } from "./hand-back.ts";
+import { CLAIMED_STATES, ownersStrategy } from "./strategy.ts";
+import {
+  type InPlaceTarget,
+  isHeldOnStable,
+  living,
+  type Mechanism,
+  type Move,
+  ownPods,
+  ownRevisions,
+  type Revision,
+  revisionOf,
+  runs,
+  templateOf,
+  type Workload,
+} from "./workload.ts";
+import { moved, STABLE_REVISION_LABEL, thenRemovals, wasEdited } from "./writes.ts";
+
+interface Leftover extends Workload {
+  readonly mechanism: Mechanism;
+  readonly owner: string;
+  /** Whether stable's revision still exists, and so whether there is a way back. */
+  readonly knowsStable: boolean;
+}
+
+/** Finishes a promotion, or takes the pods back to stable, and then returns the target. */
+export function undoLeftover(
+  mechanism: Mechanism,
+  found: TargetRevisions,
+  owner: string,
+  now: Instant,
+): Undoing | undefined {
+  const target = found.target as InPlaceTarget;
+  const state = markStateOn(target, owner);
+  if (!state || !CLAIMED_STATES.includes(state)) return undefined;
+  const { template } = target.spec;
+  const hash = target.metadata.labels?.[STABLE_REVISION_LABEL];
+  const former = ownRevisions(target, found).find((each) => mechanism.hashOf(each) === hash);
+  const leftover: Leftover = {
+    ...{ mechanism, owner, target, now, pods: ownPods(target, found), allBudgets: found.allBudgets ?? [] },
+    stable: revisionOf(mechanism, target, found, former ? templateOf(former) : template, hash),
+    knowsStable: former !== undefined,
+    strategy: ownersStrategy(target),
+  };
+  return state === "promoted" && !wasEdited(target)
+    ? finishPromotion(leftover, revisionOf(mechanism, target, found, template))
+    : returnToStable(leftover);
+}
+
+function finishPromotion(leftover: Leftover, next: Revision): Undoing {
+  const { mechanism, owner, target, now, knowsStable } = leftover;
+  const pods = living(leftover.pods);
+  if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now)))
+    return { effects: update(target, swept(target, owner, "reverting")) };
+  return isDeleting(target) || pods.every((pod) => runs(next, pod))
+    ? giveBack({ ...leftover, stable: next }, next.template)
+    : make(leftover, mechanism.advance(leftover, { next, pods: "all" }));
+}
+
+function returnToStable(leftover: Leftover): Undoing {
+  const { mechanism, target, stable, now, knowsStable } = leftover;
+  const edited = wasEdited(target);
+  const held = isHeldOnStable(mechanism, leftover);
+  // With no status to keep it in, someone's edit is never overwritten, even if that leaves the pods as they are.
+  const keeps = edited || (held && triggerStateOf(target).mode !== undefined);
+  const template = keeps ? target.spec.template : stable.template;
+  const movable = !isDeleting(target) && (held || (knowsStable && !edited));
+  const pods = living(leftover.pods);
+  // Until stable is current again, a pod that is made under the owner's strategy may get the rejected version.
+  const starting =
+    pods.length < mechanism.size(target, pods) || pods.some((pod) => !isReady(pod) && !isOverdue(pod, now));
+  const early = starting && !held && mechanism.heldRevision !== undefined;
+  return movable && (early || !pods.every((pod) => runs(stable, pod)))
+    ? make(leftover, mechanism.retreat(leftover, template))
+    : giveBack(leftover, template);
+}
+
+function make(leftover: Leftover, move: Move): Undoing {
+  const { target } = leftover;
+  const wanted = moved(leftover, move);
+  // The label must go on telling an edit from Baton's own template.
+  const write = edit(target, wasEdited(target) ? withMetadata(wanted, { labels: target.metadata.labels }) : wanted);
+  return { effects: effectsOf(thenRemovals(write, leftover, move)), why: move.wait?.why };
+}
+
+function giveBack(leftover: Leftover, template: Revision["template"]): Undoing {
+  const { mechanism, owner, target } = leftover;
+  return { effects: update(target, swept(rested(mechanism, leftover, template, true), owner, "returned")) };
+}
+
+/** The Release's own deadline has gone with it, so the default one counts. */
+function isOverdue(pod: Pod, now: Instant): boolean {
+  return !isReady(pod) && now >= instant(pod.metadata.creationTimestamp) + progressDeadline({});
+}
+
+function swept(target: InPlaceTarget, owner: string, state: MarkState): InPlaceTarget {
+  const labels = { ...target.metadata.labels, [HOLD_LABEL]: state, [markLabel(owner)]: `swept.${state}` };
+  return withMetadata(target, { labels });
+}
