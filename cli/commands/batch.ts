@@ -9,8 +9,8 @@ import { describeTarget, isFinal } from "../../shared/core/model/release.ts";
 import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../command.ts";
 import { EXIT, type ExitCode, explain, Stop } from "../exit.ts";
-import { type InputDocument, within } from "../input/documents.ts";
-import { type InputFile, ownDocuments, startRequestOf } from "../input/release-file.ts";
+import { type InputDocument, type InputFile, within } from "../input/documents.ts";
+import { ownDocuments, startRequestOf } from "../input/release-file.ts";
 import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -31,7 +31,7 @@ export async function readBatch(session: Session, files: readonly InputFile[]): 
     const earlier = items.get(title);
     if (!earlier) items.set(title, { title, input, request });
     else if (!same(earlier.request, request)) {
-      const first = (earlier.input.locate(new BadInput("the first is here")) as Error).message;
+      const first = earlier.input.locate(new BadInput("the first is here")).message;
       throw input.locate(new BadInput(`${title} is given twice, and differs; rename or remove one\n${first}`));
     }
   }

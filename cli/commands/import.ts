@@ -4,7 +4,7 @@ import { EXIT, type ExitCode } from "../exit.ts";
 import { convertAll } from "../import/convert.ts";
 import { manifestsOf } from "../import/manifests.ts";
 import { gapLines, guideLines, manifestText } from "../import/report.ts";
-import { type InputDocument, readDocuments } from "../input/documents.ts";
+import { readFiles } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -25,9 +25,8 @@ export const registerImport: Register = (program, act) => {
 
 async function importFiles({ terminal, options }: Session, { partial, ...flags }: Options): Promise<ExitCode> {
   const { stdout, stderr } = terminal;
-  const inputs: InputDocument[][] = [];
-  for (const file of filesOf(flags)) inputs.push(await readDocuments(file));
-  const manifests = inputs.flat().flatMap((input) => manifestsOf(input));
+  const files = await readFiles(filesOf(flags));
+  const manifests = files.flatMap(({ inputs }) => inputs.flatMap((input) => manifestsOf(input)));
   const imported = convertAll(manifests, options.namespace);
   if (imported.converted.length === 0) {
     throw new BadInput(

@@ -15,10 +15,10 @@ import {
   timeoutOption,
 } from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
-import { within } from "../input/documents.ts";
+import { readFiles, within } from "../input/documents.ts";
 import { type FileOptions, filesOf } from "../input/filenames.ts";
 import { imageRequest, withResumedName } from "../input/image-request.ts";
-import { readFiles, readPolicies } from "../input/release-file.ts";
+import { readPolicies } from "../input/release-file.ts";
 import { printData } from "../output/data.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
@@ -74,38 +74,32 @@ export const registerStart: Register = (program, act) => {
           .choices(["abort", "leave"])
           .implies({ wait: true }),
       );
+  const withRequest = (body: Body) =>
+    act((session, target: string | undefined, options: Options) => fromArguments(session, body, options, target));
   const planHelp =
     "check a Release, Campaign or ReleasePolicy against the cluster and show what each step will do; changes nothing";
-  command("plan", planHelp).action(act(withRequest(plan)));
+  command("plan", planHelp).action(withRequest(plan));
   const runHelp = "carry out a Release or Campaign from here; run it again to pick up where it was";
   waiting(withRequestOptions(command("run", runHelp)))
     .setOptionValue("direct", true)
-    .action(act(withRequest(start)));
-  waiting(
-    withSendOptions(
-      command("start", "hand a Release or Campaign to the engine, by its queue or through the kubeconfig"),
-    ),
-  )
+    .action(withRequest(start));
+  const startHelp = "hand a Release or Campaign to the engine, by its queue or through the kubeconfig";
+  waiting(withSendOptions(command("start", startHelp)))
     .option("--wait", "follow it to its end")
-    .action(act(withRequest(start)));
+    .action(withRequest(start));
 };
 
-function withRequest(
-  body: Body,
-): (session: Session, target: string | undefined, options: Options) => Promise<ExitCode> {
-  return async (session, target, options) => {
-    const { filename, image = [], name } = options;
-    if ((target === undefined) === (filename === undefined))
-      throw new BadInput("give either -f FILE, or a target such as deploy/web");
-    if (options.abortOnTimeout && options.timeout === undefined)
-      throw new BadInput("--abort-on-timeout needs --timeout");
-    if (filename !== undefined) return fromFiles(session, body, options);
-    if (new Set(image.map((pair) => pair.split("=")[0])).size < new Set(image).size)
-      throw new BadInput("--image gives one container two images; give it one");
-    const request = imageRequest(session, target ?? "", image, name);
-    const named = options.direct && !name && !options.id ? await withResumedName(session, request) : request;
-    return body(session, issueStart(session, named, options), options);
-  };
+async function fromArguments(session: Session, body: Body, options: Options, target?: string): Promise<ExitCode> {
+  const { filename, image = [], name } = options;
+  if ((target === undefined) === (filename === undefined))
+    throw new BadInput("give either -f FILE, or a target such as deploy/web");
+  if (options.abortOnTimeout && options.timeout === undefined) throw new BadInput("--abort-on-timeout needs --timeout");
+  if (target === undefined) return fromFiles(session, body, options);
+  if (new Set(image.map((pair) => pair.split("=")[0])).size < new Set(image).size)
+    throw new BadInput("--image gives one container two images; give it one");
+  const request = imageRequest(session, target, image, name);
+  const named = options.direct && !name && !options.id ? await withResumedName(session, request) : request;
+  return body(session, issueStart(session, named, options), options);
 }
 
 function issueStart(session: Session, request: StartRequest | CampaignStart, options: Options): Start {
@@ -116,13 +110,7 @@ function issueStart(session: Session, request: StartRequest | CampaignStart, opt
 /** Whatever the cluster finds wrong with a document is pointed at its line. None starts until all are checked. */
 async function fromFiles(session: Session, body: Body, options: Options): Promise<ExitCode> {
   const files = await readFiles(filesOf(options));
-  const policies =
-    body === plan
-      ? await readPolicies(
-          session,
-          files.flatMap(({ inputs }) => inputs),
-        )
-      : [];
+  const policies = body === plan ? await readPolicies(session, files) : [];
   if (policies.length > 0) return planPolicies(session, policies, options);
   const items = await readBatch(session, files);
   const [only, second] = items;

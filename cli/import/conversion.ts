@@ -2,7 +2,7 @@ import type { PolicySpec } from "../../shared/contract/policy.ts";
 import type { AnalysisTemplate } from "../../shared/core/analysis/templates.ts";
 import type { Connections } from "./connections.ts";
 import { Field, type Findings } from "./field.ts";
-import { findManifest, type Manifest } from "./manifests.ts";
+import type { Manifest } from "./manifests.ts";
 import type { Templates } from "./templates.ts";
 
 export interface CutOverStep {
@@ -68,8 +68,13 @@ export class Conversion {
     return this.namespace ? `kubectl -n ${this.namespace}` : "kubectl";
   }
 
+  /** An object without a namespace may be applied to any, so it matches when no other does. */
   find(kind: string, name: string, namespace = this.namespace): Manifest | undefined {
-    return findManifest(this.#file, { kind, name, namespace });
+    const named = this.#file.filter((each) => each.kind === kind && each.name === name);
+    const exact = named.filter((each) => each.namespace === namespace);
+    const loose = named.filter((each) => each.namespace === undefined || namespace === undefined);
+    // Of two copies, the later is what applying the file would leave.
+    return exact.at(-1) ?? (loose.length === 1 ? loose[0] : undefined);
   }
 
   /** The file's objects of this kind that may be in the same namespace. */

@@ -31,18 +31,6 @@ export function manifestsOf(input: InputDocument, at: FieldPath = []): Manifest[
   const [version = "", group = ""] = word("apiVersion").split("/").reverse();
   const namespace = word("metadata", "namespace") || undefined;
   const describe = (path: FieldPath, message: string): string =>
-    (input.locate(badField([...at, ...path], message)) as Error).message;
+    input.locate(badField([...at, ...path], message)).message;
   return [{ group, version, kind: word("kind"), name: word("metadata", "name"), namespace, value, describe }];
-}
-
-/** An object without a namespace may be applied to any, so it matches when no other does. */
-export function findManifest(
-  manifests: readonly Manifest[],
-  wanted: Pick<Manifest, "kind" | "name" | "namespace">,
-): Manifest | undefined {
-  const named = manifests.filter(({ kind, name }) => kind === wanted.kind && name === wanted.name);
-  const exact = named.filter(({ namespace }) => namespace === wanted.namespace);
-  const loose = named.filter(({ namespace }) => namespace === undefined || wanted.namespace === undefined);
-  // Of two copies, the later is what applying the file would leave.
-  return exact.at(-1) ?? (loose.length === 1 ? loose[0] : undefined);
 }

@@ -9,8 +9,19 @@ import { type Node, parseYaml } from "./yaml-tree.ts";
 /** One YAML or JSON document of a file. */
 export interface InputDocument {
   readonly value: unknown;
-  /** The same error with `file:line:` before each problem. Anything but BadInput is returned as it is. */
-  locate(error: unknown): unknown;
+  /** The same error with `file:line:` before each problem. */
+  locate(error: BadInput): BadInput;
+}
+
+export interface InputFile {
+  readonly file: string;
+  readonly inputs: readonly InputDocument[];
+}
+
+export async function readFiles(files: readonly string[]): Promise<InputFile[]> {
+  const read: InputFile[] = [];
+  for (const file of files) read.push({ file, inputs: await readDocuments(file) });
+  return read;
 }
 
 /** Reads a file, or standard input for `-`, as kubectl does. A List's items count as documents, and empty ones do not. */
@@ -37,8 +48,7 @@ export async function readText(file: string): Promise<string> {
 export function documentsOf(documents: readonly Node[], name: string): InputDocument[] {
   return documents.flatMap((node) => {
     const located = (problem: Problem): string => `${name}:${lineOf(node, problem.path)}: ${describeProblem(problem)}`;
-    const locate = (error: unknown): unknown =>
-      error instanceof BadInput ? new BadInput(error.problems.map(located).join("\n")) : error;
+    const locate = ({ problems }: BadInput): BadInput => new BadInput(problems.map(located).join("\n"));
     return node.value === null ? [] : [{ value: node.value, locate }];
   });
 }
@@ -48,7 +58,7 @@ export async function within<T>(input: InputDocument, work: () => T | Promise<T>
   try {
     return await work();
   } catch (error) {
-    throw input.locate(error);
+    throw error instanceof BadInput ? input.locate(error) : error;
   }
 }
 

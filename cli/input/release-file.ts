@@ -14,7 +14,7 @@ import { pick } from "../../shared/core/kubernetes/values.ts";
 import { checkWindows } from "../../shared/core/model/windows.ts";
 import { say } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { type InputDocument, readDocuments, within } from "./documents.ts";
+import { type InputDocument, type InputFile, within } from "./documents.ts";
 
 /** What the API server adds, so that the output of `kubectl get` can be read back. */
 const SERVER_FIELDS = [
@@ -66,17 +66,6 @@ function isOwn(input: InputDocument): boolean {
   return group === "baton.dev" || (isOwnKind && (group === undefined || distance(group, "baton.dev") <= 4));
 }
 
-export interface InputFile {
-  readonly file: string;
-  readonly inputs: readonly InputDocument[];
-}
-
-export async function readFiles(files: readonly string[]): Promise<InputFile[]> {
-  const read: InputFile[] = [];
-  for (const file of files) read.push({ file, inputs: await readDocuments(file) });
-  return read;
-}
-
 /** The Releases and Campaigns of the files, in order. Other documents may share the files, and are not applied. */
 export function ownDocuments({ terminal }: Session, read: readonly InputFile[]): InputDocument[] {
   const own = read.flatMap(({ inputs }) => inputs.filter(isOwn));
@@ -106,7 +95,8 @@ export interface PolicyItem {
 }
 
 /** The ReleasePolicies of files that hold no Release or Campaign. */
-export async function readPolicies(session: Session, inputs: readonly InputDocument[]): Promise<PolicyItem[]> {
+export async function readPolicies(session: Session, files: readonly InputFile[]): Promise<PolicyItem[]> {
+  const inputs = files.flatMap((file) => file.inputs);
   if (inputs.some(isOwn)) return [];
   const templates: AnalysisTemplate[] = [];
   for (const input of inputs.filter(isTemplate))
@@ -118,14 +108,8 @@ export async function readPolicies(session: Session, inputs: readonly InputDocum
         const { metadata, spec } = parse(policyDocument, input.value);
         const namespace = namespaceFor(session, metadata.namespace);
         const visible = templates.filter((each) => (each.metadata.namespace ?? namespace) === namespace);
-        return {
-          title: `ReleasePolicy ${namespace}/${metadata.name}`,
-          input,
-          namespace,
-          name: metadata.name,
-          spec,
-          templates: visible,
-        };
+        const { name } = metadata;
+        return { title: `ReleasePolicy ${namespace}/${name}`, input, namespace, name, spec, templates: visible };
       }),
     );
   return Promise.all(policies);
