@@ -1,6 +1,6 @@
 import { BadInput, type Problem } from "../../shared/contract/problems.ts";
 import type { CampaignStart, Received, StartRequest } from "../../shared/contract/requests.ts";
-import type { Trial } from "../../shared/core/release/plan/plan.ts";
+import type { Plan, Trial } from "../../shared/core/release/plan/plan.ts";
 import type { ResultOptions } from "../command.ts";
 import { EXIT, type ExitCode, Stop } from "../exit.ts";
 import { within } from "../input/documents.ts";
@@ -11,15 +11,11 @@ import { planView } from "../output/plan.ts";
 import type { Session } from "../session.ts";
 import { runBatch } from "./batch.ts";
 
-type ReleaseStart = Received<StartRequest> & { readonly name: string };
-export type Start = ReleaseStart | Received<CampaignStart>;
+export type Start = (Received<StartRequest> & { readonly name: string }) | Received<CampaignStart>;
 
 export async function plan(session: Session, request: Start, { output }: ResultOptions): Promise<ExitCode> {
-  const problems = await (request.kind === "Campaign"
-    ? planCampaign(session, request, output)
-    : planRelease(session, request, output));
-  if (problems.length > 0) throw new BadInput(problems);
-  return EXIT.done;
+  if (request.kind === "Campaign") return planCampaign(session, request, output);
+  return showPlan(session, await session.inspector().plan(request.namespace, request.name, request.spec), output);
 }
 
 export function planPolicies(
@@ -34,30 +30,30 @@ export function planPolicies(
 
 async function planPolicy(session: Session, policy: PolicyItem, { output }: ResultOptions): Promise<ExitCode> {
   const plan = await session.inspector().planPolicy(policy.namespace, policy.name, policy.spec, policy.templates);
-  printResult(session.terminal, plan, (paint) => planView(plan, paint, policy.title), output);
-  const problems = failedQueries(plan.trials);
-  if (problems.length > 0) throw new BadInput(problems);
-  return EXIT.done;
+  return showPlan(session, plan, output, policy.title);
 }
 
-async function planRelease(
-  session: Session,
-  { namespace, name, spec }: ReleaseStart,
-  output?: Format,
-): Promise<Problem[]> {
-  const plan = await session.inspector().plan(namespace, name, spec);
-  printResult(session.terminal, plan, (paint) => planView(plan, paint), output);
-  return failedQueries(plan.trials);
+function showPlan({ terminal }: Session, plan: Plan, output?: Format, title?: string): ExitCode {
+  printResult(terminal, plan, (paint) => planView(plan, paint, title), output);
+  return doneUnless(failedQueries(plan.trials));
 }
 
-async function planCampaign(session: Session, request: CampaignStart, output?: Format): Promise<Problem[]> {
+async function planCampaign(session: Session, request: CampaignStart, output?: Format): Promise<ExitCode> {
   const { namespace, name, spec } = request;
   const plan = await session.inspector().planCampaign(namespace, name, spec);
   const draft = { metadata: { namespace, name }, spec };
   printResult(session.terminal, plan, (paint) => campaignPlanView(draft, plan, paint), output);
   const unchecked = plan.clusters.filter(({ trouble }) => trouble).map(({ cluster }) => cluster);
   if (unchecked.length > 0) throw new Stop(EXIT.couldNotAct, `could not check ${unchecked.join(", ")}`);
-  return plan.clusters.flatMap(({ cluster, trials = [] }) => failedQueries(trials, `in cluster ${cluster}: `));
+  const problems = plan.clusters.flatMap(({ cluster, trials = [] }) =>
+    failedQueries(trials, `in cluster ${cluster}: `),
+  );
+  return doneUnless(problems);
+}
+
+function doneUnless(problems: readonly Problem[]): ExitCode {
+  if (problems.length > 0) throw new BadInput(problems);
+  return EXIT.done;
 }
 
 function failedQueries(trials: readonly Trial[], where = ""): Problem[] {
