@@ -1,4 +1,3 @@
-import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { formatAge } from "../../shared/contract/duration.ts";
 import { type StoredCampaign, waveCount } from "../../shared/core/campaign/campaign.ts";
 import { clustersOf } from "../../shared/core/campaign/members.ts";
@@ -10,13 +9,14 @@ import { START_AN_ENGINE, unattendedSince } from "../../shared/core/release/stat
 import { shortRef } from "../../shared/core/targets/index.ts";
 import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, type ExitCode, explain } from "../exit.ts";
-import type { Concern } from "../output/concern.ts";
+import { listResources } from "../input/subject.ts";
 import { concernsOf, paintConcerns } from "../output/concerns.ts";
 import { type Format, printData } from "../output/data.ts";
 import { paintPhase } from "../output/release.ts";
+import type { Concern } from "../output/shown.ts";
 import { table } from "../output/table.ts";
 import { type Paint, painter, say, show } from "../output/terminal.ts";
-import { viewOr } from "../output/unreadable.ts";
+import { tryView, viewOr } from "../output/unreadable.ts";
 import { isStackQueue, remoteClusters } from "../remote-inspector.ts";
 import { argumentName, isCampaign, type Resource, withDefaults } from "../resource.ts";
 import type { Session } from "../session.ts";
@@ -68,18 +68,13 @@ async function find(session: Session, options: Options): Promise<{ items: Item[]
   if (options.allClusters) return activeEverywhere(session);
   const inspector = session.inspector();
   const namespace = options.allNamespaces ? undefined : session.namespace;
-  const items = options.active
-    ? itemsOf(await inspector.recent(namespace, "unfinished"))
-    : await itemsIn(inspector, namespace);
-  return { items, complete: true };
+  if (options.active) return { items: itemsOf(await inspector.recent(namespace, "unfinished")), complete: true };
+  const { releases, campaigns } = await listResources(inspector, namespace);
+  return { items: itemsOf({ releases, campaigns: await comparedWithTargets(inspector, campaigns) }), complete: true };
 }
 
 function levelOf(item: Item, now: Instant): Concern["level"] | undefined {
-  return viewOr(
-    item,
-    (object) => concernsOf(object, now)[0]?.level,
-    () => undefined,
-  );
+  return tryView(item, (object) => concernsOf(object, now)[0]?.level);
 }
 
 function mostUrgentFirst(items: readonly Item[], now: Instant): Item[] {
@@ -92,27 +87,12 @@ function mostUrgentFirst(items: readonly Item[], now: Instant): Item[] {
 
 /** One line for each cluster in which something has no engine. */
 function noEngineAdvice(items: readonly Item[], now: Instant): string[] {
-  const unattended = items.filter((item) =>
-    viewOr(
-      item,
-      (object) => unattendedSince(object, now) !== undefined,
-      () => false,
-    ),
-  );
+  const unattended = items.filter((item) => tryView(item, (object) => unattendedSince(object, now)) !== undefined);
   return [...new Set(unattended.map(({ cluster }) => cluster))].map((cluster) => {
     const count = unattended.filter((item) => item.cluster === cluster).length;
     const advice = `No engine carries ${count} of these, so what is shown may be out of date. ${START_AN_ENGINE}`;
     return cluster ? `${cluster}: ${inCluster(advice, cluster)}` : advice;
   });
-}
-
-async function itemsIn(inspector: Inspector, namespace: string | undefined): Promise<Item[]> {
-  const [releases, campaigns] = await Promise.all([
-    inspector.releases(namespace),
-    // Whoever may see only Releases still gets those.
-    inspector.campaigns(namespace).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
-  ]);
-  return itemsOf({ releases, campaigns: await comparedWithTargets(inspector, campaigns) });
 }
 
 /** Only a Campaign that is asked for by name says whether its targets still run its versions. */

@@ -3,10 +3,10 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import type { CellState } from "../../shared/contract/campaign-status.ts";
 import type { CommandEntry } from "../../shared/contract/history.ts";
-import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
+import type { ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { ReleaseCommand } from "../../shared/contract/requests.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import type { Concern } from "../output/concern.ts";
+import type { Concern, ShownPhase, StepProgress } from "../output/shown.ts";
 
 export interface Address {
   readonly kind: "Release" | "Campaign";
@@ -22,7 +22,7 @@ export type Group = (typeof GROUPS)[number];
 
 export interface Summary {
   readonly address: Address;
-  readonly phase: Phase | "Replaced" | "RolledBack" | "Unreadable";
+  readonly phase: ShownPhase | "Unreadable";
   readonly active: boolean;
   readonly group: Group;
   readonly concerns: readonly Concern[];
@@ -77,12 +77,7 @@ export interface Common extends Summary {
   readonly history: readonly HistoryLine[];
 }
 
-export interface StepView {
-  readonly description: string;
-  readonly state: "ahead" | "current" | "done" | "stopped";
-  readonly began?: Instant;
-  /** When it ended or, for a pause that is running, when it will. */
-  readonly ends?: Instant;
+export interface StepView extends StepProgress {
   readonly metrics: readonly MetricRecord[];
 }
 

@@ -1,12 +1,11 @@
-import type { Instant } from "../../shared/core/kubernetes/time.ts";
-import { instant } from "../../shared/core/kubernetes/time.ts";
+import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
 import { byAge, issuedAt, originOf } from "../../shared/core/model/origin.ts";
 import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
 import { noEngineWarning } from "../../shared/core/release/status/liveness.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
 import { describeEntry } from "../output/timeline.ts";
-import { viewOr } from "../output/unreadable.ts";
-import { isCampaign, type Resource, type StoredResource } from "../resource.ts";
+import { tryView, viewOr } from "../output/unreadable.ts";
+import { isCampaign, type StoredResource } from "../resource.ts";
 import { availableActions } from "./actions.ts";
 import { type Address, type Board, type Detail, type Filter, GROUPS, type Summary } from "./api.ts";
 import { campaignDetail } from "./campaign-view.ts";
@@ -76,7 +75,7 @@ function detailOf(
   const stored = all.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
   if (!stored) return undefined;
   const neighbours = home.releases.filter((each) => each.metadata.namespace === namespace && !whyUnreadable(each));
-  const view = (object: Resource): Detail => {
+  return tryView(stored, (object): Detail => {
     const { action, actor, reason } = originOf(object);
     const noEngine = noEngineWarning(object, now);
     return {
@@ -92,8 +91,7 @@ function detailOf(
       })),
       ...(isCampaign(object) ? campaignDetail(object, now) : releaseDetail(object)),
     };
-  };
-  return viewOr<Detail | undefined>(stored, view, () => undefined);
+  });
 }
 
 /** The page has charts, so an analysis is described without the terminal's sparklines. */

@@ -22,15 +22,16 @@ function saying(consequence: string, facts: readonly Fact[] = [], grave = false)
   return { consequence, facts: facts.filter(({ values }) => values.length > 0), grave };
 }
 
-/** Where the images stay the same, they alone would not tell the two versions apart. */
-function nameVersion(release: Release, side: "stable" | "next"): string[] {
+/** Names one side's version. Where the images stay the same, they alone would not tell the two apart. */
+function versionFact(release: Release, label: string, side: "stable" | "next"): Fact {
   const names = versionOf(release, side);
   const alike = names.length > 0 && same(versionOf(release, "stable"), versionOf(release, "next"));
-  return alike ? [`${names.join(", ")} with the ${side === "next" ? "new" : "earlier"} settings`] : names;
+  const settings = side === "next" ? "new" : "earlier";
+  return { label, values: alike ? [`${names.join(", ")} with the ${settings} settings`] : names };
 }
 
 export function releaseConsequence(button: Button, release: Release): Consequence {
-  const side = (label: string, which: "stable" | "next"): Fact => ({ label, values: nameVersion(release, which) });
+  const side = (label: string, which: "stable" | "next"): Fact => versionFact(release, label, which);
   switch (button) {
     case "promote":
       return releasePromotion(release);
@@ -65,23 +66,16 @@ export function releaseConsequence(button: Button, release: Release): Consequenc
 
 function releasePromotion(release: Release): Consequence {
   const { step = 0 } = release.status;
-  const next = nameVersion(release, "next");
+  const next = (label: string): Fact => versionFact(release, label, "next");
   if (pauseCondition(release, "InconclusiveAnalysis"))
-    return saying("Goes on without the metric that is inconclusive.", [{ label: "Goes on with", values: next }], true);
+    return saying("Goes on without the metric that is inconclusive.", [next("Goes on with")], true);
   const steps = stepsOf(release.spec);
   const ends = `Ends step ${step + 1} now`;
   const held = pauseMessage(release) ? " The Release is also paused for another reason, which comes first." : "";
   const stop = steps.findIndex(({ kind }, index) => index > step && kind !== "expose");
   if (stop < 0) {
-    const facts = [
-      { label: "Will run", values: next },
-      { label: "In place of", values: nameVersion(release, "stable") },
-    ];
-    return saying(
-      `${ends}. No pause, analysis or gate is left, so the new version ships to everyone.${held}`,
-      facts,
-      true,
-    );
+    const ships = `${ends}. No pause, analysis or gate is left, so the new version ships to everyone.${held}`;
+    return saying(ships, [next("Will run"), versionFact(release, "In place of", "stable")], true);
   }
   const { weight } = exposureOf(release, stop);
   const asksAgain = steps
@@ -89,11 +83,7 @@ function releasePromotion(release: Release): Consequence {
     .some((each) => isPromotionHold(each) || (each.kind === "pause" && each.duration === undefined));
   const then = asksAgain ? "" : " No later step waits for a person, so it ships to everyone if they pass.";
   const goesOn = `${ends}, and goes on to step ${stop + 1}: ${steps[stop]?.description}.${then}${held}`;
-  return saying(
-    goesOn,
-    [{ label: weight > 0 ? `Will have ${weight}%` : "Goes on with", values: next }],
-    weight === 100,
-  );
+  return saying(goesOn, [next(weight > 0 ? `Will have ${weight}%` : "Goes on with")], weight === 100);
 }
 
 export function campaignConsequence(button: Button, campaign: Campaign): Consequence {
@@ -103,11 +93,7 @@ export function campaignConsequence(button: Button, campaign: Campaign): Consequ
     label,
     values: [...new Set(some.map(({ cluster }) => cluster))],
   });
-  const having = (label: string, states: readonly CellState[]): Fact =>
-    named(
-      label,
-      rows.filter((row) => has(row, states)),
-    );
+  const having = (states: readonly CellState[]): typeof rows => rows.filter((row) => has(row, states));
   const reaching = (some: typeof rows): Fact[] => [
     named("Reaches", some),
     { label: "Will run", values: imagesIn(campaign, some) },
@@ -129,13 +115,13 @@ export function campaignConsequence(button: Button, campaign: Campaign): Consequ
     case "promoteFully":
       return saying("Skips every approval and bake that is left, and ships to every cluster.", reaching(left), true);
     case "pause":
-      return saying("Holds the Campaign and its Releases where they are.", [having("In flight in", IN_FLIGHT)]);
+      return saying("Holds the Campaign and its Releases where they are.", [named("In flight in", having(IN_FLIGHT))]);
     case "resume":
       return saying("Lifts the hold. Approvals and bakes still apply.", reaching(left));
     case "retry":
       return saying("Keeps what has shipped, and releases the rest again.", reaching(left));
     case "abort": {
-      const facts = [having("Aborts in", IN_FLIGHT), having("Stays in", ["succeeded"])];
+      const facts = [named("Aborts in", having(IN_FLIGHT)), named("Stays in", having(["succeeded"]))];
       return saying(
         "Aborts the Releases in flight, and starts no more. Clusters that are done keep the new versions.",
         facts,

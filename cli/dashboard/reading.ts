@@ -1,4 +1,3 @@
-import { ifStatus } from "../../shared/adapters/kube/errors.ts";
 import type { StoredCampaign } from "../../shared/core/campaign/campaign.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import { describeTarget, isFinal, type StoredRelease } from "../../shared/core/model/release.ts";
@@ -11,14 +10,6 @@ const MAX_UNARCHIVED = 100;
 
 /** Milliseconds between checks of a succeeded Campaign, for each of its targets. Each takes two reads. */
 const CHECK_INTERVAL_PER_TARGET = 250;
-
-export async function readAll(inspector: Inspector, namespace: string | undefined): Promise<Listing> {
-  const [releases, campaigns] = await Promise.all([
-    inspector.releases(namespace),
-    inspector.campaigns(namespace).catch(ifStatus(403, [])),
-  ]);
-  return { releases, campaigns };
-}
 
 /** Brings a listing up to date without reading the history again. */
 export async function readChanges(

@@ -4,9 +4,10 @@ import { MINUTE, SECOND } from "../../shared/contract/duration.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import type { Listing } from "../../shared/engine/inspect/inspector.ts";
 import { explain } from "../exit.ts";
+import { listResources } from "../input/subject.ts";
 import type { Address, ClusterState } from "./api.ts";
 import type { DashboardCluster } from "./clusters.ts";
-import { campaignChecker, readAll, readChanges } from "./reading.ts";
+import { campaignChecker, readChanges } from "./reading.ts";
 import { wholeChosen } from "./whole.ts";
 
 export interface ClusterSnapshot extends ClusterState, Listing {}
@@ -50,7 +51,9 @@ export function watch({ name, inspector }: DashboardCluster, { namespace, refres
     dueAt = now() + refresh;
     try {
       const full = now() >= fullAt || now() - (latest.readAt ?? 0) > refresh + MAX_READ_GAP;
-      const listing = await (full ? readAll(inspector, namespace) : readChanges(inspector, namespace, latest, chosen));
+      const listing = full
+        ? await listResources(inspector, namespace)
+        : await readChanges(inspector, namespace, latest, chosen);
       if (full) fullAt = now() + RESYNC_INTERVAL;
       latest = { name, ...(await withCheckedCampaign(listing, chosen)), readAt: now() };
     } catch (error) {
@@ -59,14 +62,15 @@ export function watch({ name, inspector }: DashboardCluster, { namespace, refres
     }
   };
   return {
-    async look(chosen) {
+    async look(query) {
+      const chosen = query?.cluster === name ? query : undefined;
       if (!reading && now() >= dueAt) {
-        reading = read(chosen?.cluster === name ? chosen : undefined).finally(() => {
+        reading = read(chosen).finally(() => {
           reading = undefined;
         });
       }
       if (reading) await patience(reading);
-      const listing = await withWholeChosen(latest, chosen?.cluster === name ? chosen : undefined);
+      const listing = await withWholeChosen(latest, chosen);
       const slow = latest.readAt !== undefined && now() - latest.readAt > refresh + SLOW_AFTER;
       return { ...latest, ...listing, slow };
     },

@@ -1,3 +1,4 @@
+import { ifStatus } from "../../shared/adapters/kube/errors.ts";
 import { objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { BadInput } from "../../shared/contract/problems.ts";
@@ -9,7 +10,7 @@ import type { StoredRelease } from "../../shared/core/model/release.ts";
 import { currentRelease } from "../../shared/core/release/commands/addressee.ts";
 import { whyUnreadable } from "../../shared/core/release/status/readability.ts";
 import { shortRef, TARGETS } from "../../shared/core/targets/index.ts";
-import type { Inspector } from "../../shared/engine/inspect/inspector.ts";
+import type { Inspector, Listing } from "../../shared/engine/inspect/inspector.ts";
 import { EXIT, Stop } from "../exit.ts";
 import { type Resource, type ResourceRef, type StoredResource, withDefaults } from "../resource.ts";
 
@@ -77,6 +78,15 @@ export async function findResource(inspector: Inspector, namespace: string, subj
 
 export function getResource(inspector: Inspector, ref: ResourceRef): Promise<StoredResource | undefined> {
   return inspector[ref.kind === "Campaign" ? "campaign" : "release"](ref.namespace, ref.name);
+}
+
+/** In every namespace without one. Whoever may see only Releases still gets those. */
+export async function listResources(inspector: Inspector, namespace: string | undefined): Promise<Listing> {
+  const [releases, campaigns] = await Promise.all([
+    inspector.releases(namespace),
+    inspector.campaigns(namespace).catch(ifStatus(403, [])),
+  ]);
+  return { releases, campaigns };
 }
 
 export function notForRollouts(): BadInput {

@@ -10,7 +10,7 @@ import { pauseEnd } from "../../shared/core/release/stages/pause.ts";
 import { unattendedSince } from "../../shared/core/release/status/liveness.ts";
 import { awaitedPause, isFailing, type Trouble, troubleOf } from "../../shared/core/release/status/trouble.ts";
 import { isCampaign, type Resource } from "../resource.ts";
-import type { Concern } from "./concern.ts";
+import type { Concern } from "./shown.ts";
 import type { Paint, Style } from "./terminal.ts";
 
 const TROUBLES: Readonly<Record<Trouble, string>> = {

@@ -1,18 +1,16 @@
 import type { MetricRecord } from "../../shared/contract/analysis-status.ts";
 import { formatDuration } from "../../shared/contract/duration.ts";
-import type { Phase, ReleaseStatus } from "../../shared/contract/release-status.ts";
+import type { ReleaseStatus } from "../../shared/contract/release-status.ts";
 import type { Instant } from "../../shared/core/kubernetes/time.ts";
 import { describeTarget, isFinal, type Release, stepCount } from "../../shared/core/model/release.ts";
 import { noEngineWarning } from "../../shared/core/release/status/liveness.ts";
 import type { Resource } from "../resource.ts";
 import { concernsOf, paintConcerns } from "./concerns.ts";
 import { metricLine, outputLines } from "./metrics.ts";
-import { type StepProgress, stepProgress } from "./steps.ts";
+import type { ShownPhase, StepProgress } from "./shown.ts";
+import { stepProgress } from "./steps.ts";
 import { table } from "./table.ts";
 import type { Paint, Style } from "./terminal.ts";
-
-/** A phase is final once stored, so what became of a succeeded version is shown in its place. */
-export type ShownPhase = Phase | "Replaced" | "RolledBack";
 
 export function shownPhase({ phase, replaced }: Pick<ReleaseStatus, "phase" | "replaced">): ShownPhase {
   if (!replaced || phase !== "Succeeded") return phase;
@@ -86,20 +84,14 @@ export function releaseView(release: Release, now: Instant, paint: Paint): strin
     ["Phase", phase],
     ["Weight", `${bar} ${weight.actual}% actual, ${weight.requested}% requested`],
     ...(pods ? [["Pods", `stable ${pods.stable.ready}/${pods.stable.desired} ready${canary}`]] : []),
-  ];
+  ].map(([label = "", value = ""]) => [paint(label, "dim"), value]);
+  const steps = stepProgress(release).map((step) => stepRow(step, now, paint));
+  const background = metricLines(undefined, "  ");
   return [
-    ...table(
-      facts.map(([label = "", value = ""]) => [paint(label, "dim"), value]),
-      2,
-    ),
+    ...table(facts, 2),
     "",
-    ...table(
-      stepProgress(release).map((step) => stepRow(step, now, paint)),
-      2,
-    ).flatMap((row, step) => [row, ...metricLines(step, "       ")]),
-    ...(metricsOf(release, undefined).length > 0
-      ? ["", paint("In the background", "dim"), ...metricLines(undefined, "  ")]
-      : []),
+    ...table(steps, 2).flatMap((row, step) => [row, ...metricLines(step, "       ")]),
+    ...(background.length > 0 ? ["", paint("In the background", "dim"), ...background] : []),
     "",
     paint(status.message),
     ...noEngineLines(release, now, paint),

@@ -1,16 +1,9 @@
 import type { StepEntry } from "../../shared/contract/history.ts";
-import { type Instant, instant } from "../../shared/core/kubernetes/time.ts";
+import { instant } from "../../shared/core/kubernetes/time.ts";
 import { isAborting, type Release } from "../../shared/core/model/release.ts";
 import { stepsOf } from "../../shared/core/model/steps.ts";
 import { pauseEnd } from "../../shared/core/release/stages/pause.ts";
-
-export interface StepProgress {
-  readonly description: string;
-  readonly state: "ahead" | "current" | "done" | "stopped";
-  readonly began?: Instant;
-  /** When the step ended or, for a pause that is running, when it will. */
-  readonly ends?: Instant;
-}
+import type { StepProgress } from "./shown.ts";
 
 /** How far each step of the present attempt has got, with the promotion last. */
 export function stepProgress(release: Release): StepProgress[] {

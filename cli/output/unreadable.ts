@@ -20,3 +20,8 @@ export function viewOr<T>(object: StoredResource, view: (object: Resource) => T,
     return instead(whyUnshowable(object, error));
   }
 }
+
+/** Like `viewOr`, for a caller that has nothing to say of an object that cannot be shown. */
+export function tryView<T>(object: StoredResource, view: (object: Resource) => T): T | undefined {
+  return viewOr<T | undefined>(object, view, () => undefined);
+}
