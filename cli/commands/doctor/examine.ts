@@ -1,6 +1,7 @@
 import { secretReader } from "../../../shared/adapters/aws/secrets.ts";
 import { secretsOfHook } from "../../../shared/adapters/providers/needs.ts";
 import type { ProviderAccess } from "../../../shared/adapters/providers/provider.ts";
+import { QUEUES } from "../../../shared/contract/functions.ts";
 import type { Cluster } from "../../../shared/engine/ports.ts";
 import { Stop } from "../../exit.ts";
 import { stackOf, withInstallation } from "../../installation.ts";
@@ -20,18 +21,19 @@ export interface CheckOptions {
 }
 
 /** Runs every check in parallel, with the caller's credentials, and changes nothing. */
-export async function runChecks(session: Session, { queueUrl, group }: CheckOptions): Promise<Finding[]> {
+export async function runChecks(session: Session, options: CheckOptions): Promise<Finding[]> {
   const { env } = session.terminal;
+  const { group, queueUrl = env.BATON_QUEUE_URL } = options;
   const clusters = clustersOf(session);
   const access = { readSecret: secretReader(env, Date.now), aws: {} };
   const findings = await Promise.all([
-    checkEngine(queueUrl ?? env.BATON_QUEUE_URL, env, access),
+    checkEngine(queueUrl, env, access),
     ...clusters.map(async (cluster) => {
       const findings = await checkCluster(cluster, group, session.config);
       return findings[0]?.result === "ok" ? [...findings, ...(await checkPolicies(session.ports, cluster))] : findings;
     }),
     clusters.length > 0 ? [] : [{ check: "clusters", ...skipped("neither a config nor a kubeconfig names one") }],
-    ...checkServices(session, clusters, access, stackOf(queueUrl ?? env.BATON_QUEUE_URL)?.region),
+    ...checkServices(session, clusters, access, stackOf(queueUrl)?.region),
   ]);
   return findings.flat();
 }
@@ -55,12 +57,15 @@ async function checkEngine(
   const unnamed = skipped("no engine is named; set BATON_QUEUE_URL, or pass --queue-url");
   if (!url) return ["queues", "dead letters", "sweep"].map((check) => ({ check, ...unnamed }));
   return withInstallation(url, env, async (installation) => {
-    const names = (await isSoleQueue(installation)) ? (["requests"] as const) : undefined;
-    const served = async (): Promise<CheckResult> => skipped("baton serve tells of its sweep in its /metrics");
+    const served = await isSoleQueue(installation);
+    const names = served ? (["requests"] as const) : QUEUES;
+    const sweep = served
+      ? skipped("baton serve tells of its sweep in its /metrics")
+      : checkSweep(installation, access, Date.now());
     return Promise.all([
       named("queues", checkQueues(installation, names)),
       named("dead letters", checkDeadLetters(installation, names)),
-      named("sweep", names ? served() : checkSweep(installation, access, Date.now())),
+      named("sweep", sweep),
     ]);
   });
 }
@@ -95,6 +100,6 @@ function checkServices(
   ];
 }
 
-async function named(check: string, result: Promise<CheckResult>): Promise<Finding> {
+async function named(check: string, result: CheckResult | Promise<CheckResult>): Promise<Finding> {
   return { check, ...(await result) };
 }

@@ -3,7 +3,7 @@ import { deadLetterQueue, QUEUES, type QueueName } from "../../../shared/contrac
 import type { Installation } from "../../installation.ts";
 import { type CheckResult, describeError, failed, failedUnlessDenied, ok } from "./finding.ts";
 
-export function checkQueues(installation: Installation, names: readonly QueueName[] = QUEUES): Promise<CheckResult> {
+export function checkQueues(installation: Installation, names: readonly QueueName[]): Promise<CheckResult> {
   return readQueues(installation, names, (queues) => {
     const loose = names.filter((queue, index) => !queues[index]?.RedrivePolicy?.includes(deadLetterQueue(queue)));
     if (loose.length > 0)
@@ -16,10 +16,7 @@ export function checkQueues(installation: Installation, names: readonly QueueNam
   });
 }
 
-export function checkDeadLetters(
-  installation: Installation,
-  names: readonly QueueName[] = QUEUES,
-): Promise<CheckResult> {
+export function checkDeadLetters(installation: Installation, names: readonly QueueName[]): Promise<CheckResult> {
   return readQueues(installation, names.map(deadLetterQueue), (queues) => {
     const counts = queues.flatMap((queue, index) => {
       const count = Number(queue.ApproximateNumberOfMessages) + Number(queue.ApproximateNumberOfMessagesNotVisible);

@@ -92,11 +92,8 @@ export async function waitFor(
   state = "has no verdict yet",
 ): Promise<ExitCode> {
   const following = { ...ref, timeout, hint: `${ref.kind} ${ref.name} ${state}.` };
-  return reportWithGrid(
-    terminal,
-    await follow(terminal, { ...following, read: () => getResource(inspector, ref) }),
-    output,
-  );
+  const object = await follow(terminal, { ...following, read: () => getResource(inspector, ref) });
+  return reportWithGrid(terminal, object, output);
 }
 
 export function resourceView(object: Resource, paint: Paint): string[] {

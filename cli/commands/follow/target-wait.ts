@@ -7,11 +7,10 @@ import type { TargetReport } from "../../../shared/engine/inspect/inspector.ts";
 import type { ResultOptions } from "../../command.ts";
 import { EXIT, type ExitCode, exitCodeOf, Stop } from "../../exit.ts";
 import { openProgress } from "../../output/progress.ts";
-import { releaseView } from "../../output/release.ts";
 import { say } from "../../output/terminal.ts";
 import type { Session } from "../../session.ts";
 import { pollUntil } from "./poll.ts";
-import { CREATION_TIMEOUT, report, resourceLine } from "./progress.ts";
+import { CREATION_TIMEOUT, report, resourceLine, resourceView } from "./progress.ts";
 
 /** How a wait ended, and what it saw on the way. */
 interface Watched {
@@ -82,7 +81,7 @@ function watchTarget(session: Session, target: TargetRef, subject: string, timeo
       return void progress.note(`Waiting for a Release of ${subject}.${advice}`);
     }
     const release = withDefaultStatus(last.release);
-    progress.show((paint) => releaseView(release, Date.now(), paint), resourceLine(release));
+    progress.show((paint) => resourceView(release, paint), resourceLine(release));
     if (isFinal(release)) return { last, followed, leaving };
     followed = release;
     return undefined;

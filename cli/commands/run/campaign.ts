@@ -128,9 +128,8 @@ function childSweeper(
   const tryVisit = (campaign: Campaign, name: string): Promise<void> => visit(campaign, name).catch(() => {});
   return {
     sweep(campaign) {
-      for (const { cluster } of campaign.status.clusters.filter((clusterStatus) =>
-        has(clusterStatus, [...IN_FLIGHT, "undoing"]),
-      )) {
+      const busy = campaign.status.clusters.filter((row) => has(row, [...IN_FLIGHT, "undoing"]));
+      for (const { cluster } of busy) {
         const last = rounds.get(cluster);
         if (last && (last.work || Date.now() - last.at < SWEEP_INTERVAL)) continue;
         const work = tryVisit(campaign, cluster).then(() => rounds.set(cluster, { at: Date.now() }));

@@ -46,10 +46,8 @@ export function directNotifier({ ports: { sinks }, terminal }: Session, cluster:
   const keep = (error: unknown): void => say(terminal.stderr, `Events are kept for later: ${messageOf(error)}`);
   return {
     flush(object) {
-      round ??= deliver(
-        object,
-        sinks.names.filter((sink) => !failed.has(sink)),
-      )
+      const working = sinks.names.filter((sink) => !failed.has(sink));
+      round ??= deliver(object, working)
         .catch(() => {})
         .finally(() => {
           round = undefined;
@@ -61,9 +59,9 @@ export function directNotifier({ ports: { sinks }, terminal }: Session, cluster:
     },
     async finishTarget(namespace, target) {
       await round;
-      const finishAll = async (): Promise<unknown> =>
-        Promise.all((await releasesOf(cluster.kube, namespace, target)).map((each) => deliver(each, sinks.names)));
-      await finishAll().catch(keep);
+      await releasesOf(cluster.kube, namespace, target)
+        .then((releases) => Promise.all(releases.map((each) => deliver(each, sinks.names))))
+        .catch(keep);
     },
   };
 }

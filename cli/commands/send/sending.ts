@@ -30,13 +30,8 @@ export function withRequestOptions(command: Command): Command {
 }
 
 export function withSendOptions(command: Command): Command {
-  return withRequestOptions(command)
-    .addOption(queueOption())
-    .addOption(
-      new Option("--direct", "carry it out from here with the kubeconfig, even if a queue is set").conflicts(
-        "queueUrl",
-      ),
-    );
+  const direct = new Option("--direct", "carry it out from here with the kubeconfig, even if a queue is set");
+  return withRequestOptions(command).addOption(queueOption()).addOption(direct.conflicts("queueUrl"));
 }
 
 /** Gives the request its id and time here, so that the engine recognizes a repeated delivery. */
@@ -70,11 +65,10 @@ export function sayNoQueue({ terminal, ports }: Session): void {
 export async function send({ terminal }: Session, queueUrl: string, request: Request): Promise<void> {
   const client = sqsClientFor(queueUrl, terminal.env);
   try {
-    const MessageGroupId = messageGroup(tenantOf(request));
     const message = new SendMessageCommand({
       QueueUrl: queueUrl,
       MessageBody: JSON.stringify(request),
-      MessageGroupId,
+      MessageGroupId: messageGroup(tenantOf(request)),
     });
     await client.send(message, { abortSignal: AbortSignal.timeout(20_000) });
   } catch (error) {
