@@ -1,23 +1,24 @@
 import { type DescribeAlarmsInput, type MetricAlarm, paginateDescribeAlarms } from "@aws-sdk/client-cloudwatch";
 import type { CloudWatchAlarmsConfig } from "../../contract/config/providers.ts";
 import type { Reading } from "../../contract/reading.ts";
+import type { AwsAccess } from "../aws/access.ts";
 import { allPages, cloudWatchClient } from "./cloudwatch-client.ts";
-import { failed, guarded, measured, noData, type Provider, type ProviderAccess } from "./provider.ts";
+import { failed, measured, noData, type ProviderDriver } from "./provider.ts";
 
 type Alarm = Pick<MetricAlarm, "AlarmName" | "StateValue">;
 
 const MAX_NAMES = 100;
 
-export function alarmsProvider(config: CloudWatchAlarmsConfig, access: ProviderAccess): Provider {
+export function alarmsProvider(config: CloudWatchAlarmsConfig, aws: AwsAccess): ProviderDriver {
   return {
     escape: (value) => value.replace(/[\\,\n]/g, "\\$&"),
-    read: guarded(access, async (query, _window, call) => {
+    async read(query, _window, call) {
       // Composite and log alarms are left out unless they are asked for.
       const input = {
         AlarmNames: namesIn(query),
         AlarmTypes: ["MetricAlarm", "CompositeAlarm", "LogAlarm"],
       } satisfies DescribeAlarmsInput;
-      const client = cloudWatchClient(config.region, access.aws, call);
+      const client = cloudWatchClient(config.region, aws, call);
       const pages = await allPages(paginateDescribeAlarms({ client }, input));
       const alarms = pages.flatMap(({ MetricAlarms = [], CompositeAlarms = [], LogAlarms = [] }) => [
         ...MetricAlarms,
@@ -25,7 +26,7 @@ export function alarmsProvider(config: CloudWatchAlarmsConfig, access: ProviderA
         ...LogAlarms,
       ]);
       return interpret(input.AlarmNames, alarms);
-    }),
+    },
   };
 }
 

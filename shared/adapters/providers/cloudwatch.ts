@@ -1,32 +1,23 @@
 import { type GetMetricDataOutput, type MetricDataResult, paginateGetMetricData } from "@aws-sdk/client-cloudwatch";
 import type { CloudWatchConfig } from "../../contract/config/providers.ts";
 import type { Reading } from "../../contract/reading.ts";
+import type { AwsAccess } from "../aws/access.ts";
 import { allPages, cloudWatchClient } from "./cloudwatch-client.ts";
 import { metricDataQueries } from "./cloudwatch-query.ts";
 import { timingOf } from "./needs.ts";
-import {
-  failed,
-  guarded,
-  measured,
-  noData,
-  onlySeries,
-  type Provider,
-  type ProviderAccess,
-  whenSettled,
-} from "./provider.ts";
+import { failed, measured, noData, onlySeries, type ProviderDriver, whenSettled } from "./provider.ts";
 
-export function cloudWatchProvider(config: CloudWatchConfig, access: ProviderAccess): Provider {
+export function cloudWatchProvider(config: CloudWatchConfig, aws: AwsAccess): ProviderDriver {
   return {
     escape: (value) => value.replace(/[\\"'()]/g, "\\$&"),
-    read: guarded(access, (query, window, call) =>
+    read: (query, window, call) =>
       whenSettled(window, timingOf({ cloudwatch: config }), async ({ from, to }) => {
         // With the window as its period CloudWatch aggregates, which is the only way to get a true percentile.
         const MetricDataQueries = metricDataQueries(query, (to - from) / 1000);
         const input = { StartTime: new Date(from), EndTime: new Date(to), MetricDataQueries };
-        const client = cloudWatchClient(config.region, access.aws, call);
+        const client = cloudWatchClient(config.region, aws, call);
         return interpret(await allPages(paginateGetMetricData({ client }, input)));
       }),
-    ),
   };
 }
 

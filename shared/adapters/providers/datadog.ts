@@ -1,23 +1,13 @@
 import * as z from "zod";
 import type { DatadogConfig } from "../../contract/config/providers.ts";
 import type { Reading } from "../../contract/reading.ts";
+import type { Window } from "../../core/analysis/metric.ts";
 import { type HttpReply, send, under } from "../http/client.ts";
 import type { Exchange } from "../http/exchange.ts";
 import { headersFor } from "../http/headers.ts";
 import { describeRefusal } from "../http/reply.ts";
 import { timingOf } from "./needs.ts";
-import {
-  failed,
-  guarded,
-  measured,
-  noData,
-  onlySeries,
-  type Provider,
-  type ProviderAccess,
-  resultOf,
-  type Window,
-  whenSettled,
-} from "./provider.ts";
+import { failed, measured, noData, onlySeries, type ProviderDriver, resultOf, whenSettled } from "./provider.ts";
 
 type Reducer = (values: readonly number[]) => number;
 
@@ -38,15 +28,15 @@ const success = z.object({
   series: z.array(z.object({ pointlist: z.array(z.tuple([z.number(), z.number().nullable()])) })).default([]),
 });
 
-export function datadogProvider(config: DatadogConfig, access: ProviderAccess): Provider {
+export function datadogProvider(config: DatadogConfig): ProviderDriver {
   return {
     escape: asTagValue,
-    read: guarded(access, (query, window, call) => {
+    async read(query, window, call) {
       const { reduce, series } = parseQuery(query);
       return whenSettled(window, timingOf({ datadog: config }), async (settled) =>
         interpret(await get(series, settled, config, call), settled, reduce),
       );
-    }),
+    },
   };
 }
 

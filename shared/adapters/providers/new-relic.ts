@@ -6,12 +6,10 @@ import { headersFor } from "../http/headers.ts";
 import { timingOf } from "./needs.ts";
 import {
   failed,
-  guarded,
   measured,
   noData,
   onlySeries,
-  type Provider,
-  type ProviderAccess,
+  type ProviderDriver,
   resultOf,
   Throttled,
   whenSettled,
@@ -33,10 +31,10 @@ const answer = z.object({
     .optional(),
 });
 
-export function newRelicProvider(config: NewRelicConfig, access: ProviderAccess): Provider {
+export function newRelicProvider(config: NewRelicConfig): ProviderDriver {
   return {
     escape: (value) => value.replace(/[\\'"]/g, "\\$&"),
-    read: guarded(access, async (query, window, call) => {
+    async read(query, window, call) {
       const clause = /\b(SINCE|UNTIL|TIMESERIES)\b/i.exec(query.replace(/'(?:\\.|[^'\\])*'|`[^`]*`/g, ""))?.[1];
       if (clause) return failed(`leave ${clause} out of the query, as Baton sets the window`);
       return whenSettled(window, timingOf({ newRelic: config }), async ({ from, to }) => {
@@ -47,11 +45,10 @@ export function newRelicProvider(config: NewRelicConfig, access: ProviderAccess)
           "content-type": "application/json",
         };
         const body = JSON.stringify({ query: GRAPHQL, variables });
-        return interpret(
-          await send({ method: "POST", url: under(config.url ?? DEFAULT_URL, "graphql"), headers, body }, call.signal),
-        );
+        const url = under(config.url ?? DEFAULT_URL, "graphql");
+        return interpret(await send({ method: "POST", url, headers, body }, call.signal));
       });
-    }),
+    },
   };
 }
 

@@ -9,12 +9,11 @@ import { headersFor } from "../http/headers.ts";
 import { describeRefusal } from "../http/reply.ts";
 import {
   failed,
-  guarded,
   measured,
   noData,
   onlySeries,
-  type Provider,
   type ProviderAccess,
+  type ProviderDriver,
   resultOf,
 } from "./provider.ts";
 import { getThroughProxy } from "./service-proxy.ts";
@@ -35,16 +34,16 @@ const success = z.object({
   ]),
 });
 
-export function prometheusProvider(config: PrometheusConfig, access: ProviderAccess): Provider {
+export function prometheusProvider(config: PrometheusConfig, access: ProviderAccess): ProviderDriver {
   return {
     escape: escapeString,
-    read: guarded(access, async (query, { to }, call) => {
+    async read(query, { to }, call) {
       const form = new URLSearchParams({ query, time: String(to / 1000), timeout: `${TIMEOUT_MS / 1000}s` });
       const { service } = config;
       return interpret(
         await (service ? getThroughProxy(access, service, QUERY_PATH, form) : post(form, config, access.aws, call)),
       );
-    }),
+    },
   };
 }
 

@@ -9,13 +9,16 @@ import { describeRefusal, expectJson, retryAfterSeconds } from "../http/reply.ts
 import type { KubeClient } from "../kube/client.ts";
 import type { Timing } from "./needs.ts";
 
-export type { Window };
-
 export interface Provider {
   /** Makes a variable's value safe to put into a query. */
   escape(value: string): string;
   /** Never rejects. */
   read(query: string, window: Window): Promise<Reading>;
+}
+
+/** One kind of provider. `openProvider` puts its `read` under a deadline, and clears its errors of credentials. */
+export interface ProviderDriver extends Pick<Provider, "escape"> {
+  read(query: string, window: Window, call: Exchange): Promise<Reading>;
 }
 
 export interface ProviderAccess {
@@ -26,10 +29,7 @@ export interface ProviderAccess {
 }
 
 /** Makes `read` of a function that may throw, hang or quote a credential. */
-export function guarded(
-  { readSecret }: ProviderAccess,
-  read: (query: string, window: Window, call: Exchange) => Promise<Reading>,
-): Provider["read"] {
+export function guarded({ readSecret }: ProviderAccess, read: ProviderDriver["read"]): Provider["read"] {
   const ifThrottled = (error: unknown): Reading => {
     if (error instanceof Throttled) return { kind: "throttled", why: error.message, afterSeconds: error.afterSeconds };
     throw error;

@@ -5,16 +5,16 @@ import type { Reading } from "../../contract/reading.ts";
 import { type HttpReply, send, under } from "../http/client.ts";
 import type { Exchange } from "../http/exchange.ts";
 import { headersFor } from "../http/headers.ts";
-import { failed, guarded, measured, noData, type Provider, type ProviderAccess, resultOf } from "./provider.ts";
+import { failed, measured, noData, type ProviderAccess, type ProviderDriver, resultOf } from "./provider.ts";
 import { getThroughProxy } from "./service-proxy.ts";
 
 const QUERY = /^([^?#]*)([^#]*)#?(.*?)(?: == "([^"]*)")?$/s;
 
 /** A query is `path?search#/json/pointer == "text"`, and each of its parts may be left out. */
-export function webProvider(config: WebConfig, access: ProviderAccess): Provider {
+export function webProvider(config: WebConfig, access: ProviderAccess): ProviderDriver {
   return {
     escape: encodeURIComponent,
-    read: guarded(access, async (query, _window, call) => {
+    async read(query, _window, call) {
       const [, path = "", search = "", pointer = "", expected] = QUERY.exec(query.trim()) ?? [];
       if (!/^(\/|$)/.test(pointer))
         return failed("the JSON pointer must start with a slash, as in health#/errors/rate");
@@ -26,7 +26,7 @@ export function webProvider(config: WebConfig, access: ProviderAccess): Provider
       return reply.status === 204
         ? noData("the reply is empty")
         : interpret(pointAt(resultOf(reply), pointer), pointer, expected);
-    }),
+    },
   };
 }
 

@@ -65,7 +65,7 @@ test("a pod pattern matches the pods of a name that Kubernetes cuts short", () =
 });
 
 test("a pod pattern is a wildcard in Datadog", () => {
-  const provider = datadogProvider({ apiKey: { env: "A" }, applicationKey: { env: "B" } }, {} as never);
+  const provider = datadogProvider({ apiKey: { env: "A" }, applicationKey: { env: "B" } });
   expect(filled("m{pod_name:{{canary.pods}}}", { escape: provider.escape })).toBe(
     "m{pod_name:web.eu-canary-1a2b-7c9b-*}",
   );

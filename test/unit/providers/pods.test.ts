@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { podsProvider } from "../../../shared/adapters/providers/index.ts";
+import { podsProvider } from "../../../shared/adapters/providers/pods.ts";
 import type { Pod } from "../../../shared/core/kubernetes/objects.ts";
 import { error, noData, value, WINDOW } from "./open.ts";
 
