@@ -5,8 +5,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import type { Ingress } from "../../shared/adapters/routers/alb/actions.ts";
 import type { GatewayRoute } from "../../shared/adapters/routers/gateway/route.ts";
+import type { Ingress } from "../../shared/adapters/routers/ingress.ts";
 import { digest } from "../../shared/core/kubernetes/values.ts";
 
 export interface AlbWorld {

@@ -1,7 +1,6 @@
 import type { Variables } from "../../core/analysis/variables.ts";
 import type { Kind } from "../../core/kubernetes/kinds.ts";
-import type { KubeObject } from "../../core/kubernetes/objects.ts";
-import { nameOf } from "../../core/kubernetes/objects.ts";
+import { type KubeObject, nameOf } from "../../core/kubernetes/objects.ts";
 import type { Rule } from "../../core/kubernetes/rbac.ts";
 import type { Backends, Router, Split } from "../../core/model/router.ts";
 import type { AwsAccess } from "../aws/access.ts";
@@ -53,6 +52,17 @@ export interface SplitFields {
 /** A kind that the cluster lacks, or that an earlier `baton install` gave no right to, has no objects. */
 export function listIfReadable(kube: KubeClient, kind: Kind, namespace?: string): Promise<KubeObject[]> {
   return kube.list(kind, { namespace }).catch((error) => (hasStatus(error, 403, 404) ? [] : Promise.reject(error)));
+}
+
+/** The objects in the namespace of the Services, and in the route's if that is another. */
+export async function listNearby(
+  kube: KubeClient,
+  kind: Kind,
+  route: KubeObject,
+  namespace: string,
+): Promise<KubeObject[]> {
+  const namespaces = [...new Set([namespace, route.metadata.namespace])];
+  return (await Promise.all(namespaces.map((each) => listIfReadable(kube, kind, each)))).flat();
 }
 
 export function ofKind<T extends KubeObject>(objects: readonly KubeObject[], { kind }: Kind): T[] {

@@ -1,4 +1,5 @@
 import type { RequestMatch } from "../../contract/strategy.ts";
+import { escapeRegex } from "../../core/kubernetes/values.ts";
 
 /** A header or cookie match, as a test on one header. */
 export interface HeaderTest {
@@ -18,5 +19,5 @@ export function headerTests(matches: readonly RequestMatch[]): HeaderTest[] {
 }
 
 function cookiePattern(pair: string): string {
-  return `^(.*; *)?${pair.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(;.*)?$`;
+  return `^(.*; *)?${escapeRegex(pair)}(;.*)?$`;
 }

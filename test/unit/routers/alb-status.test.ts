@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import type { Ingress } from "../../../shared/adapters/routers/alb/actions.ts";
 import { albArns } from "../../../shared/adapters/routers/alb/status.ts";
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
+import type { Ingress } from "../../../shared/adapters/routers/ingress.ts";
 import { albIngress, httpRoute, type RuleSketch } from "../../fixtures/routes.ts";
 import {
   type AlbWorld,

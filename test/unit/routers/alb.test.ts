@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import type { Ingress } from "../../../shared/adapters/routers/alb/actions.ts";
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
+import type { Ingress } from "../../../shared/adapters/routers/ingress.ts";
 import { withMetadata } from "../../../shared/core/kubernetes/objects.ts";
 import type { Routed } from "../../../shared/core/model/router.ts";
 import { albIngress, weightsOf } from "../../fixtures/routes.ts";

@@ -1,20 +1,7 @@
 // An Ingress as the AWS Load Balancer Controller reads it: backends that name actions, and actions in annotations.
 
 import { tryParseJson } from "../../../contract/json.ts";
-import type { KubeObject } from "../../../core/kubernetes/objects.ts";
-
-interface IngressBackend {
-  readonly service?: { readonly name: string; readonly port?: { readonly name?: string; readonly number?: number } };
-}
-
-export interface Ingress extends KubeObject {
-  readonly spec?: {
-    readonly ingressClassName?: string;
-    readonly defaultBackend?: IngressBackend;
-    readonly rules?: readonly { readonly http?: { readonly paths: readonly { readonly backend: IngressBackend }[] } }[];
-  };
-  readonly status?: { readonly loadBalancer?: { readonly ingress?: readonly { readonly hostname?: string }[] } };
-}
+import type { Ingress } from "../ingress.ts";
 
 /** A backend of the Ingress: a Service, or with the port `use-annotation` an action. */
 export interface Path {
@@ -70,6 +57,10 @@ export function forwardsOf(ingress: Ingress): Forward[] {
     const action = annotation.startsWith(ACTION_PREFIX) ? parseForward(text) : undefined;
     return action ? { annotation, text, action, inUse: inUse.includes(annotation) } : [];
   });
+}
+
+export function forwardsInUse(ingress: Ingress): Forward[] {
+  return forwardsOf(ingress).filter(({ inUse }) => inUse);
 }
 
 /** Undefined for any other action, and for text that the controller could not read either. */

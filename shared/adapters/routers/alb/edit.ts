@@ -1,6 +1,7 @@
 import { digest } from "../../../core/kubernetes/values.ts";
 import type { Backends } from "../../../core/model/router.ts";
-import { ACTION_PREFIX, type Ingress, type Path, pathsOf, USE_ANNOTATION } from "./actions.ts";
+import type { Ingress } from "../ingress.ts";
+import { ACTION_PREFIX, type Path, pathsOf, USE_ANNOTATION } from "./actions.ts";
 
 /** An annotation's name has 63 characters after the slash, and `transforms.` takes eleven. */
 const MAX_ACTION_NAME = 52;

@@ -7,8 +7,8 @@ import { type KubeObject, type Service, withMetadata } from "../../../core/kuber
 import { rule } from "../../../core/kubernetes/rbac.ts";
 import { same } from "../../../core/kubernetes/values.ts";
 import type { Backends, Memo, Routed, Split } from "../../../core/model/router.ts";
-import type { RouterDriver } from "../driver.ts";
-import { about } from "../driver.ts";
+import { about, type RouterDriver } from "../driver.ts";
+import type { Ingress } from "../ingress.ts";
 import { balancerProblem, HAND_OVER_PROBLEM, healthProblem } from "../load-balancer.ts";
 import {
   BINDING_RIGHTS,
@@ -32,8 +32,8 @@ import {
   annotationsInUse,
   type Forward,
   type ForwardAction,
+  forwardsInUse,
   forwardsOf,
-  type Ingress,
   isSticky,
   parseAction,
   parseForward,
@@ -158,9 +158,10 @@ function formatOf(backends: Backends): BackendFormat<TargetGroup> {
 }
 
 function poolsOf(ingress: Ingress): Pool<TargetGroup>[] {
-  return forwardsOf(ingress)
-    .filter(({ inUse }) => inUse)
-    .map(({ annotation, action }) => ({ place: annotation, backends: action.forwardConfig.targetGroups }));
+  return forwardsInUse(ingress).map(({ annotation, action }) => ({
+    place: annotation,
+    backends: action.forwardConfig.targetGroups,
+  }));
 }
 
 /** Why a second target group would break what the controller makes of this Service's annotations and the Ingress's. */
@@ -172,7 +173,7 @@ function serviceProblem(
 ): string | undefined {
   const settings = { ...ingress.metadata.annotations, ...service.metadata.annotations };
   const hasStickyGroup = /(^|,)\s*stickiness\.enabled\s*=\s*true/.test(settings[GROUP_ATTRIBUTES] ?? "");
-  for (const { annotation, action } of forwardsOf(ingress).filter(({ inUse }) => inUse)) {
+  for (const { annotation, action } of forwardsInUse(ingress)) {
     const groups = rejoin(action.forwardConfig.targetGroups, formatOf({ ...backends, replaces: undefined }));
     if (!groups.some(({ serviceName }) => serviceName === service.metadata.name)) continue;
     const problem =

@@ -3,8 +3,9 @@ import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import type { Backends } from "../../../core/model/router.ts";
 import type { AwsAccess } from "../../aws/access.ts";
 import { withElbv2 } from "../../aws/elbv2.ts";
+import type { Ingress } from "../ingress.ts";
 import { arnsOf, type Balanced, type Group } from "../load-balancer.ts";
-import { forwardsOf, type Ingress, pathsOf, USE_ANNOTATION } from "./actions.ts";
+import { forwardsInUse, pathsOf, USE_ANNOTATION } from "./actions.ts";
 
 /** A Service has one target group for each of its ports that the Ingress uses. */
 export interface AlbArns {
@@ -37,13 +38,10 @@ export async function albArns(route: KubeObject, backends: Backends, aws: AwsAcc
 }
 
 function writtenForwards(ingress: Ingress): Group[][] {
-  const actions = forwardsOf(ingress).flatMap(({ inUse, action }) =>
-    inUse ? [action.forwardConfig.targetGroups] : [],
-  );
   const direct = pathsOf(ingress).filter(({ port }) => port !== USE_ANNOTATION);
   return [
-    ...actions.map((groups) =>
-      groups.map(({ serviceName, servicePort, weight = 1 }) => ({
+    ...forwardsInUse(ingress).map(({ action }) =>
+      action.forwardConfig.targetGroups.map(({ serviceName, servicePort, weight = 1 }) => ({
         target: serviceName && `${serviceName}:${servicePort}`,
         weight,
       })),

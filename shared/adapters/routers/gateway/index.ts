@@ -6,15 +6,13 @@ import type { KubeObject } from "../../../core/kubernetes/objects.ts";
 import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { type Backends, isForeign, type Routed, type Split } from "../../../core/model/router.ts";
 import { attachmentProblem } from "../attachments.ts";
-import type { RouterDriver } from "../driver.ts";
-import { about, listIfReadable, ofKind } from "../driver.ts";
+import { about, listIfReadable, ofKind, type RouterDriver } from "../driver.ts";
 import { balancerProblem, HAND_OVER_PROBLEM, healthProblem } from "../load-balancer.ts";
 import {
   foreignRouteProblem,
   isAdded,
   type Mirror,
   matchProblem,
-  type RuleList,
   type SplitRule,
   setRules,
   stickyProblem,
@@ -29,11 +27,9 @@ import { isLoadBalanced, loadBalancerProblem, onEachBalancer, readConfigurations
 import { backendPatterns, countedApart, metricSources } from "./metrics.ts";
 import { precedence } from "./precedence.ts";
 import { readRivals, rivalProblem } from "./rivals.ts";
-import type { BackendRef, Filter, GatewayRoute, Match, Rule } from "./route.ts";
-import { isServedBy } from "./route.ts";
+import type { BackendRef, Filter, GatewayRoute, Match, Rule, Rules } from "./route.ts";
+import { isServedBy, rulesOf } from "./route.ts";
 import { parentProblem } from "./status.ts";
-
-type Rules = RuleList<Rule, Match, BackendRef>;
 
 export const httpRoute = gatewayRouter("httpRoute", KINDS.HTTPRoute, { path: { type: "PathPrefix", value: "/" } });
 export const grpcRoute = gatewayRouter("grpcRoute", KINDS.GRPCRoute, {});
@@ -103,10 +99,6 @@ function gatewayRouter(name: RouterName, kind: Kind, matchAll: Match): RouterDri
     checkHealth: async (route, backends, services, aws, kube) =>
       about(route, await onEachBalancer(kube, route, backends, (each) => healthProblem(each, services, aws))),
   };
-}
-
-function rulesOf(route: KubeObject): readonly Rule[] {
-  return (route as GatewayRoute).spec.rules ?? [];
 }
 
 function ruleListOf(route: KubeObject, backends: Backends, matchAll: Match): Rules {

@@ -7,7 +7,7 @@ import { listIfReadable } from "../driver.ts";
 import type { Balanced } from "../load-balancer.ts";
 import { instanceTargetProblem, listBindings, readBalancerNeighbours, splitServices } from "../target-groups.ts";
 import { readGateways } from "./features.ts";
-import { type GatewayRoute, isServedBy } from "./route.ts";
+import { isServedBy, rulesOf } from "./route.ts";
 
 export function isLoadBalanced(route: KubeObject): boolean {
   return isServedBy(route, "gateway.k8s.aws/alb");
@@ -43,7 +43,7 @@ export async function onEachBalancer(
 ): Promise<string | undefined> {
   if (!isLoadBalanced(route)) return undefined;
   const [gateways, bindings] = await Promise.all([readGateways(kube, route), listBindings(kube, namespace)]);
-  const written = ((route as GatewayRoute).spec.rules ?? []).map(({ backendRefs = [] }) =>
+  const written = rulesOf(route).map(({ backendRefs = [] }) =>
     backendRefs.map(({ name, port, weight = 1, namespace: its = route.metadata.namespace }) => ({
       target: its === namespace ? `${name}:${port}` : undefined,
       weight,

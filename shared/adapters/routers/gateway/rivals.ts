@@ -6,12 +6,10 @@ import { same } from "../../../core/kubernetes/values.ts";
 import type { Split } from "../../../core/model/router.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { listIfReadable } from "../driver.ts";
-import { addedTests, overtakes, type RuleList, servingRules, userRules } from "../rules.ts";
+import { listNearby } from "../driver.ts";
+import { addedTests, overtakes, servingRules, userRules } from "../rules.ts";
 import { type Gateway, readGateways } from "./features.ts";
-import type { BackendRef, GatewayRoute, Match, ParentRef, Rule } from "./route.ts";
-
-type Rules = RuleList<Rule, Match, BackendRef>;
+import type { GatewayRoute, ParentRef, Rules } from "./route.ts";
 
 /** The other routes for one of this route's hosts, if a split adds rules. Without cluster-wide rights, those nearby. */
 export async function readRivals(
@@ -22,10 +20,7 @@ export async function readRivals(
 ): Promise<KubeObject[]> {
   if (!splits.some(({ matches, sticky }) => matches.length > 0 || sticky)) return [];
   const kind = kindOf(route);
-  const nearby = async (): Promise<KubeObject[]> => {
-    const namespaces = [...new Set([namespace, route.metadata.namespace])];
-    return (await Promise.all(namespaces.map((each) => listIfReadable(kube, kind, each)))).flat();
-  };
+  const nearby = (): Promise<KubeObject[]> => listNearby(kube, kind, route, namespace);
   const [routes, gateways] = await Promise.all([
     kube.list(kind, {}).catch((error) => (hasStatus(error, 403) ? nearby() : Promise.reject(error))),
     readGateways(kube, route),

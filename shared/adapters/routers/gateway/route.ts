@@ -1,5 +1,6 @@
 // The parts of an HTTPRoute or GRPCRoute that Baton reads.
 import type { KubeObject, ObjectCondition } from "../../../core/kubernetes/objects.ts";
+import type { RuleList } from "../rules.ts";
 
 interface Reference {
   readonly group?: string;
@@ -61,10 +62,14 @@ export interface GatewayRoute extends KubeObject {
   };
 }
 
+export type Rules = RuleList<Rule, Match, BackendRef>;
+
+export function rulesOf(route: KubeObject): readonly Rule[] {
+  return (route as GatewayRoute).spec.rules ?? [];
+}
+
 /** Whether a controller whose name begins so has reported on the route. */
 export function isServedBy(route: KubeObject, controller: string): boolean {
-  return (
-    (route as GatewayRoute).status?.parents?.some(({ controllerName }) => controllerName?.startsWith(controller)) ??
-    false
-  );
+  const parents = (route as GatewayRoute).status?.parents ?? [];
+  return parents.some(({ controllerName }) => controllerName?.startsWith(controller));
 }

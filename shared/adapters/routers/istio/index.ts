@@ -6,8 +6,7 @@ import { rule as rbacRule } from "../../../core/kubernetes/rbac.ts";
 import { pick } from "../../../core/kubernetes/values.ts";
 import { type Backends, isForeign, type Memo, NO_SPLIT, type Routed, type Split } from "../../../core/model/router.ts";
 import { attachmentProblem, serviceAtHost } from "../attachments.ts";
-import type { RouterDriver } from "../driver.ts";
-import { about, listIfReadable } from "../driver.ts";
+import { about, listNearby, type RouterDriver } from "../driver.ts";
 import { headerTests } from "../header-test.ts";
 import {
   ADDED_RULE_PREFIX,
@@ -47,10 +46,7 @@ export const istioVirtualService: RouterDriver = {
   subsets: destinationRule,
   metricSources: () => ["istio"],
   // Istio looks for a host's rule in the caller's namespace and then in the Service's.
-  async readNeighbours(kube, { metadata }, namespace) {
-    const namespaces = [...new Set([namespace, metadata.namespace])];
-    return (await Promise.all(namespaces.map((each) => listIfReadable(kube, KINDS.DestinationRule, each)))).flat();
-  },
+  readNeighbours: (kube, route, namespace) => listNearby(kube, KINDS.DestinationRule, route, namespace),
   set,
   check(route, backends, split, neighbours = []) {
     const list = ruleListOf(route, backends, "http");

@@ -3,7 +3,8 @@ import type { Labels } from "../../../core/kubernetes/objects.ts";
 import { copiedLabels, unclaimed } from "../../../core/kubernetes/services.ts";
 import { digest, pick } from "../../../core/kubernetes/values.ts";
 import type { RouteCopy, Split } from "../../../core/model/router.ts";
-import { type Ingress, PREFIX, repointed, rulesTo } from "./ingress.ts";
+import type { Ingress } from "../ingress.ts";
+import { PREFIX, repointed, rulesTo } from "./ingress.ts";
 
 const MAX_NAME = 253;
 

@@ -3,7 +3,8 @@ import { type KubeObject, nameOf } from "../../../core/kubernetes/objects.ts";
 import type { Backends, Split } from "../../../core/model/router.ts";
 import { isBatonsOwn } from "../../../core/ownership/marks.ts";
 import { ofKind } from "../driver.ts";
-import { type Ingress, rulesTo, setting } from "./ingress.ts";
+import type { Ingress } from "../ingress.ts";
+import { rulesTo, setting } from "./ingress.ts";
 
 interface IngressClass extends KubeObject {
   readonly spec?: { readonly controller?: string };

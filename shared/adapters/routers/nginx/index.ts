@@ -6,9 +6,10 @@ import { rule } from "../../../core/kubernetes/rbac.ts";
 import { pick } from "../../../core/kubernetes/values.ts";
 import type { Backends, Memo, Routed, Split, Sticky } from "../../../core/model/router.ts";
 import { about, listIfReadable, type RouterDriver } from "../driver.ts";
+import type { Ingress } from "../ingress.ts";
 import { canaryIngress } from "./canary.ts";
 import { classProblem, ingressProblem, stepProblem } from "./check.ts";
-import { type Ingress, PREFIX, repointed, rulesTo, setting } from "./ingress.ts";
+import { PREFIX, repointed, rulesTo, setting } from "./ingress.ts";
 
 export const nginxIngress: RouterDriver = {
   name: "nginxIngress",

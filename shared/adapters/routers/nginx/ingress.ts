@@ -1,27 +1,6 @@
-// The parts of an Ingress that ingress-nginx's canary depends on.
+// Reading and repointing an Ingress of ingress-nginx.
 import type { KubeObject } from "../../../core/kubernetes/objects.ts";
-
-export interface Path {
-  readonly path?: string;
-  readonly pathType?: string;
-  readonly backend: {
-    readonly service?: { readonly name: string; readonly port?: { readonly name?: string; readonly number?: number } };
-  };
-}
-
-export interface Rule {
-  readonly host?: string;
-  readonly http?: { readonly paths: readonly Path[] };
-}
-
-export interface Ingress extends KubeObject {
-  readonly spec?: {
-    readonly ingressClassName?: string;
-    readonly defaultBackend?: Path["backend"];
-    readonly tls?: readonly object[];
-    readonly rules?: readonly Rule[];
-  };
-}
+import type { Ingress, IngressPath, IngressRule } from "../ingress.ts";
 
 export const PREFIX = "nginx.ingress.kubernetes.io/";
 
@@ -30,7 +9,7 @@ export function setting({ metadata }: KubeObject, name: string): string | undefi
 }
 
 /** The Ingress's rules with only their paths to this Service. */
-export function rulesTo({ spec }: Ingress, service: string | undefined): Rule[] {
+export function rulesTo({ spec }: Ingress, service: string | undefined): IngressRule[] {
   return (spec?.rules ?? []).flatMap((rule) => {
     const paths =
       rule.http?.paths.filter(({ backend }) => service !== undefined && backend.service?.name === service) ?? [];
@@ -38,8 +17,8 @@ export function rulesTo({ spec }: Ingress, service: string | undefined): Rule[] 
   });
 }
 
-export function repointed(rules: readonly Rule[], from: string, to: string): Rule[] {
-  const path = (each: Path): Path =>
+export function repointed(rules: readonly IngressRule[], from: string, to: string): IngressRule[] {
+  const path = (each: IngressPath): IngressPath =>
     each.backend.service?.name === from
       ? { ...each, backend: { service: { ...each.backend.service, name: to } } }
       : each;
