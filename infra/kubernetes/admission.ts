@@ -5,6 +5,7 @@ import { hasStatus } from "../../shared/adapters/kube/errors.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import { targetKind } from "../../shared/core/model/release.ts";
 import { FIELD_MANAGER, HOLD_LABEL, type MarkState } from "../../shared/core/ownership/marks.ts";
+import { TRIGGER_LABELS } from "../../shared/core/ownership/trigger-labels.ts";
 import { type Manifest, manifest } from "./manifest.ts";
 
 /** The versions of MutatingAdmissionPolicy that Baton can use, the best first. */
@@ -35,10 +36,8 @@ export function wasMarked(...states: readonly MarkState[]): string {
   return `${label("oldObject", HOLD_LABEL)} in ${JSON.stringify(states)}`;
 }
 
-/** `params` is a ReleasePolicy with a trigger on this object, which is of this kind. */
-export function hasTrigger({ kind }: Kind): string {
-  const named = `params.spec.target.?kind.orValue('${targetKind({ target: { name: "" } })}')`;
-  return `has(params.spec.trigger) && params.spec.target.name == object.metadata.name && ${named} == '${kind}'`;
+export function isArmed(side: Side): string {
+  return `${label(side, TRIGGER_LABELS.mode)} != ''`;
 }
 
 /** A JSON patch operation. Both arguments are expressions. */
@@ -49,6 +48,9 @@ export function set(path: string, value: string): string {
 export function setEntry(map: "labels" | "annotations", key: string, value: string): string {
   return set(`'/metadata/${map}/${key.replace("/", "~1")}'`, value);
 }
+
+export const SET_ARMED = setEntry("labels", TRIGGER_LABELS.mode, "'admission'");
+export const SET_PAUSED_BY_TRIGGER = setEntry("labels", TRIGGER_LABELS.pausedBy, "'trigger'");
 
 /** Operations that make the map, which must exist before an entry is set in it. */
 export function ensure(map: "labels" | "annotations"): string {
@@ -67,6 +69,8 @@ export function labelled(key: string, ...values: readonly string[]): object {
   return { matchExpressions: [values.length > 0 ? { key, operator: "In", values } : { key, operator: "Exists" }] };
 }
 
+export const ARMED = labelled(TRIGGER_LABELS.mode);
+
 export interface Policy {
   readonly name: string;
   readonly resourceRules: readonly object[];
@@ -79,6 +83,20 @@ export interface Policy {
   readonly conditions: Readonly<Record<string, string>>;
   readonly variables?: Readonly<Record<string, string>>;
   readonly failurePolicy?: "Ignore";
+}
+
+/** A policy for the objects of this kind that a ReleasePolicy has a trigger on, whether or not they are armed yet. */
+export function underTrigger(name: string, target: Kind, conditions: Policy["conditions"]): Policy {
+  const kind = `params.spec.target.?kind.orValue('${targetKind({ target: { name: "" } })}')`;
+  const hasTrigger = `has(params.spec.trigger) && params.spec.target.name == object.metadata.name && ${kind} == '${target.kind}'`;
+  return {
+    name,
+    resourceRules: updatesOf(target),
+    params: KINDS.ReleasePolicy,
+    // It sees every object of the kind in the cluster, so its own trouble must stop none.
+    failurePolicy: "Ignore",
+    conditions: { "its-trigger": hasTrigger, "not-baton": GUARDED, ...conditions },
+  };
 }
 
 /** `refusals` are pairs of a condition and the message, as expressions. */
@@ -132,7 +150,7 @@ function bound(
   ];
 }
 
-function apiVersionOf(version: MutatingVersion): string {
+export function apiVersionOf(version: MutatingVersion): string {
   return `admissionregistration.k8s.io/${version}`;
 }
 

@@ -1,10 +1,10 @@
 import type { KubeClient, ListQuery } from "../../shared/adapters/kube/client.ts";
-import { hasStatus } from "../../shared/adapters/kube/errors.ts";
+import { ifStatus } from "../../shared/adapters/kube/errors.ts";
 import { KINDS, type Kind } from "../../shared/core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../shared/core/kubernetes/objects.ts";
 import { selectorQuery } from "../../shared/core/kubernetes/selectors.ts";
 import { FIELD_MANAGER } from "../../shared/core/ownership/marks.ts";
-import { servedMutatingVersion } from "./admission.ts";
+import { apiVersionOf, servedMutatingVersion } from "./admission.ts";
 import { INSTALLED_LABELS, type Manifest } from "./manifest.ts";
 
 const INSTALLED_KINDS: readonly Kind[] = Object.values(KINDS).filter(({ apiVersion }) =>
@@ -33,13 +33,13 @@ export async function findInstalled(
 async function servedKinds(kube: KubeClient): Promise<Kind[]> {
   const version = (await servedMutatingVersion(kube)) ?? "v1";
   return INSTALLED_KINDS.map((kind) =>
-    kind.kind.startsWith("Mutating") ? { ...kind, apiVersion: `admissionregistration.k8s.io/${version}` } : kind,
+    kind.kind.startsWith("Mutating") ? { ...kind, apiVersion: apiVersionOf(version) } : kind,
   );
 }
 
 /** A kind that the cluster does not serve has no objects. */
 export function listIfServed<T extends KubeObject>(kube: KubeClient, kind: Kind, query: ListQuery = {}): Promise<T[]> {
-  return kube.list<T>(kind, query).catch((error) => (hasStatus(error, 404) ? [] : Promise.reject(error)));
+  return kube.list<T>(kind, query).catch(ifStatus(404, []));
 }
 
 export function describeObject({ kind, metadata }: KubeObject): string {

@@ -7,10 +7,10 @@ import { OWNER_LABEL } from "../../shared/core/kubernetes/names.ts";
 import { CONTROLLER_HASH_LABEL, HASH_LABEL } from "../../shared/core/kubernetes/objects.ts";
 import { PIN_LABELS } from "../../shared/core/kubernetes/selectors.ts";
 import { APPLIED_ANNOTATION, FIELD_MANAGER, HOLD_LABEL } from "../../shared/core/ownership/marks.ts";
-import { TRIGGER_LABELS } from "../../shared/core/ownership/trigger-labels.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
 import { DEFERRED_ANNOTATION, POD_SELECTOR_ANNOTATION } from "../../shared/core/traffic/stand-in.ts";
 import {
+  ARMED,
   annotation,
   BY_BATON,
   ensure,
@@ -28,7 +28,6 @@ import type { Manifest } from "./manifest.ts";
 
 const SERVICES = updatesOf(KINDS.Service);
 const MARKED = labelled(HOLD_LABEL);
-const ARMED = labelled(TRIGGER_LABELS.mode);
 const PINNED_STATES = ["stable", "canary"];
 
 const selector = (side: "object" | "oldObject"): string => `${side}.spec.?selector.orValue({})`;

@@ -76,23 +76,20 @@ const IN_VIEW = { "rbac.authorization.k8s.io/aggregate-to-view": "true" };
 
 const WORKLOAD_ROLE = "baton-workloads";
 
-export function rbac(group: string, namespaces: readonly string[] | undefined): Manifest[] {
+/** Gives a group the role of this name, in one namespace or in all. */
+export function binding(group: string, kind: "Role" | "ClusterRole", name: string, namespace?: string): Manifest {
   const apiGroup = "rbac.authorization.k8s.io";
-  const bind = (name: string, namespace?: string): Manifest =>
-    manifest(
-      namespace ? "RoleBinding" : "ClusterRoleBinding",
-      { name, namespace },
-      {
-        roleRef: { apiGroup, kind: "ClusterRole", name },
-        subjects: [{ apiGroup, kind: "Group", name: group }],
-      },
-    );
+  const body = { roleRef: { apiGroup, kind, name }, subjects: [{ apiGroup, kind: "Group", name: group }] };
+  return manifest(namespace ? "RoleBinding" : "ClusterRoleBinding", { name, namespace }, body);
+}
+
+export function rbac(group: string, namespaces: readonly string[] | undefined): Manifest[] {
   return [
     manifest("ClusterRole", { name: "baton-releases" }, { rules: RELEASE_RULES }),
     manifest("ClusterRole", { name: WORKLOAD_ROLE }, { rules: WORKLOAD_RULES }),
     manifest("ClusterRole", { name: "baton-viewer", labels: IN_VIEW }, { rules: VIEWER_RULES }),
     manifest("ClusterRole", { name: "baton-releaser" }, { rules: RELEASER_RULES }),
-    bind("baton-releases"),
-    ...(namespaces?.map((namespace) => bind(WORKLOAD_ROLE, namespace)) ?? [bind(WORKLOAD_ROLE)]),
+    binding(group, "ClusterRole", "baton-releases"),
+    ...(namespaces ?? [undefined]).map((namespace) => binding(group, "ClusterRole", WORKLOAD_ROLE, namespace)),
   ];
 }

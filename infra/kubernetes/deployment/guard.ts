@@ -1,7 +1,18 @@
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { HOLD_LABEL, markLabel } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
-import { DRY_RUN, EDITED, GUARDED, label, labelled, OVERRIDE_MANAGER, validating, wasMarked } from "../admission.ts";
+import {
+  ARMED,
+  DRY_RUN,
+  EDITED,
+  GUARDED,
+  isArmed,
+  label,
+  labelled,
+  OVERRIDE_MANAGER,
+  validating,
+  wasMarked,
+} from "../admission.ts";
 import type { Manifest } from "../manifest.ts";
 import { DEPLOYMENTS, IS_PAUSED, ROLLING_STATES, WAS_HELD, WAS_PAUSED, WAS_UNSETTLED } from "./expressions.ts";
 
@@ -30,11 +41,10 @@ function keepPaused(): Manifest[] {
 
 /** Refuses to end the pause that holds an armed target's template, or to take off the labels that guard it. */
 function keepHeld(): Manifest[] {
-  const armed = (side: "object" | "oldObject"): string => `${label(side, TRIGGER_LABELS.mode)} != ''`;
-  const selectors = [labelled(TRIGGER_LABELS.mode)];
-  return validating({ name: "baton-keep-held", resourceRules: DEPLOYMENTS, selectors, conditions: CONDITIONS }, [
+  const policy = { name: "baton-keep-held", resourceRules: DEPLOYMENTS, selectors: [ARMED], conditions: CONDITIONS };
+  return validating(policy, [
     [
-      `${armed("oldObject")} && ${WAS_HELD} && !(${IS_PAUSED} && ${armed("object")})`,
+      `${isArmed("oldObject")} && ${WAS_HELD} && !(${IS_PAUSED} && ${isArmed("object")})`,
       `'Baton holds this Deployment paused, and this write would let a template ship with no Release. Leave spec.paused and the baton.dev labels as they are. To release what it holds: baton start ${SUBJECT} (with no engine, add --field-manager=${OVERRIDE_MANAGER} to this command)'`,
     ],
   ]);

@@ -3,18 +3,21 @@ import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
 import { HISTORY_LABEL } from "../../../shared/core/targets/deployment/revision-history.ts";
 import {
+  ARMED,
   BY_BATON,
   DRY_RUN,
   EDITED,
   ensure,
   GUARDED,
-  hasTrigger,
   label,
   labelled,
   type MutatingVersion,
   mutating,
+  SET_ARMED,
+  SET_PAUSED_BY_TRIGGER,
   set,
   setEntry,
+  underTrigger,
   WRITER,
   wasMarked,
 } from "../admission.ts";
@@ -24,7 +27,7 @@ import { DEPLOYMENTS, IS_PAUSED, ROLLING_STATES, WAS_HELD, WAS_PAUSED, WAS_UNSET
 /** `kubectl rollout resume` has no purpose but to unpause, so it is refused with a reason, and not undone in silence. */
 const MAY_UNDO = `${WRITER} != 'kubectl-rollout'`;
 
-const PAUSE = `[${set("'/spec/paused'", "true")}, ${setEntry("labels", TRIGGER_LABELS.pausedBy, "'trigger'")}]`;
+const PAUSE = `[${set("'/spec/paused'", "true")}, ${SET_PAUSED_BY_TRIGGER}]`;
 const KEEP_HISTORY = `[${set("'/spec/revisionHistoryLimit'", "1")}, ${setEntry("labels", HISTORY_LABEL, "'true'")}]`;
 const NO_HISTORY = "object.spec.?revisionHistoryLimit.orValue(1) == 0";
 
@@ -46,7 +49,7 @@ function holdArmed(version: MutatingVersion): Manifest[] {
   const policy = {
     name: "baton-hold-edits",
     resourceRules: DEPLOYMENTS,
-    selectors: [labelled(TRIGGER_LABELS.mode)],
+    selectors: [ARMED],
     conditions: {
       // Baton's dry run is how it learns that this policy is in force.
       "not-baton": `${GUARDED} || (${BY_BATON} && ${DRY_RUN})`,
@@ -62,21 +65,11 @@ function holdArmed(version: MutatingVersion): Manifest[] {
 
 /** Holds an edit from the moment that the ReleasePolicy exists, and arms the Deployment in the same write. */
 function holdUnarmed(version: MutatingVersion): Manifest[] {
-  const policy = {
-    name: "baton-arm",
-    resourceRules: DEPLOYMENTS,
-    params: KINDS.ReleasePolicy,
-    // It sees every Deployment of the cluster, so its own trouble must stop none.
-    failurePolicy: "Ignore",
-    conditions: {
-      "its-trigger": hasTrigger(KINDS.Deployment),
-      "not-baton": GUARDED,
-      unarmed: `${label("oldObject", TRIGGER_LABELS.mode)} == '' && ${label("oldObject", HOLD_LABEL)} == ''`,
-      "would-roll": `${EDITED} && !${IS_PAUSED} && !${WAS_UNSETTLED}`,
-    },
-  } as const;
-  const arm = `[${setEntry("labels", TRIGGER_LABELS.mode, "'admission'")}]`;
-  return mutating(version, policy, [ensure("labels"), PAUSE, arm, `${NO_HISTORY} ? ${KEEP_HISTORY} : []`]);
+  const policy = underTrigger("baton-arm", KINDS.Deployment, {
+    unarmed: `${label("oldObject", TRIGGER_LABELS.mode)} == '' && ${label("oldObject", HOLD_LABEL)} == ''`,
+    "would-roll": `${EDITED} && !${IS_PAUSED} && !${WAS_UNSETTLED}`,
+  });
+  return mutating(version, policy, [ensure("labels"), PAUSE, `[${SET_ARMED}]`, `${NO_HISTORY} ? ${KEEP_HISTORY} : []`]);
 }
 
 /** Keeps a Release's pause through a manifest that says `paused: false` or replaces the whole object. */

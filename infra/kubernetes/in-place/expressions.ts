@@ -1,20 +1,14 @@
 // What the admission policies ask about an update of a StatefulSet or a DaemonSet.
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
 import { CLAIMED_STATES, HOLD_PARTITION, STRATEGY_ANNOTATION } from "../../../shared/core/targets/in-place/strategy.ts";
-import { label, labelled, type Side, updatesOf, wasMarked } from "../admission.ts";
+import { isArmed, labelled, type Side, updatesOf, wasMarked } from "../admission.ts";
 
 export const STATEFUL_SETS = updatesOf(KINDS.StatefulSet);
 export const DAEMON_SETS = updatesOf(KINDS.DaemonSet);
 
 export const CLAIMED = labelled(HOLD_LABEL, ...CLAIMED_STATES);
-export const ARMED = labelled(TRIGGER_LABELS.mode);
 export const WAS_CLAIMED = wasMarked(...CLAIMED_STATES);
-
-export function isArmed(side: Side): string {
-  return `${label(side, TRIGGER_LABELS.mode)} != ''`;
-}
 
 export function strategyType(side: Side): string {
   return `${side}.spec.?updateStrategy.?type.orValue('')`;
@@ -33,10 +27,9 @@ export const CHANGES_TYPE = `${strategyType("object")} != ${strategyType("oldObj
 /** The write changes a field that Baton borrows, and not so as to hold every pod. */
 export const CHANGES_STRATEGY = `((${CHANGES_TYPE} || ${partition("object")} != ${partition("oldObject")}) && !${isHeld("object")})`;
 
-/** Under a partition, a StatefulSet's template has not reached every pod. */
-export function isUnsettled(side: Side | "params"): string {
-  return `(${side}.?status.?observedGeneration.orValue(0) < ${side}.metadata.generation || ${side}.?status.?currentRevision.orValue('') != ${side}.?status.?updateRevision.orValue(''))`;
-}
+/** Under a partition, a StatefulSet's template had not reached every pod. */
+export const WAS_UNSETTLED =
+  "(oldObject.?status.?observedGeneration.orValue(0) < oldObject.metadata.generation || oldObject.?status.?currentRevision.orValue('') != oldObject.?status.?updateRevision.orValue(''))";
 
 export const WAS_ON_DELETE = `${strategyType("oldObject")} == 'OnDelete'`;
 

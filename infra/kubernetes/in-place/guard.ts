@@ -1,13 +1,10 @@
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
-import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
-import { EDITED, GUARDED, labelled, OVERRIDE_MANAGER, updatesOf, validating } from "../admission.ts";
+import { ARMED, EDITED, GUARDED, isArmed, OVERRIDE_MANAGER, updatesOf, validating } from "../admission.ts";
 import type { Manifest } from "../manifest.ts";
 import {
-  ARMED,
   CHANGES_STRATEGY,
   CLAIMED,
   DAEMON_SETS,
-  isArmed,
   isHeld,
   STATEFUL_SETS,
   strategyType,
@@ -66,7 +63,7 @@ function keepReplicas(): Manifest[] {
     name: "baton-keep-replicas",
     resourceRules: updatesOf({ ...KINDS.StatefulSet, plural: "statefulsets/scale" }),
     params: KINDS.StatefulSet,
-    paramSelector: labelled(TRIGGER_LABELS.mode),
+    paramSelector: ARMED,
     // It sees every StatefulSet of the cluster, so its own trouble must stop none.
     failurePolicy: "Ignore",
     conditions: { ...CONDITIONS, "its-target": "params.metadata.name == request.name" },

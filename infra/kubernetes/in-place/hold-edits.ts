@@ -1,35 +1,36 @@
 import { KINDS } from "../../../shared/core/kubernetes/kinds.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
-import { TRIGGER_LABELS } from "../../../shared/core/ownership/trigger-labels.ts";
 import { HOLD_PARTITION, STRATEGY_ANNOTATION } from "../../../shared/core/targets/in-place/strategy.ts";
 import {
+  ARMED,
   BY_BATON,
   DRY_RUN,
   EDITED,
   ensure,
   GUARDED,
-  hasTrigger,
+  isArmed,
   label,
   type MutatingVersion,
   mutating,
+  SET_ARMED,
+  SET_PAUSED_BY_TRIGGER,
   set,
   setEntry,
+  underTrigger,
 } from "../admission.ts";
 import type { Manifest } from "../manifest.ts";
 import {
-  ARMED,
   CHANGES_STRATEGY,
   CHANGES_TYPE,
   CLAIMED,
   DAEMON_SETS,
-  isArmed,
   isHeld,
-  isUnsettled,
   STATEFUL_SETS,
   strategyType,
   WAS_BORROWED,
   WAS_CLAIMED,
   WAS_ON_DELETE,
+  WAS_UNSETTLED,
 } from "./expressions.ts";
 
 const STRATEGY = "'/spec/updateStrategy'";
@@ -42,7 +43,6 @@ const PARTITION = set("'/spec/updateStrategy/rollingUpdate/partition'", String(H
 const ROLLING = set(STRATEGY, `{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': ${HOLD_PARTITION}})}`);
 /** The other fields of `rollingUpdate` stay, or their defaults would pass for an edit of the owner's. */
 const HOLD = `(has(object.spec.updateStrategy.rollingUpdate) ? ${PARTITION} : ${ROLLING})`;
-const BY_TRIGGER = setEntry("labels", TRIGGER_LABELS.pausedBy, "'trigger'");
 
 /** The policies that change a write to a StatefulSet or a DaemonSet, so that no template ships with no Release. */
 export function holdEditsInPlace(version: MutatingVersion): Manifest[] {
@@ -72,30 +72,20 @@ function holdPartition(version: MutatingVersion): Manifest[] {
     ensure("annotations"),
     `variables.replaces || (variables.holds && !${WAS_BORROWED}) ? [${NOTE}] : []`,
     `variables.holds ? [${HOLD}] : variables.replaces ? [${set(STRATEGY, "oldObject.spec.updateStrategy")}] : []`,
-    `variables.holds && ${isArmed("oldObject")} ? [${BY_TRIGGER}] : []`,
+    `variables.holds && ${isArmed("oldObject")} ? [${SET_PAUSED_BY_TRIGGER}] : []`,
   ]);
 }
 
 /** Holds an edit from the moment that the ReleasePolicy exists, and arms the StatefulSet in the same write. */
 function holdUnarmed(version: MutatingVersion): Manifest[] {
-  const policy = {
-    name: "baton-arm-stateful-set",
-    resourceRules: STATEFUL_SETS,
-    params: KINDS.ReleasePolicy,
-    // It sees every StatefulSet of the cluster, so its own trouble must stop none.
-    failurePolicy: "Ignore",
-    conditions: {
-      "its-trigger": hasTrigger(KINDS.StatefulSet),
-      "not-baton": GUARDED,
-      unarmed: `!(${isArmed("oldObject")}) && ${label("oldObject", HOLD_LABEL)} == ''`,
-      "would-roll": `${EDITED} && !${isHeld("object")} && !${isUnsettled("oldObject")} && object.spec.?replicas.orValue(1) > 0`,
-    },
-  } as const;
-  const arm = setEntry("labels", TRIGGER_LABELS.mode, "'admission'");
+  const policy = underTrigger("baton-arm-stateful-set", KINDS.StatefulSet, {
+    unarmed: `!(${isArmed("oldObject")}) && ${label("oldObject", HOLD_LABEL)} == ''`,
+    "would-roll": `${EDITED} && !${isHeld("object")} && !${WAS_UNSETTLED} && object.spec.?replicas.orValue(1) > 0`,
+  });
   return mutating(version, policy, [
     ensure("labels"),
     ensure("annotations"),
-    `[${NOTE}, ${HOLD}, ${BY_TRIGGER}, ${arm}]`,
+    `[${NOTE}, ${HOLD}, ${SET_PAUSED_BY_TRIGGER}, ${SET_ARMED}]`,
   ]);
 }
 
