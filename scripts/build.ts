@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { zipSync } from "fflate";
 import { FUNCTIONS } from "../shared/contract/functions.ts";
 import { bundle } from "./bundle.ts";
-import { writePage } from "./dashboard-page.ts";
+import { buildPage } from "./dashboard-page.ts";
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -20,7 +20,8 @@ await build({
   logLevel: "warning",
 });
 
-await writePage("dist/dashboard");
+mkdirSync("dist/dashboard");
+for (const [name, contents] of await buildPage()) writeFileSync(`dist/dashboard/${name}`, contents);
 
 // For `baton deploy`, which adds the config to each.
 mkdirSync("dist/functions");

@@ -1,4 +1,4 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import type { Assets } from "../cli/dashboard/assets.ts";
@@ -19,9 +19,4 @@ export async function buildPage(): Promise<Assets> {
     write: false,
   });
   return new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
-}
-
-export async function writePage(folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  for (const [name, contents] of await buildPage()) await writeFile(join(folder, name), contents);
 }

@@ -5,9 +5,9 @@ import type { Stack } from "../infra/aws/stack.ts";
 import { BadInput, messageOf } from "../shared/contract/problems.ts";
 
 /** The stack that the arguments of `npm run package` ask for. They are those of `baton deploy`. */
-export async function stackFrom(args: string[], env: NodeJS.ProcessEnv = process.env): Promise<Stack> {
+export async function stackFrom(args: string[]): Promise<Stack> {
   const { config, ...flags } = readFlags(args);
-  return stackOf(flags, await loadConfig(config), env);
+  return stackOf(flags, await loadConfig(config), process.env);
 }
 
 function readFlags(args: string[]): Flags & { config?: string } {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { time } from "./fields.ts";
+import { weight } from "./history.ts";
 
 export const EVENT_TYPES = ["started", "step", "paused", "promoted", "aborted", "stalled", "refused"] as const;
 
@@ -29,7 +30,7 @@ export const event = z.looseObject({
   rollback: z.boolean().optional().describe("It brings an earlier version back."),
   needsPerson: z.boolean().optional().describe("Of a pause: nothing but a command or an edit will end it."),
   pauseReasons: z.array(z.string()).optional().describe("Of a pause: every reason that holds."),
-  weight: z.object({ requested: z.number(), actual: z.number() }).optional(),
+  weight: weight.optional(),
   message: z.string(),
 });
 

@@ -3,6 +3,7 @@ import { metricRecord } from "./analysis-status.ts";
 import { opaque, time } from "./fields.ts";
 
 export const weight = z.object({ requested: z.number(), actual: z.number() });
+export const finalPhase = z.enum(["Succeeded", "Aborted", "Superseded", "Failed"]);
 
 const attemptEntry = z.object({
   type: z.literal("attempt"),
@@ -56,7 +57,7 @@ export const outcomeEntry = z.object({
   type: z.literal("outcome"),
   at: time,
   attempt: z.int(),
-  phase: z.enum(["Succeeded", "Aborted", "Superseded", "Failed"]),
+  phase: finalPhase,
   message: z.string(),
 });
 

@@ -3,10 +3,9 @@ import { analysisRun, gateRun } from "./analysis-status.ts";
 import { event } from "./events.ts";
 import { opaque, time } from "./fields.ts";
 import { HOLDERS } from "./functions.ts";
-import { historyEntry, weight } from "./history.ts";
+import { finalPhase, historyEntry, weight } from "./history.ts";
 import { RELEASE_STAGES } from "./stages.ts";
 
-const finalPhase = z.enum(["Succeeded", "Aborted", "Superseded", "Failed"]);
 const phase = z.enum(["Pending", "Progressing", "Paused", "Promoting", "Aborting", ...finalPhase.options]);
 
 const pauseCondition = z.object({

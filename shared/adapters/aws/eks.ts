@@ -1,8 +1,7 @@
 // Heavy: import it lazily.
 import { DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { messageOf } from "../../contract/problems.ts";
-import type { AwsAccess } from "./access.ts";
-import { sdkSettings } from "./access.ts";
+import { type AwsAccess, sdkSettings } from "./access.ts";
 
 export async function describeCluster(name: string, aws: AwsAccess): Promise<{ server: string; ca: Buffer }> {
   const client = new EKSClient({ ...sdkSettings(), ...aws });

@@ -1,8 +1,7 @@
 // Reading a load balancer through the ELBv2 API.
 
 import type * as Sdk from "@aws-sdk/client-elastic-load-balancing-v2";
-import type { AwsAccess } from "./access.ts";
-import { sdkSettings } from "./access.ts";
+import { type AwsAccess, sdkSettings } from "./access.ts";
 
 export interface LiveGroup {
   readonly arn: string;
@@ -41,11 +40,7 @@ const RESOURCE_TAGS: readonly unknown[] = [
 export async function withElbv2<T>(aws: AwsAccess, read: (api: Elbv2) => Promise<T>): Promise<T> {
   // Loaded here, so that a Release with another router does not pay for it.
   const sdk = await import("@aws-sdk/client-elastic-load-balancing-v2");
-  const client = new sdk.ElasticLoadBalancingV2Client({
-    ...sdkSettings(),
-    region: aws.region,
-    credentials: aws.credentials,
-  });
+  const client = new sdk.ElasticLoadBalancingV2Client({ ...sdkSettings(), ...aws });
   const session = { sdk, client, options: { abortSignal: AbortSignal.timeout(TIMEOUT_MS) } };
   try {
     return await read({ balancerAt: (host) => balancerAt(host, session), targetsOf: (arn) => targetsOf(arn, session) });

@@ -3,8 +3,7 @@ import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { MINUTE } from "../../contract/duration.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
-import type { AwsAccess } from "./access.ts";
-import { sdkSettings } from "./access.ts";
+import { type AwsAccess, sdkSettings } from "./access.ts";
 import type { Lease } from "./renewable.ts";
 
 /** EKS accepts a token for 15 minutes, whatever its X-Amz-Expires says. */

@@ -4,11 +4,6 @@ import type { SweepReport } from "../../engine/sweep/sweep.ts";
 import type { Attempt } from "../worker/dispatcher.ts";
 import type { ClusterWatch } from "./cluster-watch.ts";
 
-export interface Gauged {
-  readonly watches: readonly ClusterWatch[];
-  readonly backlog: number;
-}
-
 export interface Metrics {
   readonly registry: Registry;
   attempted(attempt: Attempt): void;
@@ -18,7 +13,7 @@ export interface Metrics {
 const BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 
 /** No label names a Release or a namespace, so the number of series does not grow with the work. */
-export function serveMetrics(read: () => Gauged): Metrics {
+export function serveMetrics(watches: readonly ClusterWatch[], backlog: () => number): Metrics {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   const about = (name: string, help: string, ...labelNames: string[]) => ({
@@ -32,7 +27,7 @@ export function serveMetrics(read: () => Gauged): Metrics {
       ...settings,
       collect() {
         this.reset();
-        for (const watch of read().watches) set(this, watch);
+        for (const watch of watches) set(this, watch);
       },
     });
 
@@ -60,7 +55,7 @@ export function serveMetrics(read: () => Gauged): Metrics {
   new Gauge({
     ...about("backlog", "Messages that are due and wait for their turn."),
     collect() {
-      this.set(read().backlog);
+      this.set(backlog());
     },
   });
   const attempts = new Counter(about("messages_total", "Tries at a message, by how they ended.", "queue", "result"));

@@ -29,7 +29,7 @@ const SHUTDOWN_PATIENCE = 15 * SECOND;
 export async function startServing(base: Ports, options: ServeOptions): Promise<Serving> {
   const queue = options.queueUrl === undefined ? undefined : await openRequestQueue(options.queueUrl, options.env);
   const watches: ClusterWatch[] = [];
-  const metrics = serveMetrics(() => ({ watches, backlog: engine.backlog() }));
+  const metrics = serveMetrics(watches, () => engine.backlog());
   // A change of any marked object wakes its Release, so the polls of a pause only back the watches up.
   const engine = startEngine(base, {
     remote: queue?.deadLetters,
