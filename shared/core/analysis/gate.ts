@@ -3,7 +3,7 @@ import type { GateRun } from "../../contract/analysis-status.ts";
 import { HOUR, millis, SECOND } from "../../contract/duration.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { originOf } from "../model/origin.ts";
-import { currentStep, type Release, targetKind, withStatus } from "../model/release.ts";
+import { currentStep, isPassed, type Release, targetKind, withStatus } from "../model/release.ts";
 
 export type GateAnswer =
   | { readonly kind: "pass" }
@@ -25,7 +25,7 @@ export function currentGate(release: Release): Gate | undefined {
 export function dueGateCall(release: Release, cluster: string, now: Instant): GateCall | undefined {
   const { metadata, spec, status } = release;
   const gate = currentGate(release);
-  const settled = status.gate?.passed || status.orders.full || status.orders.pass === status.step;
+  const settled = status.gate?.passed || status.orders.full || isPassed(release);
   if (!gate || settled || now < instant(status.gate?.dueAt)) return undefined;
   const { attempt, step, weight, claim } = status;
   const body = {

@@ -15,7 +15,7 @@ import type { Strategy } from "../../contract/strategy.ts";
 import { suggest } from "../../contract/suggest.ts";
 import { KINDS, type Kind } from "../kubernetes/kinds.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
-import { pick } from "../kubernetes/values.ts";
+import { jsonBytes, pick } from "../kubernetes/values.ts";
 import { analysesOf } from "../model/analyses.ts";
 import { PLAIN_WORD } from "./checks.ts";
 import { withPresetQueries } from "./presets.ts";
@@ -54,7 +54,7 @@ export function resolveStrategy(
     const metrics = metricsIn(analysis, path, found).map((each) => withPresetQueries(each, hasWorkloads));
     Reflect.set(Object(holder), path.at(-1) ?? "", { ...settings, metrics });
   }
-  if (Buffer.byteLength(JSON.stringify(strategy)) <= MAX_REQUEST_BYTES) return strategy;
+  if (jsonBytes(strategy) <= MAX_REQUEST_BYTES) return strategy;
   throw badField(
     "spec.strategy",
     `is larger than ${MAX_REQUEST_BYTES / 1024} KiB with its templates; use them in fewer steps`,

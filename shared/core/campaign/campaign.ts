@@ -1,6 +1,7 @@
 import type { CampaignSpec, Wave } from "../../contract/campaign-spec.ts";
 import type { CampaignEntry, CampaignStatus, CellState, ClusterStatus } from "../../contract/campaign-status.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
+import { jsonBytes } from "../kubernetes/values.ts";
 import { originOf } from "../model/origin.ts";
 import { type StoredRelease, withStatus } from "../model/release.ts";
 
@@ -81,6 +82,6 @@ export function describeWave({ waves }: CampaignSpec, index: number): string {
 /** The oldest entries make room, but never the first, which says who started the Campaign. */
 export function withHistoryEntry(campaign: Campaign, entry: CampaignEntry): Campaign {
   const history = [...campaign.status.history, entry];
-  while (history.length > 2 && Buffer.byteLength(JSON.stringify(history)) > MAX_HISTORY_BYTES) history.splice(1, 1);
+  while (history.length > 2 && jsonBytes(history) > MAX_HISTORY_BYTES) history.splice(1, 1);
   return withStatus(campaign, { history });
 }

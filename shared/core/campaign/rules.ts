@@ -3,6 +3,7 @@ import { PODS_PROVIDER } from "../../contract/pod-queries.ts";
 import { badField, type FieldPath } from "../../contract/problems.ts";
 import { suggest } from "../../contract/suggest.ts";
 import { checkAnalysis } from "../analysis/checks.ts";
+import { jsonBytes } from "../kubernetes/values.ts";
 import type { Catalog } from "../model/preflight.ts";
 import { describeTarget } from "../model/release.ts";
 import { checkWindows } from "../model/windows.ts";
@@ -33,7 +34,7 @@ function checkSize(spec: CampaignSpec): void {
     const size = `${clusters} clusters by ${spec.releases.length} releases`;
     throw badField("spec.waves", `${size} is more than one Campaign holds (${limits}); split it`);
   }
-  if (Buffer.byteLength(JSON.stringify(spec)) <= MAX_SPEC_BYTES) return;
+  if (jsonBytes(spec) <= MAX_SPEC_BYTES) return;
   throw badField("spec", `is larger than ${MAX_SPEC_BYTES / 1024} KiB; move common settings to ReleasePolicies`);
 }
 

@@ -214,3 +214,7 @@ export function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
 export function ownerName(object: KubeObject): string | undefined {
   return object.metadata.ownerReferences?.[0]?.name;
 }
+
+export function referenceTo({ apiVersion, kind, metadata: { name, uid = "" } }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name, uid };
+}

@@ -46,3 +46,8 @@ export function queriesOf({ query, compare }: Metric): [path: string[], query: s
     compare[part] ? [[["compare", part], compare[part]]] : [],
   );
 }
+
+/** Every text of a metric that may hold a variable: its queries and its arguments. */
+export function queryTextsOf(metric: Metric): string[] {
+  return [...queriesOf(metric).map(([, query]) => query), ...Object.values(metric.args ?? {})];
+}

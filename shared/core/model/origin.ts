@@ -71,6 +71,11 @@ export function byAge(a: KubeObject, b: KubeObject): number {
   );
 }
 
+/** The newest Release, whatever became of it. */
+export function newestOf(releases: readonly StoredRelease[]): StoredRelease | undefined {
+  return releases.toSorted(byAge).at(-1);
+}
+
 /** Whether the Release came back after it was pruned. It is new to the cluster, but no part of the target's history. */
 export function isRepeat({ status }: StoredRelease): boolean {
   return status?.ending?.repeat === true;
@@ -78,10 +83,7 @@ export function isRepeat({ status }: StoredRelease): boolean {
 
 /** The newest Release that was neither refused nor a repeat. */
 export function latestOf(releases: readonly StoredRelease[]): StoredRelease | undefined {
-  return releases
-    .filter((each) => each.status?.phase !== "Failed" && !isRepeat(each))
-    .sort(byAge)
-    .at(-1);
+  return newestOf(releases.filter((each) => each.status?.phase !== "Failed" && !isRepeat(each)));
 }
 
 /** The Release as decisions see it: with its settings resolved, and a first status if no function has seen it yet. */

@@ -1,5 +1,6 @@
 // What a Release or Campaign notes about itself in an annotation. A backup keeps that, and drops the uid and the status.
 
+import { tryParseJson } from "../../contract/json.ts";
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Ending } from "../../contract/release-status.ts";
 import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
@@ -33,11 +34,7 @@ export function fingerprint({ metadata, spec }: Requested): string {
 
 /** Whichever request it is about: a manifest that was copied from another Release has that one's. */
 export function recordOn({ metadata }: KubeObject): OwnRecord | undefined {
-  try {
-    return JSON.parse(metadata.annotations?.[RECORD_ANNOTATION] ?? "") ?? undefined;
-  } catch {
-    return undefined;
-  }
+  return (tryParseJson(metadata.annotations?.[RECORD_ANNOTATION] ?? "") ?? undefined) as OwnRecord | undefined;
 }
 
 export function withRecord<T extends KubeObject>(object: T, record: OwnRecord): T {

@@ -2,7 +2,7 @@ import { MINUTE } from "../../contract/duration.ts";
 import { instant } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import type { LiveTarget, Revisions, Target } from "../model/observed.ts";
-import { byAge } from "../model/origin.ts";
+import { byAge, newestOf } from "../model/origin.ts";
 import { isFinal, isInPlace, type StoredRelease } from "../model/release.ts";
 import { templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { currentRelease } from "../release/commands/addressee.ts";
@@ -40,10 +40,7 @@ export function standing(
   policy?: Policy,
   revisions: Revisions = { replicaSets: [] },
 ): Standing {
-  const unfinished = releases
-    .filter((each) => !isFinal(each))
-    .sort(byAge)
-    .at(-1);
+  const unfinished = newestOf(releases.filter((each) => !isFinal(each)));
   if (unfinished) return { kind: "release", release: unfinished };
   const latest = currentRelease(releases);
   if (!target || !driverFor(target).trigger) {
@@ -120,7 +117,7 @@ function rejectingRelease(
   releases: readonly StoredRelease[],
   policy: Policy | undefined,
 ): StoredRelease | undefined {
-  const newest = releases.toSorted(byAge).at(-1);
+  const newest = newestOf(releases);
   if (newest?.status?.phase === "Succeeded") return undefined;
   if (policy?.spec.trigger) return isTaken(target, policy, releases) ? newest : undefined;
   const latest = currentRelease(releases);

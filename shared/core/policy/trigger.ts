@@ -1,11 +1,11 @@
 import type { TargetRef } from "../../contract/release-spec.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { isDeleting, type Metadata, type Service } from "../kubernetes/objects.ts";
+import { isDeleting, type Metadata, referenceTo, type Service } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import { type Effect, update } from "../model/decision.ts";
 import type { Target } from "../model/observed.ts";
-import { byAge, type NewRelease, newRelease, originOf } from "../model/origin.ts";
+import { type NewRelease, newestOf, newRelease, originOf } from "../model/origin.ts";
 import { isFinal, type StoredRelease, targetRefOf } from "../model/release.ts";
 import { markOwners } from "../ownership/marks.ts";
 import { type TriggerMode, type TriggerState, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
@@ -74,7 +74,7 @@ function heldDigest(target: Target): string {
 /** Whether the held template has had its Release. One that was refused gets another once the policy has changed. */
 export function isTaken(target: Target, policy: Policy, releases: readonly StoredRelease[]): boolean {
   if (triggerStateOf(target).taken !== heldDigest(target)) return false;
-  const newest = releases.toSorted(byAge).at(-1);
+  const newest = newestOf(releases);
   if (newest?.status?.phase !== "Failed") return true;
   const { actor, id } = originOf(newest);
   return actor !== ACTOR || id === policyRevision(policy);
@@ -85,17 +85,13 @@ function policyRevision({ metadata }: Policy): string {
 }
 
 function releaseOf(target: Target, policy: Policy, now: Instant): NewRelease {
-  const { apiVersion, kind, metadata } = target;
+  const { metadata } = target;
   const id = policyRevision(policy);
   const name = derivedReleaseName(metadata.name, "edit", [metadata.uid, metadata.generation, id]);
   const reason = `The template was edited, and ReleasePolicy ${policy.metadata.name} releases every edit.`;
   return newRelease(
     // It goes with its target, as a ReplicaSet does.
-    {
-      namespace: metadata.namespace,
-      name,
-      ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "" }],
-    },
+    { namespace: metadata.namespace, name, ownerReferences: [referenceTo(target)] },
     // A Release that someone started in the same moment goes first.
     { target: targetRefOf(target), onConflict: "queue" },
     { id, action: "START", issuedAt: iso(now), actor: ACTOR, reason },

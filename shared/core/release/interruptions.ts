@@ -4,9 +4,10 @@ import { isDeleting, nameOf } from "../kubernetes/objects.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import type { Decision } from "../model/decision.ts";
 import type { Observed } from "../model/observed.ts";
-import { claimOf, describeTarget, type Release, servicePairOf } from "../model/release.ts";
+import { claimOf, describeTarget, type Release } from "../model/release.ts";
 import { isBatonsOwn, isMarkedByOther } from "../ownership/marks.ts";
 import { driverOf } from "../targets/index.ts";
+import { canaryServiceOf } from "../traffic/canary-service.ts";
 import { routeLoss } from "../traffic/routes.ts";
 import { hurryIfStableCutOff } from "./fronts.ts";
 import { abort, beginAbort } from "./transitions.ts";
@@ -35,7 +36,7 @@ export function takenPart(release: Release, observed: Observed): string | undefi
   const services = userServices(release).map((name) => serviceNamed(observed, name));
   const taken = services.find((service) => service && isMarkedByOther(service, release.metadata.uid));
   if (taken) return `${nameOf(taken)} is held by another Release.`;
-  const copies = [serviceNamed(observed, servicePairOf(claimOf(release))?.canary), ...(observed.routeCopies ?? [])];
+  const copies = [canaryServiceOf(release, observed), ...(observed.routeCopies ?? [])];
   const foreign = copies.find((copy) => copy && !isBatonsOwn(copy));
   return foreign && `${nameOf(foreign)} is not Baton's.`;
 }

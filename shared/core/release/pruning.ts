@@ -1,5 +1,5 @@
 import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
-import { byAge, isRepeat, latestOf, originOf } from "../model/origin.ts";
+import { byAge, isRepeat, latestOf, newestOf, originOf } from "../model/origin.ts";
 import { fingerprint, type OwnRecord } from "../model/record.ts";
 import { isFinal, type StoredRelease, withoutPolicySettings } from "../model/release.ts";
 import { versionDigest } from "./versions.ts";
@@ -34,7 +34,7 @@ export function prunable(releases: readonly StoredRelease[], limit: number = HIS
 export function prune(releases: readonly StoredRelease[], limit?: number): Pruning {
   const obsolete = prunable(releases, limit).filter(({ status }) => !status?.outbox);
   const kept = releases.filter((each) => !obsolete.includes(each) && !each.metadata.deletionTimestamp);
-  const keeper = latestOf(kept) ?? kept.toSorted(byAge).at(-1);
+  const keeper = latestOf(kept) ?? newestOf(kept);
   if (!keeper) return { obsolete: [] };
   const own = obsolete.filter((each) => !DERIVED_NAME.test(each.metadata.name) && !isRepeat(each)).map(entryOf);
   const entries = [...new Set([...releases.toSorted(byAge).flatMap(entriesOn), ...own])].slice(-MAX_REMEMBERED);

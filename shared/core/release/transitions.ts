@@ -2,7 +2,7 @@ import type { Ending, Orders } from "../../contract/release-status.ts";
 import { startAnalysis, startBackground, unsatisfied, waiveInconclusive } from "../analysis/runs.ts";
 import { isDeleting } from "../kubernetes/objects.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
-import { type Decision, enter, wait } from "../model/decision.ts";
+import { act, type Decision, enter, wait } from "../model/decision.ts";
 import { addPause } from "../model/pauses.ts";
 import { claimOf, describeTarget, isAborting, isInPlace, type Release, withStatus } from "../model/release.ts";
 import { isPromotionHold, type Step, stepsOf } from "../model/steps.ts";
@@ -59,7 +59,7 @@ function beginPromotion(release: Release, now: Instant): Decision {
 
 /** Turns the Release round. One that is already on its way back keeps its first cause. */
 export function beginAbort(release: Release, ending: Omit<Ending, "at">, now: Instant): Decision {
-  if (isAborting(release)) return { status: release.status, effects: [], next: "now" };
+  if (isAborting(release)) return act(release, []);
   const { claim, epoch, orders } = release.status;
   const aborting = withStatus(closeAnalysis(closeAnalysis(release, "analysis", now), "background", now), {
     gate: undefined,
@@ -84,6 +84,11 @@ export function finish(release: Release, ending: Ending, message: string, now: I
   const outcome = { type: "outcome", at: iso(now), attempt, phase: ending.phase, message } as const;
   const ended = withHistoryEntry(withStatus(release, { ending, pauseConditions: [] }), outcome);
   return orders.retry && !isDeleting(release) ? retry(ended, now) : enter(ended, "done", message, now);
+}
+
+/** Ends a Release that has claimed nothing, and so has nothing to give back. */
+export function finishUnclaimed(release: Release, ending: Omit<Ending, "at">, now: Instant): Decision {
+  return finish(release, { ...ending, at: iso(now) }, ending.reason, now);
 }
 
 /** Starts an aborted Release over, from a fresh claim. */

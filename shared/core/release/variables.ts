@@ -7,7 +7,7 @@ import type { Claim } from "../../contract/release-status.ts";
 import { checkAnalyses } from "../analysis/checks.ts";
 import { type Variables, variablesIn } from "../analysis/variables.ts";
 import type { Pod } from "../kubernetes/objects.ts";
-import { hasJobs, metricsOf, queriesOf } from "../model/analyses.ts";
+import { hasJobs, metricsOf, queryTextsOf } from "../model/analyses.ts";
 import type { Catalog, Proposal } from "../model/preflight.ts";
 import { mainServiceOf, servicePairOf } from "../model/release.ts";
 import type { Router } from "../model/router.ts";
@@ -54,19 +54,17 @@ export function variablesOf(
   };
 }
 
-function variablesUsedBy(metric: Metric): string[] {
-  return [...queriesOf(metric).map(([, query]) => query), ...Object.values(metric.args ?? {})].flatMap(variablesIn);
-}
-
 /** Whether a metric's queries use one of the router's variables. */
 export function usesRouterVariables(metric: Metric, { variables }: Router): boolean {
-  return variablesUsedBy(metric).some(
+  const used = queryTextsOf(metric).flatMap(variablesIn);
+  return used.some(
     (name) => variables?.common.includes(name) || variables?.perSide.includes(name.replace(/^\w+\./, "")),
   );
 }
 
 export function usesPodNames(metric: Metric): boolean {
-  return variablesUsedBy(metric).some((name) => name.endsWith(".pods"));
+  const used = queryTextsOf(metric).flatMap(variablesIn);
+  return used.some((name) => name.endsWith(".pods"));
 }
 
 /** Refuses an analysis or a gate of the Release that could never be carried out. */

@@ -4,17 +4,13 @@ import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Templates } from "../../contract/release-status.ts";
 import { digest, same } from "../kubernetes/values.ts";
 import type { Target, Version } from "../model/observed.ts";
-import { byAge } from "../model/origin.ts";
+import { newestOf } from "../model/origin.ts";
 import type { StoredRelease } from "../model/release.ts";
 import { driverFor, driverOf } from "../targets/index.ts";
 
 /** What the target served when the last of these Releases to claim it left it, or serves under that Release now. */
 export function lastReleased(releases: readonly StoredRelease[]): Version | undefined {
-  const { templates, claim, ending } =
-    releases
-      .filter(({ status }) => status?.templates)
-      .sort(byAge)
-      .at(-1)?.status ?? {};
+  const { templates, claim, ending } = newestOf(releases.filter(({ status }) => status?.templates))?.status ?? {};
   const shipped = ending ? ending.phase === "Succeeded" : claim?.promoting;
   return shipped ? templates?.next : templates?.stable;
 }

@@ -9,7 +9,7 @@ import type { ReleaseSpec, TargetRef } from "../../contract/release-spec.ts";
 import type { AnalysisTemplate } from "../../core/analysis/templates.ts";
 import type { StoredCampaign } from "../../core/campaign/campaign.ts";
 import { KINDS } from "../../core/kubernetes/kinds.ts";
-import { byAge } from "../../core/model/origin.ts";
+import { newestOf } from "../../core/model/origin.ts";
 import { FINAL_PHASES, type StoredRelease } from "../../core/model/release.ts";
 import { type Movement, movement, type Standing, standing } from "../../core/policy/standing.ts";
 import { previewRollbacks, type RollbackPreviews } from "../../core/release/commands/rollback.ts";
@@ -134,7 +134,7 @@ export function inspector(ports: Ports, cluster: Cluster): Inspector {
         policiesOf(kube, namespace, target),
       ]);
       const readable = stored.filter(isReadable);
-      const newest = stored.toSorted(byAge).at(-1);
+      const newest = newestOf(stored);
       if (newest && !readable.includes(newest)) throw new BadInput(whyUnreadable(newest) ?? "");
       const live = await withServing(kube, object, readable);
       const releases = readable.map((each) => comparedWithTarget(each, live, readable, ports.now()));

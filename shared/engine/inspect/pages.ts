@@ -1,6 +1,7 @@
 // A function's reply stops at 6 MB, so a list leaves out what is large, and comes in pages.
 
 import type { StoredCampaign } from "../../core/campaign/campaign.ts";
+import { jsonBytes } from "../../core/kubernetes/values.ts";
 import { imageChanges } from "../../core/model/images.ts";
 import type { StoredRelease } from "../../core/model/release.ts";
 import { isReadable } from "./replacements.ts";
@@ -21,7 +22,7 @@ export function pageOf<T extends Stored>(all: readonly T[], after = ""): Page<T>
   const rest = keyed.filter(({ key }) => key > after).sort((a, b) => (a.key < b.key ? -1 : 1));
   let bytes = 0;
   const end = rest.findIndex(({ item }, index) => {
-    bytes += Buffer.byteLength(JSON.stringify(item));
+    bytes += jsonBytes(item);
     return index > 0 && bytes > MAX_PAGE_BYTES;
   });
   const items = (end < 0 ? rest : rest.slice(0, end)).map(({ item }) => item);

@@ -96,14 +96,11 @@ export async function disarmAll(ports: Ports, cluster: Cluster): Promise<Target[
   return (await Promise.all(after)).filter((target) => target !== undefined);
 }
 
-export const TRIGGERED_KINDS: readonly Kind[] = Object.values(TARGETS).flatMap(({ kind, trigger }) =>
-  trigger ? kind : [],
-);
+export const TRIGGER_DRIVERS = Object.values(TARGETS).filter(({ trigger }) => trigger);
 
 /** The targets that bear a trigger's labels. */
 export async function listArmed(cluster: Cluster): Promise<Target[]> {
-  const drivers = Object.values(TARGETS).filter(({ trigger }) => trigger);
-  const lists = drivers.map((driver) => ifAllowed(driver, listArmedOf<Target>(cluster, driver.kind)));
+  const lists = TRIGGER_DRIVERS.map((driver) => ifAllowed(driver, listArmedOf<Target>(cluster, driver.kind)));
   return (await Promise.all(lists)).flat();
 }
 

@@ -20,7 +20,7 @@ import { deferredSelector } from "../../core/traffic/stand-in.ts";
 import { sendBaton } from "../hop/batons.ts";
 import type { Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
-import { syncTarget, TRIGGERED_KINDS } from "./triggers.ts";
+import { syncTarget, TRIGGER_DRIVERS } from "./triggers.ts";
 
 /** A policy that is not ready is looked at again after these waits, and from then on by the sweep alone. */
 const RETRY_SECONDS = [0.2, 1, 1, 2, 2, 4, 8, 16];
@@ -96,7 +96,7 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
       (service) => [unpinnedSelector(service), deferredSelector(service), service.spec.ports],
       frontedTarget,
     ),
-    ...TRIGGERED_KINDS.flatMap((kind) =>
+    ...TRIGGER_DRIVERS.flatMap(({ kind }) =>
       watch<Target>(
         kind,
         TRIGGER_LABELS.mode,

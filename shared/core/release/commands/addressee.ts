@@ -1,7 +1,7 @@
 import { SECOND } from "../../../contract/duration.ts";
 import type { Received, ReleaseCommand } from "../../../contract/requests.ts";
 import { type Instant, instant } from "../../kubernetes/time.ts";
-import { byAge, issuedAt, latestOf, originOf, withDefaultStatus } from "../../model/origin.ts";
+import { issuedAt, latestOf, newestOf, originOf, withDefaultStatus } from "../../model/origin.ts";
 import { holdsClaim, isAborting, isFinal, type Release, type StoredRelease } from "../../model/release.ts";
 import { hasSeen } from "./orders.ts";
 import { CLOCK_SKEW, neverExpires } from "./timing.ts";
@@ -9,7 +9,7 @@ import { CLOCK_SKEW, neverExpires } from "./timing.ts";
 /** The Release that is moving the target, or else the one that last did or is about to. */
 export function currentRelease(releases: readonly StoredRelease[]): StoredRelease | undefined {
   const holder = releases.find((each) => holdsClaim(each) && !isAborting(withDefaultStatus(each)));
-  return holder ?? latestOf(releases) ?? releases.toSorted(byAge).at(-1);
+  return holder ?? latestOf(releases) ?? newestOf(releases);
 }
 
 /** Which of a target's Releases a command was meant for. A late or repeated one must not hit a later Release. */
@@ -40,7 +40,7 @@ export function addresseeAmong(
   all: readonly StoredRelease[],
 ): StoredRelease | undefined {
   const found = addressee(command, readable);
-  const newest = all.toSorted(byAge).at(-1);
+  const newest = newestOf(all);
   return newest && !readable.includes(newest) && (!found || isFinal(found)) ? newest : found;
 }
 

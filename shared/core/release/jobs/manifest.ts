@@ -6,7 +6,7 @@ import type { Variables } from "../../analysis/variables.ts";
 import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { KINDS } from "../../kubernetes/kinds.ts";
 import { derivedReleaseName } from "../../kubernetes/names.ts";
-import type { Container, Job, Service } from "../../kubernetes/objects.ts";
+import { type Container, type Job, referenceTo, type Service, withMetadata } from "../../kubernetes/objects.ts";
 import { copiedLabels } from "../../kubernetes/services.ts";
 import type { Observed } from "../../model/observed.ts";
 import type { Proposal } from "../../model/preflight.ts";
@@ -49,26 +49,17 @@ export function suspendedJob({ metadata, spec }: Proposal, name: string, written
 }
 
 export function jobFor(release: Release, observed: Observed, running: Running): Job {
-  const { apiVersion, kind, metadata, status } = release;
+  const { metadata, status } = release;
   const variables = variablesOf(undefined, release, claimOf(release));
   const side = (name: "canary" | "stable"): Variables => ({
     [`BATON_${name.toUpperCase()}_SERVICE`]: variables[`${name}.service`],
     [`BATON_${name.toUpperCase()}_ADDRESS`]: addressOf(serviceNamed(observed, variables[`${name}.service`])),
   });
   const env = { ...side("canary"), ...side("stable"), BATON_RELEASE: metadata.name, BATON_STEP: String(status.step) };
-  const job = suspendedJob(
-    release,
-    jobName(release, running),
-    withVariables(running.rules.metric.job?.spec ?? {}, variables),
-    env,
-  );
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-  const owned = {
-    ...job.metadata,
-    labels: { ...copiedLabels(observed.target?.metadata.labels), ...ownership(release).labels },
-    ownerReferences,
-  };
-  return marked({ ...job, metadata: owned }, markOf(release, "copy"));
+  const spec = withVariables(running.rules.metric.job?.spec ?? {}, variables);
+  const job = suspendedJob(release, jobName(release, running), spec, env);
+  const labels = { ...copiedLabels(observed.target?.metadata.labels), ...ownership(release).labels };
+  return marked(withMetadata(job, { labels, ownerReferences: [referenceTo(release)] }), markOf(release, "copy"));
 }
 
 /** Any other `{{…}}` is left as it is, for the tool that the Job runs. */

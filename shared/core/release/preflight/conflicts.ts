@@ -1,4 +1,4 @@
-import { type Instant, iso } from "../../kubernetes/time.ts";
+import type { Instant } from "../../kubernetes/time.ts";
 import { after, type Decision, type Effect, wait } from "../../model/decision.ts";
 import { byAge, isRepeat, withDefaultStatus } from "../../model/origin.ts";
 import type { Proposal } from "../../model/preflight.ts";
@@ -12,7 +12,8 @@ import {
   type StoredRelease,
   targetKind,
 } from "../../model/release.ts";
-import { beginAbort, finish } from "../transitions.ts";
+import { withOrders } from "../commands/orders.ts";
+import { beginAbort, finishUnclaimed } from "../transitions.ts";
 
 export function rivalsOf(proposal: Proposal, releases: readonly StoredRelease[]): StoredRelease[] {
   return releases.filter(
@@ -33,7 +34,7 @@ export function settleConflict(
     .filter((rival) => !isRepeat(rival))
     .sort(byAge);
   const end = (phase: "Superseded" | "Failed", reason: string): Decision =>
-    finish(release, { phase, reason, at: iso(now) }, reason, now);
+    finishUnclaimed(release, { phase, reason }, now);
   const newer = rivals.find(
     (rival) => byAge(rival, release) > 0 && (holdsClaim(rival) || rival.status?.phase === "Succeeded"),
   );
@@ -65,11 +66,6 @@ function canBeSuperseded(rival: Release): boolean {
 
 function supersede(rival: Release, by: Release, now: Instant): Effect {
   const reason = `Superseded by the newer Release ${by.metadata.name}.`;
-  const noRetry = { ...rival, status: { ...rival.status, orders: { ...rival.status.orders, retry: undefined } } };
-  return {
-    verb: "interrupt",
-    object: rival,
-    decision: beginAbort(noRetry, { phase: "Superseded", reason }, now),
-    at: now,
-  };
+  const decision = beginAbort(withOrders(rival, { retry: undefined }), { phase: "Superseded", reason }, now);
+  return { verb: "interrupt", object: rival, decision, at: now };
 }

@@ -3,6 +3,7 @@ import type { Templates } from "../../../contract/release-status.ts";
 import { lagsOf } from "../../analysis/checks.ts";
 import { isDeleting } from "../../kubernetes/objects.ts";
 import { matchesSelector } from "../../kubernetes/selectors.ts";
+import { jsonBytes } from "../../kubernetes/values.ts";
 import type { Target } from "../../model/observed.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import { asFound } from "../../model/preflight.ts";
@@ -75,7 +76,7 @@ const MAX_STORED_KIB = 1280;
 
 /** The status keeps each version whole, for an abort and a rollback. */
 function checkSize(proposal: Proposal, templates: Templates): void {
-  const size = Math.ceil(Buffer.byteLength(JSON.stringify([proposal.spec, templates])) / 1024);
+  const size = Math.ceil(jsonBytes([proposal.spec, templates]) / 1024);
   if (size <= MAX_STORED_KIB) return;
   const cause = `the old and new versions of ${describeTarget(proposal)} and this spec take ${size} KiB together`;
   throw badField(

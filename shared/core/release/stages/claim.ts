@@ -19,7 +19,7 @@ import { settleConflict } from "../preflight/conflicts.ts";
 import { validateClaim } from "../preflight/validate.ts";
 import { prunedOriginal } from "../pruning.ts";
 import { withHistoryEntry } from "../status/history.ts";
-import { finish } from "../transitions.ts";
+import { finishUnclaimed } from "../transitions.ts";
 import { versionDigest } from "../versions.ts";
 import type { Input, InvalidRelease } from "./stage.ts";
 
@@ -32,16 +32,15 @@ export function endCopy(release: Release, { preflight }: Input, now: Instant): D
   if (!original) return undefined;
   const running = target && (driverOf(release).runningVersion(target, found) as Templates["next"]);
   const runs = running !== undefined && original.shipped === versionDigest(release, running);
-  const ending = { ...endingOfCopy(release, original, runs), at: iso(now) };
   const replaced = original.phase === "Succeeded" && !runs ? {} : undefined;
   const templates = runs ? { stable: running, next: running } : undefined;
-  return finish(withStatus(release, { replaced, templates }), ending, ending.reason, now);
+  return finishUnclaimed(withStatus(release, { replaced, templates }), endingOfCopy(release, original, runs), now);
 }
 
 /** Decides whether the Release may have its target, and records all that it will touch. Nothing is marked yet. */
 export function claimTarget(current: Release, input: Input, now: Instant): Decision {
   const preflight = input.preflight as Preflight | InvalidRelease;
-  const fail = (reason: string): Decision => finish(current, { phase: "Failed", reason, at: iso(now) }, reason, now);
+  const fail = (reason: string): Decision => finishUnclaimed(current, { phase: "Failed", reason }, now);
   if ("problem" in preflight) return fail(preflight.problem);
   try {
     checkRollbackBase(current, preflight.target);
@@ -79,7 +78,7 @@ function awaitOwners(
   if (!dead) return wait(release, `Waiting for another Release to let go of ${nameOf(taken)}.`);
   const { effects, again, why } = cleanUp(dead, preflight.leftovers, now);
   const waiting = wait(release, `Cleaning up what an earlier Release left on ${nameOf(taken)}.${why ? ` ${why}` : ""}`);
-  return after(effects, again ? act({ ...release, status: waiting.status }, []) : waiting);
+  return after(effects, again ? { ...waiting, next: "now" } : waiting);
 }
 
 /** The claim counts on the target's stamps being noted, and on its Services reaching both versions. */
@@ -103,7 +102,7 @@ function recordClaim(release: Release, preflight: Preflight, valid: ValidClaim, 
   const noted = withHistoryEntry(release, { type: "attempt", at: iso(now), attempt, found });
   if (nothingToDo) {
     const reason = `${describeTarget(release)} already runs this version.`;
-    return finish(withStatus(noted, { templates }), { phase: "Succeeded", reason, at: iso(now) }, reason, now);
+    return finishUnclaimed(withStatus(noted, { templates }), { phase: "Succeeded", reason }, now);
   }
   const claimed = withStatus(noted, {
     claim: { ...claim, releaseUid: release.metadata.uid, skipSteps: identical || undefined },

@@ -1,3 +1,4 @@
+import type { KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { after, type Decision, enter } from "../../model/decision.ts";
 import { UNCHANGED } from "../../model/desired-state.ts";
@@ -18,17 +19,17 @@ export function refreshUserPauses(release: Release, _: Observed, now: Instant): 
   return syncPauses(release, now);
 }
 
+/** What a claim marks, apart from the canary workload. The target is last, which is the order of unmarking. */
+export function claimedObjects(observed: Observed): KubeObject[] {
+  const { services, budgets = [], target } = observed;
+  return [...routeObjects(observed), ...services, ...budgets, ...(target ? [target] : [])];
+}
+
 /** A target that has changed is claimed anew, unless this claim has left a mark that must be cleaned up first. */
 export function checkClaim(release: Release, observed: Observed, now: Instant): Decision | undefined {
   const driver = driverOf(release);
   const cause = targetLoss(release, observed) ?? driver.disturbance(release, observed);
-  const objects = [
-    observed.target,
-    observed.canary,
-    ...observed.services,
-    ...(observed.budgets ?? []),
-    ...routeObjects(observed),
-  ];
+  const objects = [...claimedObjects(observed), observed.canary];
   const hasMarked = objects.some((object) => object && markOn(object, release.metadata.uid));
   if (!hasMarked && (cause || driver.isClaimOutdated?.(release, observed))) {
     return enter(withStatus(release, { claim: undefined }), "claim", "The target changed before it was claimed.", now);

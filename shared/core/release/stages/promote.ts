@@ -8,6 +8,7 @@ import { originOf } from "../../model/origin.ts";
 import { describeTarget, exposureOf, isInPlace, type Release, templatesOf, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { splitOf } from "../../model/steps.ts";
+import { suggested } from "../../model/suggestions.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { lastWriter } from "../../ownership/marks.ts";
 import { driverOf, sidesOf } from "../../targets/index.ts";
@@ -99,7 +100,7 @@ export function awaitRollout(release: Release, observed: Observed, now: Instant)
   return enter(withStatus(release, { ending }), "withdraw", message, now);
 }
 
-function stalled({ metadata }: Release, reason: WaitReason): WaitReason {
-  const way = `Remove the cause, or roll back with: baton abort ${metadata.name} -n ${metadata.namespace}`;
+function stalled(release: Release, reason: WaitReason): WaitReason {
+  const way = `Remove the cause, or roll back with: ${suggested("abort", release)}`;
   return { ...reason, why: `The promotion has stalled, and the canary keeps serving. ${reason.why} ${way}` };
 }

@@ -1,13 +1,13 @@
-import { serviceNamed } from "../../kubernetes/endpoints.ts";
 import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, type Effect, enter } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
-import { claimOf, type Release, servicePairOf } from "../../model/release.ts";
+import { claimOf, type Release } from "../../model/release.ts";
 import { CANARY_FINALIZER } from "../../ownership/copies.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { isBatonsOwn, markOn } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
+import { canaryServiceOf } from "../../traffic/canary-service.ts";
 import { routeWait } from "../../traffic/routes.ts";
 import { isOverdue, waitOrStall } from "../deadline.ts";
 import { lateRestorations, restorations } from "./unmark.ts";
@@ -15,17 +15,15 @@ import { withdrawal } from "./withdraw.ts";
 
 /** Services stay pinned until the canary's pods have stopped, or they would be let back in. */
 export function removeEdits(release: Release, observed: Observed): Edit[] {
-  const { marked } = claimOf(release);
-  const backends = servicePairOf(claimOf(release));
-  const gone = !observed.canary && !observed.canaryPods?.length && !serviceNamed(observed, backends?.canary);
-  return marked && !gone ? withdrawal(release, observed, "restored") : [];
+  const gone = !observed.canary && !observed.canaryPods?.length && !canaryServiceOf(release, observed);
+  return claimOf(release).marked && !gone ? withdrawal(release, observed, "restored") : [];
 }
 
 export function removeCanary(release: Release, observed: Observed, now: Instant): Decision {
   const { pods } = driverOf(release);
   const keeping = pods?.keepPod?.(release, observed);
   if (keeping) return keeping;
-  const copy = serviceNamed(observed, servicePairOf(claimOf(release))?.canary);
+  const copy = canaryServiceOf(release, observed);
   const isOurs = (object: KubeObject): boolean =>
     isBatonsOwn(object) && markOn(object, release.metadata.uid) !== undefined;
   const ours = copy && isOurs(copy) ? copy : undefined;

@@ -1,5 +1,5 @@
 import type { Ending } from "../../../contract/release-status.ts";
-import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
+import { isDeleting } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import { after, type Decision, type Effect, update } from "../../model/decision.ts";
@@ -11,11 +11,11 @@ import type { Release } from "../../model/release.ts";
 import type { Edit } from "../../ownership/edits.ts";
 import { isBatonsOwn, isMarkedByOther, markOn, unmarked } from "../../ownership/marks.ts";
 import { driverOf } from "../../targets/index.ts";
-import { routeObjects } from "../../traffic/routes.ts";
 import { converge } from "../converge.ts";
 import { outcomeMessage, successorOf } from "../outcome.ts";
 import { replacementOf, withReplacement } from "../status/replaced.ts";
 import { finish } from "../transitions.ts";
+import { claimedObjects } from "./mark.ts";
 
 export function restorations(release: Release, observed: Observed): Edit[] {
   // A terminating namespace is not waited for, so the canary's pods may still be there. Its Services are going anyway.
@@ -36,14 +36,7 @@ export function lateRestorations(release: Release, observed: Observed): Edit[] {
 /** The target comes last, since its mark is what keeps the next Release out. */
 export function unmark(release: Release, observed: Observed, now: Instant): Decision {
   const { uid } = release.metadata;
-  const objects = [
-    ...routeObjects(observed),
-    ...observed.services,
-    ...(observed.budgets ?? []),
-    observed.target,
-  ].filter(
-    (object): object is KubeObject => object !== undefined && !isBatonsOwn(object) && !isMarkedByOther(object, uid),
-  );
+  const objects = claimedObjects(observed).filter((object) => !isBatonsOwn(object) && !isMarkedByOther(object, uid));
   const ending = release.status.ending as Ending;
   const successor =
     ending.successor && observed.target && !isDeleting(release) ? successorOf(release, observed, ending) : undefined;

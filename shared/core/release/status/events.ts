@@ -2,6 +2,7 @@ import type { CampaignEnding, CampaignEntry } from "../../../contract/campaign-s
 import type { BatonEvent, EventType } from "../../../contract/events.ts";
 import type { CommandEntry, HistoryEntry } from "../../../contract/history.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
+import { jsonBytes } from "../../kubernetes/values.ts";
 import { imageChanges } from "../../model/images.ts";
 import { originOf } from "../../model/origin.ts";
 import { pauseCondition } from "../../model/pauses.ts";
@@ -18,7 +19,7 @@ const MAX_IMAGES = 10;
 export function appendToOutbox(outbox: readonly BatonEvent[] | undefined, events: readonly BatonEvent[]): BatonEvent[] {
   const clipped = events.map((each) => ({ ...each, message: clipMessage(each.message, MAX_MESSAGE) }));
   const kept = [...(outbox ?? []), ...clipped].slice(-MAX_OUTBOX);
-  while (kept.length > events.length && Buffer.byteLength(JSON.stringify(kept)) > MAX_OUTBOX_BYTES) kept.shift();
+  while (kept.length > events.length && jsonBytes(kept) > MAX_OUTBOX_BYTES) kept.shift();
   return kept;
 }
 

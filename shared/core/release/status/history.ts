@@ -1,7 +1,7 @@
 import type { HistoryEntry, StepEntry } from "../../../contract/history.ts";
 import type { Pod } from "../../kubernetes/objects.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
-import { same } from "../../kubernetes/values.ts";
+import { jsonBytes, same } from "../../kubernetes/values.ts";
 import { isAborting, isStepping, type Release, withStatus } from "../../model/release.ts";
 import { stepsOf } from "../../model/steps.ts";
 
@@ -15,18 +15,17 @@ export function withHistoryEntry(release: Release, entry: HistoryEntry): Release
 
 /** Pod lists and measurements go first, oldest first; then whole entries, but never the first, which says who started the Release. */
 function trimmed(history: HistoryEntry[]): HistoryEntry[] {
-  const size = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
-  let excess = size(history) - MAX_HISTORY_BYTES;
+  let excess = jsonBytes(history) - MAX_HISTORY_BYTES;
   if (excess <= 0) return history;
   const lean = history.map((entry) => {
     if (excess <= 0) return entry;
     const short = shortened(entry);
-    excess -= size(entry) - size(short);
+    excess -= jsonBytes(entry) - jsonBytes(short);
     return short;
   });
   return lean.filter((entry, index) => {
     if (excess <= 0 || index === 0) return true;
-    excess -= size(entry);
+    excess -= jsonBytes(entry);
     return false;
   });
 }

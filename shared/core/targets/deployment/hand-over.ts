@@ -12,6 +12,7 @@ import {
   nameOf,
   type OwnerReference,
   type ReplicaSet,
+  referenceTo,
   withMetadata,
 } from "../../kubernetes/objects.ts";
 import { pick, same } from "../../kubernetes/values.ts";
@@ -28,8 +29,8 @@ import { templateOf } from "./templates.ts";
 const DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas";
 const MAX_REPLICAS = "deployment.kubernetes.io/max-replicas";
 
-function controlledBy({ apiVersion, kind, metadata: { name, uid = "" } }: KubeObject): OwnerReference[] {
-  return [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];
+function controlledBy(owner: KubeObject): OwnerReference[] {
+  return [{ ...referenceTo(owner), controller: true, blockOwnerDeletion: true }];
 }
 
 /** An empty ReplicaSet of the Deployment's template, as its controller would make it. With no owner, the target would adopt it. */

@@ -1,5 +1,5 @@
 import { isReady } from "../../kubernetes/diagnosis.ts";
-import { type Deployment, isDeleting, withMetadata } from "../../kubernetes/objects.ts";
+import { type Deployment, isDeleting, referenceTo, withMetadata } from "../../kubernetes/objects.ts";
 import { selectorKeys } from "../../kubernetes/selectors.ts";
 import { pick } from "../../kubernetes/values.ts";
 import { act, type Decision } from "../../model/decision.ts";
@@ -29,10 +29,9 @@ export function keepOnePod(release: Release, observed: Observed): Decision | und
     ...selectorKeys((canary as Deployment).spec.selector),
     ...allServices.flatMap(({ spec }) => Object.keys(spec.selector ?? {})),
   ];
-  const { apiVersion, kind, metadata } = release;
   const kept = withMetadata(pod, {
     labels: pick(release.spec.canaryMetadata?.labels, (key) => !selecting.includes(key)),
-    ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
+    ownerReferences: [referenceTo(release)],
   });
   return act(release, [{ verb: "update", object: kept }]);
 }

@@ -8,7 +8,7 @@ import {
   type ReplicaSet,
 } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
-import { metricsOf, queriesOf } from "../../model/analyses.ts";
+import { metricsOf, queryTextsOf } from "../../model/analyses.ts";
 import type { Preflight, Proposal, ValidClaim } from "../../model/preflight.ts";
 import type { Route } from "../../model/router.ts";
 import { stepsOf } from "../../model/steps.ts";
@@ -25,10 +25,7 @@ function obstacle({ spec }: Proposal, target: Deployment, routes: readonly Route
   if (stampsOf(target).length > 0) return "admission stamps the pod template anew at every write";
   if (target.metadata.name.length > DEPLOYMENT_LENGTH)
     return `the target's name is over ${DEPLOYMENT_LENGTH} characters, so the canary's pod names would be stable's`;
-  const queries = metricsOf(spec).flatMap((metric) => [
-    ...queriesOf(metric).map(([, query]) => query),
-    ...Object.values(metric.args ?? {}),
-  ]);
+  const queries = metricsOf(spec).flatMap(queryTextsOf);
   if (queries.some((query) => /-canary|\.workload\s*\}\}/.test(query)))
     return "a query finds a side by its Deployment's name, where {{canary.pods}} or {{canary.hash}} would do";
   return routes.map(({ router, object }) => router.handOverProblem?.(object)).find(Boolean);
