@@ -7,7 +7,7 @@ import { type KubeObject, withMetadata } from "../kubernetes/objects.ts";
 import { digest } from "../kubernetes/values.ts";
 import { targetKind } from "./release.ts";
 
-export const RECORD_ANNOTATION = "baton.dev/record";
+const RECORD_ANNOTATION = "baton.dev/record";
 
 export interface Requested extends KubeObject {
   readonly spec: object;

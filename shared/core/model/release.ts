@@ -149,13 +149,13 @@ export function targetRefOf({ kind, metadata: { name } }: KubeObject): TargetRef
   return kind === targetKind({ target: { name } }) ? { name } : { kind: kind as TargetKind, name };
 }
 
-export function describeTarget({
-  spec,
-  metadata,
-}: {
+/** Whatever names a target: a Release, a policy, or a proposal. */
+export interface Targeting {
   readonly spec: Pick<ReleaseSpec, "target">;
   readonly metadata: Partial<Metadata>;
-}): string {
+}
+
+export function describeTarget({ spec, metadata }: Targeting): string {
   return `${targetKind(spec)} ${metadata.namespace}/${spec.target.name}`;
 }
 

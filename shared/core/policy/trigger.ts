@@ -1,12 +1,11 @@
-import type { TargetRef } from "../../contract/release-spec.ts";
 import { derivedReleaseName } from "../kubernetes/names.ts";
-import { isDeleting, type Metadata, referenceTo, type Service } from "../kubernetes/objects.ts";
+import { isDeleting, referenceTo, type Service } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { same } from "../kubernetes/values.ts";
 import { type Effect, update } from "../model/decision.ts";
 import type { Target } from "../model/observed.ts";
 import { type NewRelease, newestOf, newRelease, originOf } from "../model/origin.ts";
-import { isFinal, type StoredRelease, targetRefOf } from "../model/release.ts";
+import { isFinal, type StoredRelease, type Targeting, targetRefOf } from "../model/release.ts";
 import { markOwners } from "../ownership/marks.ts";
 import { type TriggerMode, type TriggerState, templateDigest, triggerStateOf } from "../ownership/trigger-labels.ts";
 import { frontedPods } from "../release/fronts.ts";
@@ -48,7 +47,7 @@ export function hasTrigger(policy: Policy): boolean {
 }
 
 /** The target of an armed Service. */
-export function frontedTarget(service: Service): { metadata: Metadata; spec: { target: TargetRef } } {
+export function frontedTarget(service: Service): Targeting {
   return { metadata: service.metadata, spec: { target: { name: frontedBy(service) ?? "" } } };
 }
 

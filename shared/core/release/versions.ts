@@ -5,7 +5,7 @@ import type { Templates } from "../../contract/release-status.ts";
 import { digest, same } from "../kubernetes/values.ts";
 import type { Target, Version } from "../model/observed.ts";
 import { newestOf } from "../model/origin.ts";
-import type { StoredRelease } from "../model/release.ts";
+import type { StoredRelease, Targeting } from "../model/release.ts";
 import { driverFor, driverOf } from "../targets/index.ts";
 
 /** What the target served when the last of these Releases to claim it left it, or serves under that Release now. */
@@ -15,15 +15,13 @@ export function lastReleased(releases: readonly StoredRelease[]): Version | unde
   return shipped ? templates?.next : templates?.stable;
 }
 
-type OfTarget = Parameters<typeof driverOf>[0];
-
 /** Whether the same code answers under both. */
-export function sameVersion(release: OfTarget, a?: Version, b?: Version): boolean {
+export function sameVersion(release: Pick<Targeting, "spec">, a?: Version, b?: Version): boolean {
   const { comparable } = driverOf(release);
   return a !== undefined && b !== undefined && same(comparable(a), comparable(b));
 }
 
-export function versionDigest(release: OfTarget, version: Version): string {
+export function versionDigest(release: Pick<Targeting, "spec">, version: Version): string {
   return digest(driverOf(release).portable(version));
 }
 

@@ -1,7 +1,7 @@
-import type { ReleaseSpec, TargetKind } from "../../contract/release-spec.ts";
+import type { TargetKind } from "../../contract/release-spec.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import type { Observed, Sides } from "../model/observed.ts";
-import { type Release, targetKind } from "../model/release.ts";
+import { type Release, type Targeting, targetKind } from "../model/release.ts";
 import { daemonSetDriver } from "./daemon-set/index.ts";
 import { deploymentDriver } from "./deployment/index.ts";
 import type { TargetDriver } from "./driver.ts";
@@ -16,7 +16,7 @@ export const TARGETS: Readonly<Record<TargetKind, TargetDriver>> = {
 };
 
 /** The driver of a Release's, a policy's or a request's target. */
-export function driverOf({ spec }: { readonly spec: Pick<ReleaseSpec, "target"> }): TargetDriver {
+export function driverOf({ spec }: Pick<Targeting, "spec">): TargetDriver {
   return TARGETS[targetKind(spec)];
 }
 
@@ -30,7 +30,7 @@ export function sidesOf(release: Release, observed: Observed): Sides {
 }
 
 /** As the command line takes it: `deploy/web`. */
-export function shortRef(owner: Parameters<typeof driverOf>[0]): string {
+export function shortRef(owner: Pick<Targeting, "spec">): string {
   return `${driverOf(owner).shortNames[0]}/${owner.spec.target.name}`;
 }
 

@@ -3,11 +3,13 @@ import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
 import { act } from "../../core/model/decision.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
+import type { LiveTarget } from "../../core/model/observed.ts";
 import { newRelease, withDefaultStatus } from "../../core/model/origin.ts";
 import type { Release, StoredRelease } from "../../core/model/release.ts";
 import { addresseeAmong, mayHaveOvertaken } from "../../core/release/commands/addressee.ts";
 import { control } from "../../core/release/commands/control.ts";
 import { hasSeen } from "../../core/release/commands/orders.ts";
+import { reserveRollback } from "../../core/release/commands/rollback.ts";
 import { routeNamespaces } from "../../core/release/commands/senders.ts";
 import { checkNotOvertaken, checkRepeat, releaseName } from "../../core/release/commands/start.ts";
 import { checkTiming } from "../../core/release/commands/timing.ts";
@@ -19,11 +21,11 @@ import { type Permit, requestCampaign } from "../campaign/requests.ts";
 import { handOff, sendBaton } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { checkNamespace } from "../namespaces.ts";
+import { readTarget, withServing } from "../observe/live-target.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { NotThereYet, type Receipt } from "./receipt.ts";
-import { prepareRollback } from "./rollbacks.ts";
 import { commandRollout } from "./rollouts.ts";
 
 /**
@@ -109,4 +111,18 @@ async function findAddressee(
   const found = await getRelease(kube, namespace, name);
   const needsRivals = found && (action === "RESUME" || action === "ROLLBACK");
   return { found, releases: needsRivals ? await releasesOf(kube, namespace, found.spec.target) : [] };
+}
+
+/** Reads the live target, and reserves the rollback if the command would start one. A lost race is a conflict. */
+async function prepareRollback(
+  { now }: Ports,
+  { kube }: Cluster,
+  request: Received<ReleaseCommand>,
+  stored: StoredRelease,
+  releases: readonly StoredRelease[],
+): Promise<{ stored: StoredRelease; live?: LiveTarget }> {
+  const live = await withServing(kube, await readTarget(kube, request.namespace, stored.spec), releases);
+  const { effects } = control(withDefaultStatus(stored), request, releases, now(), live);
+  const reserved = effects && reserveRollback(stored, request.id, releases);
+  return { stored: reserved ? await kube.update(reserved) : stored, live };
 }

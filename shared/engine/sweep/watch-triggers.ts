@@ -11,7 +11,7 @@ import { unpinnedSelector } from "../../core/kubernetes/selectors.ts";
 import { whyUnsweepable } from "../../core/model/engine-version.ts";
 import type { Target } from "../../core/model/observed.ts";
 import { withDefaultStatus } from "../../core/model/origin.ts";
-import { describeTarget, holdsClaim } from "../../core/model/release.ts";
+import { describeTarget, holdsClaim, type Targeting } from "../../core/model/release.ts";
 import { TRIGGER_LABELS } from "../../core/ownership/trigger-labels.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { frontedTarget, isFree, triggerOf } from "../../core/policy/trigger.ts";
@@ -38,17 +38,14 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
   const turns = new Map<string, { changes: number; done: Promise<void> }>();
 
   /** One at a time for each target, and once more if it has changed meanwhile. */
-  function schedule(subject: Parameters<typeof describeTarget>[0]): void {
+  function schedule(subject: Targeting): void {
     const key = describeTarget(subject);
     const running = turns.get(key);
     if (running) return void running.changes++;
     const turn = { changes: 0, done: Promise.resolve() };
     turns.set(key, turn);
     turn.done = (async () => {
-      const {
-        metadata: { namespace = "" },
-        spec,
-      } = subject;
+      const { namespace = "" } = subject.metadata;
       for (let seen = -1, waits = [...RETRY_SECONDS], unready = false; !signal.aborted; ) {
         const changed = seen !== turn.changes;
         const wait = changed ? 0 : unready ? waits.shift() : undefined;
@@ -56,7 +53,7 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
         for (let left = wait * SECOND; left > 0 && seen === turn.changes && !signal.aborted; left -= 100)
           await sleep(100);
         seen = turn.changes;
-        unready = await react(ports, cluster, namespace, spec.target).catch((error) => {
+        unready = await react(ports, cluster, namespace, subject.spec.target).catch((error) => {
           onError(error);
           return true;
         });
@@ -69,7 +66,7 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
     kind: Kind,
     labels: string | undefined,
     essence: (object: T) => unknown,
-    subjectOf: (object: T) => Parameters<typeof schedule>[0],
+    subjectOf: (object: T) => Targeting,
     mayBeEdit?: (object: T) => boolean,
   ): Promise<void>[] =>
     (cluster.namespaces ?? [undefined]).map((namespace) =>
@@ -84,30 +81,15 @@ export async function watchTriggers(ports: Ports, cluster: Cluster, signal: Abor
       }),
     );
   await Promise.all([
-    ...watch<Policy>(
-      KINDS.ReleasePolicy,
-      undefined,
-      ({ spec }) => spec,
-      (policy) => policy,
-    ),
-    ...watch<Service>(
-      KINDS.Service,
-      TRIGGER_LABELS.mode,
-      (service) => [unpinnedSelector(service), deferredSelector(service), service.spec.ports],
-      frontedTarget,
-    ),
-    ...TRIGGER_DRIVERS.flatMap(({ kind }) =>
-      watch<Target>(
-        kind,
-        TRIGGER_LABELS.mode,
-        essenceOf,
-        ({ metadata }) => ({
-          metadata,
-          spec: { target: { kind: kind.kind as TargetKind, name: metadata.name } },
-        }),
-        mayHoldEdit,
-      ),
-    ),
+    ...watch<Policy>(KINDS.ReleasePolicy, undefined, essenceOfPolicy, (policy) => policy),
+    ...watch<Service>(KINDS.Service, TRIGGER_LABELS.mode, essenceOfService, frontedTarget),
+    ...TRIGGER_DRIVERS.flatMap(({ kind }) => {
+      const subjectOf = ({ metadata }: Target): Targeting => ({
+        metadata,
+        spec: { target: { kind: kind.kind as TargetKind, name: metadata.name } },
+      });
+      return watch(kind, TRIGGER_LABELS.mode, essenceOfTarget, subjectOf, mayHoldEdit);
+    }),
   ]);
   await Promise.all([...turns.values()].map(({ done }) => done));
 }
@@ -117,8 +99,16 @@ function mayHoldEdit(target: Target): boolean {
   return isFree(target) && !(observed && rolledOut);
 }
 
+function essenceOfPolicy({ spec }: Policy): unknown {
+  return spec;
+}
+
+function essenceOfService(service: Service): unknown {
+  return [unpinnedSelector(service), deferredSelector(service), service.spec.ports];
+}
+
 /** While a Release holds the target, only an edit is news. */
-function essenceOf(target: Target): unknown {
+function essenceOfTarget(target: Target): unknown {
   const version = driverFor(target).heldVersion(target);
   const { observed, rolledOut } = triggerOf(target).progress(target);
   return isFree(target) ? [version, target.metadata.labels, observed, rolledOut] : version;

@@ -1,13 +1,8 @@
-import type { Condition, Phase, ReleaseStatus } from "../../../contract/release-status.ts";
+import type { Condition, ReleaseStatus } from "../../../contract/release-status.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { FINAL_PHASES } from "../../model/release.ts";
 
-interface Summary {
-  readonly phase: Phase;
-  readonly message: string;
-  readonly conditions: readonly Condition[];
-  readonly replaced?: ReleaseStatus["replaced"];
-}
+type Summary = Pick<ReleaseStatus, "phase" | "message" | "conditions" | "replaced">;
 
 /** Standard conditions, for `kubectl wait` and for GitOps health checks, which read Ready and Stalled. */
 export function conditionsOf(summary: Summary, overdue: boolean, now: Instant): Condition[] {

@@ -26,7 +26,7 @@ import { canarySetOf, isHandedOver, replicaSetFor } from "./hand-over.ts";
 import { stampsOf } from "./templates.ts";
 
 /** At 0 replicas, and with no owner reference: a foreground delete would collect its pods under traffic. */
-export function canaryDeployment(release: Release, target: Deployment, name: string): Deployment {
+function canaryDeployment(release: Release, target: Deployment, name: string): Deployment {
   const template = templatesOf(release).next as PodTemplate;
   const extra = release.spec.canaryMetadata;
   const own = ownership(release);
@@ -77,21 +77,7 @@ function sideOf(workload: KubeObject | undefined, revision?: string, pods?: read
   return { revision, desired: spec.replicas ?? 0, current, ready, available, deleting: isDeleting(workload), pods };
 }
 
-type CanaryDriver = Omit<
-  PodDriver,
-  | "withImages"
-  | "ownRollout"
-  | "describe"
-  | "planWarnings"
-  | "roomWarnings"
-  | "keepPod"
-  | "clearRevisions"
-  | "trialRevision"
-  | "noteStamps"
-  | "inPlace"
->;
-
-export const deploymentCanary: Required<CanaryDriver> = {
+export const deploymentCanary = {
   revisions: ({ metadata: { namespace }, spec }: Deployment) => ({
     replicaSets: { kind: KINDS.ReplicaSet, namespace, labels: selectorQuery(spec.selector) },
   }),
@@ -214,4 +200,4 @@ export const deploymentCanary: Required<CanaryDriver> = {
   },
 
   isRolling: (target: Deployment) => !target.spec.paused,
-};
+} satisfies Partial<PodDriver>;
