@@ -170,20 +170,12 @@ function judged(
     const often = failures > 1 ? ` (${failures} failures)` : "";
     // Only the latest output is kept, which bounds the status.
     const measurements = run.measurements.map(({ output: _, ...measurement }) => measurement);
-    return noted(
-      { ...run, measurements },
-      at,
-      { result: "fail", ...seen },
-      { failures, verdict, detail: failure + often },
-    );
+    const detail = failure + often;
+    return noted({ ...run, measurements }, at, { result: "fail", ...seen }, { failures, verdict, detail });
   }
   const passes = run.passes + 1;
-  return noted(
-    run,
-    at,
-    { result: "pass", ...seen },
-    { passes, verdict: passes >= count ? "passed" : "running", detail: undefined },
-  );
+  const verdict = passes >= count ? "passed" : "running";
+  return noted(run, at, { result: "pass", ...seen }, { passes, verdict, detail: undefined });
 }
 
 function compared(run: MetricRun, rules: Rules, look: Look, at: Instant): MetricRun {

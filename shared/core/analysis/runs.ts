@@ -31,11 +31,9 @@ export function runningMetrics(release: Release): Running[] {
   if (!isStepping(release)) return [];
   return (["analysis", "background"] as const).flatMap((scope) => {
     const runs = release.status[scope]?.metrics;
-    return runs
-      ? rulesIn(release, scope).flatMap((rules, index) =>
-          runs[index] ? [{ scope, index, rules, run: runs[index] }] : [],
-        )
-      : [];
+    if (!runs) return [];
+    const all = rulesIn(release, scope);
+    return all.flatMap((rules, index) => (runs[index] ? { scope, index, rules, run: runs[index] } : []));
   });
 }
 
@@ -119,8 +117,6 @@ export function reopenInconclusive(release: Release, now: Instant): Release {
 
 /** PROMOTE: a person takes the place of the missing verdict. */
 export function waiveInconclusive(release: Release): Release {
-  return removePause(
-    mapRuns(release, ({ run }) => (isBlocking(run) ? { ...run, verdict: "waived" } : run)),
-    "InconclusiveAnalysis",
-  );
+  const waived = mapRuns(release, ({ run }) => (isBlocking(run) ? { ...run, verdict: "waived" } : run));
+  return removePause(waived, "InconclusiveAnalysis");
 }

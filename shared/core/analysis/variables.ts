@@ -26,12 +26,9 @@ export function variablesIn(query: string): string[] {
 /** Replaces each `{{name}}`. `inRegex` says whether it stands in the regular expression of a label matcher. */
 export function replaceVariables(query: string, valueFor: (name: string, inRegex: boolean) => string): string {
   const matchers = [...query.matchAll(REGEX_MATCHER)];
-  return query.replace(PLACEHOLDER, (_, name: string, at: number) =>
-    valueFor(
-      name,
-      matchers.some(({ index, 0: matcher }) => index < at && at < index + matcher.length),
-    ),
-  );
+  const inRegex = (at: number): boolean =>
+    matchers.some(({ index, 0: text }) => index < at && at < index + text.length);
+  return query.replace(PLACEHOLDER, (_, name: string, at: number) => valueFor(name, inRegex(at)));
 }
 
 /** Several routes' variables as one set. A pattern then matches any of theirs, and of any other the first route's counts. */

@@ -31,16 +31,14 @@ export function nextWave(current: Campaign, now: Instant): Campaign {
 
 /** Begins to abort the Campaign, which starts no Release from here on. */
 export function beginStop(campaign: Campaign, ending: Omit<CampaignEnding, "at">, now: Instant): Campaign {
-  const stopping = withStatus(
-    mapClusters(campaign, (row) => ({ ...row, note: undefined })),
-    {
-      ending: { ...ending, at: iso(now) },
-      abortedAt: ending.phase === "Aborted" ? (campaign.status.abortedAt ?? iso(now)) : undefined,
-      archived: undefined,
-      pauseConditions: [],
-      orders: { ...campaign.status.orders, full: undefined },
-    },
-  );
+  const stopping = withStatus(campaign, {
+    clusters: campaign.status.clusters.map((row) => ({ ...row, note: undefined })),
+    ending: { ...ending, at: iso(now) },
+    abortedAt: ending.phase === "Aborted" ? (campaign.status.abortedAt ?? iso(now)) : undefined,
+    archived: undefined,
+    pauseConditions: [],
+    orders: { ...campaign.status.orders, full: undefined },
+  });
   return enter(stopping, "stop", now);
 }
 

@@ -68,12 +68,7 @@ export interface Query {
 
 /** Every kind that Baton uses has the plural that Kubernetes itself would guess. */
 export function kindOf({ apiVersion, kind }: Pick<Kind, "apiVersion" | "kind">): Kind {
-  return {
-    apiVersion,
-    kind,
-    plural: `${kind
-      .toLowerCase()
-      .replace(/s$/, "se")
-      .replace(/([^aeiou])y$/, "$1ie")}s`,
-  };
+  const singular = kind.toLowerCase();
+  const stem = singular.replace(/s$/, "se").replace(/([^aeiou])y$/, "$1ie");
+  return { apiVersion, kind, plural: `${stem}s` };
 }

@@ -15,18 +15,9 @@ export function needsThisEngine(spec: ReleaseSpec, claim: Claim): boolean {
     resolvedStrategy || hasJobs(spec) || spec.strategy?.canary?.analysis?.metrics?.some(countsCrashes);
   const newRouter = router && !FIRST_ROUTERS.some((name) => name in router);
   const { stuckHashes, handOver, budgets, autoscaler, backends, updateStrategy } = claim;
-  return [
-    routers,
-    stickiness,
-    newRouter,
-    newAnalysis,
-    stuckHashes,
-    handOver,
-    budgets,
-    autoscaler,
-    updateStrategy,
-    backends?.subsets,
-  ].some(Boolean);
+  const newSettings = routers || stickiness || newRouter || newAnalysis;
+  const newClaim = stuckHashes || handOver || budgets || autoscaler || updateStrategy || backends?.subsets;
+  return Boolean(newSettings || newClaim);
 }
 
 export interface Versioned extends KubeObject {

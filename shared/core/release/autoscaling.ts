@@ -57,8 +57,6 @@ export function fullSize(release: Release, observed: Observed, { weight }: Expos
   if (desired <= autoscaler.replicas)
     return backends || weight === 100 ? replicasForAllTraffic(release, desired) : desired;
   if (!observed.autoscaler) return desired;
-  return Math.min(
-    desired,
-    Math.max(autoscaler.replicas, replicasForLoad(observed.autoscaler, ready + (canary?.ready ?? 0))),
-  );
+  const forLoad = replicasForLoad(observed.autoscaler, ready + (canary?.ready ?? 0));
+  return Math.min(desired, Math.max(autoscaler.replicas, forLoad));
 }

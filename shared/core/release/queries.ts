@@ -38,6 +38,7 @@ export function queriesFor(release: Release): Queries {
   const needsAll =
     (reads(release, "selectingServices") && release.spec.keepCanary) ||
     (reads(release, "dependentServices") && driver.pods && changesAddress(stable as PodTemplate, next as PodTemplate));
+  const serviceNames = distinct([...services, previewService, backends?.stable, backends?.canary]);
   const slices = `${SERVICE_NAME_LABEL} in (${behind.join(",")})`;
   return {
     target: { kind: driver.kind, namespace, name: release.spec.target.name },
@@ -51,11 +52,7 @@ export function queriesFor(release: Release): Queries {
       ? { kind: KINDS.Job, namespace, labels: `${OWNER_LABEL}=${release.metadata.uid}` }
       : undefined,
     budgets: budgets.map((name) => ({ kind: KINDS.PodDisruptionBudget, namespace, name })),
-    services: distinct([...services, previewService, backends?.stable, backends?.canary]).map((name) => ({
-      kind: KINDS.Service,
-      namespace,
-      name,
-    })),
+    services: serviceNames.map((name) => ({ kind: KINDS.Service, namespace, name })),
   };
 }
 

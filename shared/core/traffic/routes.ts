@@ -67,10 +67,8 @@ export function routeObjects({ routes, routeCopies = [], subsetRule }: Observed)
 
 /** The largest percentage that the canary has in any of the routes, as they are written. */
 export function routedShare({ routes }: Routes, backends: Backends | undefined): number {
-  return Math.max(
-    0,
-    ...routes.map(({ router, object, copy }) => (backends && router.share(object, backends, copy)) ?? 0),
-  );
+  if (!backends) return 0;
+  return Math.max(0, ...routes.map(({ router, object, copy }) => router.share(object, backends, copy) ?? 0));
 }
 
 /** The route as it would be with this split. */

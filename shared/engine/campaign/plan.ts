@@ -93,11 +93,8 @@ async function planRow(ports: Ports, cluster: Cluster, draft: Draft, row: RowRef
       members.push(await planMember(ports, cluster, member));
     } catch (error) {
       if (!isPermanent(error)) return { row, members, trouble: messageOf(error) };
-      throw aboutMember(
-        error instanceof BadInput ? error : new BadInput(messageOf(error)),
-        describeRow(draft.spec, row),
-        member,
-      );
+      const refusal = error instanceof BadInput ? error : new BadInput(messageOf(error));
+      throw aboutMember(refusal, describeRow(draft.spec, row), member);
     }
   }
   return { row, members };

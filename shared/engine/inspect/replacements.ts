@@ -55,12 +55,8 @@ export async function checkedRelease<R extends StoredRelease>(kube: KubeClient, 
   if (!hasSucceeded(release)) return release;
   const { metadata, spec } = release;
   const releases = (await releasesOf(kube, metadata.namespace, spec.target)).filter(isReadable);
-  return comparedWithTarget(
-    release,
-    await readLive(kube, readTarget(kube, metadata.namespace, spec), releases),
-    releases,
-    now,
-  );
+  const live = await readLive(kube, readTarget(kube, metadata.namespace, spec), releases);
+  return comparedWithTarget(release, live, releases, now);
 }
 
 /** As `checkedRelease`, for a list, whose order it keeps. */

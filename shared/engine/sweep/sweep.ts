@@ -168,12 +168,9 @@ async function archive(ports: Ports, cluster: Cluster, finished: Release | Campa
 /** Deletes the oldest finished Campaigns of this one's namespace, and never this one, which it gives back. */
 async function pruneCampaigns({ now, log }: Ports, { kube, name }: Cluster, campaign: Campaign): Promise<Campaign> {
   const others = await listCampaigns(kube, campaign.metadata.namespace, "status.archived=true");
+  const readable = others.filter((each) => !whyUnsweepable(each));
   try {
-    for (const old of obsoleteCampaigns(
-      others.filter((each) => !whyUnsweepable(each)),
-      now(),
-    ))
-      await kube.delete(old);
+    for (const old of obsoleteCampaigns(readable, now())) await kube.delete(old);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     log("warn", "Old Campaigns were not deleted; run baton install", { cluster: name, reason: error.message });
@@ -188,10 +185,8 @@ async function pruneHistory({ kube }: Cluster, release: Release): Promise<Releas
     releasesOf(kube, metadata.namespace, spec.target),
     policiesOf(kube, metadata.namespace, spec.target),
   ]);
-  const { obsolete, keeper } = prune(
-    releases.filter((each) => !whyUnsweepable(each)),
-    policy?.spec.historyLimit,
-  );
+  const readable = releases.filter((each) => !whyUnsweepable(each));
+  const { obsolete, keeper } = prune(readable, policy?.spec.historyLimit);
   const written = keeper && !releases.includes(keeper) ? await kube.update(keeper) : undefined;
   for (const old of obsolete) await kube.delete(old);
   // Format 1 kept no record, and a backup needs one.

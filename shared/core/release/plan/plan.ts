@@ -85,6 +85,7 @@ export function plan(
     const actual = backends ? percentOf(plannedShare(preflight, backends, splitOf(exposure)), 100) : unrouted;
     return { description, canaryPods: hasPods ? pods : undefined, weight: { requested: exposure.weight, actual } };
   });
+  const sizes = steps.map(({ canaryPods = 0 }) => canaryPods);
   return {
     release: `${metadata.namespace}/${metadata.name}`,
     target: describeTarget(proposal),
@@ -98,12 +99,7 @@ export function plan(
     warnings: [
       ...warnings,
       ...(driver.pods?.planWarnings(templates) ?? []),
-      ...(driver.pods?.roomWarnings?.(
-        templates,
-        claim,
-        steps.map(({ canaryPods = 0 }) => canaryPods),
-        room,
-      ) ?? []),
+      ...(driver.pods?.roomWarnings?.(templates, claim, sizes, room) ?? []),
       ...(backends ? leftOutWarnings(proposal, room.routes ?? [], backends) : []),
       ...coarseWeights(proposal, steps, stable),
       ...obstacles(proposal, preflight, now),
@@ -142,18 +138,12 @@ function obstacles(proposal: Proposal, preflight: Preflight, now: Instant): stri
     (each) => !isFinal(each) && each.metadata.name !== proposal.metadata.name,
   );
   const idle = pods?.describe(target).replicas === 0 && proposal.spec.minCanaryReplicas === undefined;
+  const fate = outcome[proposal.spec.onConflict ?? "supersede"];
+  const fix = pods?.inPlace ? "Scale it up." : "Scale it up, or set minCanaryReplicas.";
   return [
-    ...rivals.map(
-      ({ metadata }) =>
-        `Release ${metadata.name} is in flight, and will ${outcome[proposal.spec.onConflict ?? "supersede"]}.`,
-    ),
-    ...(idle
-      ? [
-          `The target has 0 replicas, so the Release will wait. Scale it up${pods.inPlace ? "" : ", or set minCanaryReplicas"}.`,
-        ]
-      : []),
-    ...[rollout?.stuck ? stuck : rollout?.why, closure(proposal.spec.windows, now)?.why].filter(
-      (each) => each !== undefined,
-    ),
-  ];
+    ...rivals.map(({ metadata }) => `Release ${metadata.name} is in flight, and will ${fate}.`),
+    idle ? `The target has 0 replicas, so the Release will wait. ${fix}` : undefined,
+    rollout?.stuck ? stuck : rollout?.why,
+    closure(proposal.spec.windows, now)?.why,
+  ].filter((each) => each !== undefined);
 }

@@ -25,23 +25,15 @@ export function validateClaim(proposal: Proposal, preflight: Preflight, attempt 
   if (isBatonsOwn(target)) throw refusal("is the canary of another Release; name its original");
   const driver = driverOf(proposal);
   const services = frontsOf({ ...preflight, target }, preflight.services);
-  const valid = withNeighbours(
-    driver.validate(proposal, target, { ...preflight, services }, attempt),
-    proposal,
-    target,
-    preflight,
-  );
+  const validated = driver.validate(proposal, target, { ...preflight, services }, attempt);
+  const valid = withNeighbours(validated, proposal, target, preflight);
   const { claim, identical, templates, backends } = valid;
   const { routes, catalog } = preflight;
   const warnings = [...valid.warnings, ...(backends ? checkRoutes(proposal, preflight, backends) : [])];
   checkSize(proposal, templates);
   const hasService = identical || !driver.pods || mainServiceOf(claim) !== undefined;
-  checkQueries(
-    proposal.spec,
-    catalog,
-    hasService,
-    routes.map(({ router }) => router),
-  );
+  const routers = routes.map(({ router }) => router);
+  checkQueries(proposal.spec, catalog, hasService, routers);
   const { backends: routed, tested, previewService } = { ...claim, ...valid.reach };
   const { matchLabels } = driver.pods?.describe(target) ?? {};
   checkJobs(proposal, { services, matchLabels, hasCanaryService: (routed ?? tested ?? previewService) !== undefined });

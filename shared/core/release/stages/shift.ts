@@ -15,13 +15,8 @@ import { repairDrift } from "./step.ts";
 /** A shift's own writes would cover up an outside change, so what they are about to replace is checked as well. */
 export function repairShift(release: Release, observed: Observed, now: Instant, edits: readonly Edit[]): Decision {
   const earlier = withStatus(release, { shifted: (release.status.shifted ?? 0) - 1 });
-  return repairDrift(
-    release,
-    observed,
-    now,
-    edits,
-    converge(release, observed, desiredForStep(earlier, observed, true)),
-  );
+  const covered = converge(release, observed, desiredForStep(earlier, observed, true));
+  return repairDrift(release, observed, now, edits, covered);
 }
 
 export function awaitShift(release: Release, observed: Observed, now: Instant): Decision {

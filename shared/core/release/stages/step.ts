@@ -70,11 +70,8 @@ export function repairDrift(
     return act(withStatus(release, { repairs: [...recent, iso(now)] }), effectsOf(edits));
   const often = `${recent.length + 1} times in ${formatDuration(REPAIR_WINDOW)}`;
   const fix = "Have it ignore what Baton sets, then resume.";
-  return abort(
-    release,
-    `Baton's changes were undone ${often}, last on ${nameOf(drifted)} by ${lastWriter(drifted)}. ${fix}`,
-    now,
-  );
+  const cause = `Baton's changes were undone ${often}, last on ${nameOf(drifted)} by ${lastWriter(drifted)}.`;
+  return abort(release, `${cause} ${fix}`, now);
 }
 
 /**

@@ -64,16 +64,20 @@ export function withdrawEdits(release: Release, observed: Observed): Edit[] {
 export function awaitWithdrawal(release: Release, observed: Observed, now: Instant): Decision {
   const pinned = pinsToStable(release, observed);
   const cleared = (pinned && driverOf(release).pods?.clearRevisions?.(release, observed)) || [];
+  return after(cleared, awaitTrafficGone(release, observed, pinned, now));
+}
+
+function awaitTrafficGone(release: Release, observed: Observed, pinned: boolean, now: Instant): Decision {
   const { routeError } = observed;
   const obstacle = routeError
     ? { why: `A route cannot be read, so the canary stays. ${routeError}` }
     : growthWait(release, observed);
-  if (obstacle) return after(cleared, waitOrStall(release, obstacle, now));
-  if (!needsDrain(release, observed)) return after(cleared, toRemoval(release, now));
+  if (obstacle) return waitOrStall(release, obstacle, now);
+  if (!needsDrain(release, observed)) return toRemoval(release, now);
   const reason = routeWait(observed) ?? (pinned ? pinWait(release, observed, "stable") : undefined);
-  if (reason && !isOverdue(release, now)) return after(cleared, waitOrStall(release, reason, now));
-  if (drainTime(release.spec) === 0) return after(cleared, toRemoval(release, now));
-  return after(cleared, enter(release, "drain", "Traffic has left the canary. Draining.", now));
+  if (reason && !isOverdue(release, now)) return waitOrStall(release, reason, now);
+  if (drainTime(release.spec) === 0) return toRemoval(release, now);
+  return enter(release, "drain", "Traffic has left the canary. Draining.", now);
 }
 
 /** Whether traffic was steered away from the canary. Pods that were only ever part of a Service just terminate. */

@@ -122,16 +122,11 @@ function pinnable(
   );
   if (main && subsets)
     warnings.push(`Callers of ${nameOf(main)} that the route does not govern will reach the canary by pod count.`);
+  const isOwn = isOwnPod(target, preflight);
   const services: string[] = [];
   for (const service of [main, ...also, preview]) {
     if (!service) continue;
-    const hazard = pinHazard(
-      service,
-      target,
-      preflight,
-      isOwnPod(target, preflight),
-      service === main ? subsets : undefined,
-    );
+    const hazard = pinHazard(service, target, preflight, isOwn, service === main ? subsets : undefined);
     if (hazard && (service !== main || needsPin(proposal))) throw badField("spec.service", hazard);
     if (hazard) warnings.push(`An abort will take effect only as the canary's pods stop: ${hazard}.`);
     else if (service !== preview) services.push(service.metadata.name);

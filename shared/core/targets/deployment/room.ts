@@ -29,11 +29,8 @@ function quotaWarnings(next: PodTemplate, sizes: readonly number[], handOver: bo
       Object.entries(quota.status?.hard ?? {}).map(([resource, hard]) => {
         const cost = costOf(next, resource);
         const free = quantity(hard) - quantity(quota.status?.used?.[resource]);
-        return {
-          quota,
-          resource,
-          fits: cost === 0 ? Number.POSITIVE_INFINITY : Math.max(0, Math.floor(free / cost + 1e-9)),
-        };
+        const fits = cost === 0 ? Number.POSITIVE_INFINITY : Math.max(0, Math.floor(free / cost + 1e-9));
+        return { quota, resource, fits };
       }),
     );
   const [tightest] = limits.sort((a, b) => a.fits - b.fits);
@@ -71,16 +68,11 @@ function placementWarnings({ metadata, spec }: PodTemplate, stable: PodTemplate,
       return [`${nameOf(claim)} is ${modes.join(", ")}, so a canary pod ${limit}.`];
     });
   return [
-    ...(port
-      ? [`The pods take port ${port} of their node, so each canary pod needs a node that has none of them.`]
-      : []),
-    ...(apart
-      ? [
-          `The pods have a required anti-affinity, so each canary pod needs a ${apart.topologyKey} that has none of them.`,
-        ]
-      : []),
+    port && `The pods take port ${port} of their node, so each canary pod needs a node that has none of them.`,
+    apart &&
+      `The pods have a required anti-affinity, so each canary pod needs a ${apart.topologyKey} that has none of them.`,
     ...volumes,
-  ];
+  ].filter((each) => typeof each === "string");
 }
 
 /** `sizes` are the canary's, step by step. */

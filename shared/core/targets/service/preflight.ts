@@ -22,12 +22,8 @@ export function validateService(proposal: Proposal, target: Service, preflight: 
   const direct = pointsAt(preflight.routes, backends, name);
   // Stable is what the route reaches. A primary that it has been taken off is a leftover, whatever that selects.
   const stable = portable((direct ? target : (primary ?? target)).spec);
-  if (
-    primary &&
-    direct &&
-    pointsAt(preflight.routes, backends, backends.stable) &&
-    !same(portable(primary.spec), stable)
-  ) {
+  const both = primary && direct && pointsAt(preflight.routes, backends, backends.stable);
+  if (both && !same(portable(primary.spec), stable)) {
     const cause = `the route points at both ${nameOf(target)} and ${backends.stable}, which differ, so neither is stable`;
     throw badField("spec.router", `${cause}; point all of its rules at one of them`);
   }

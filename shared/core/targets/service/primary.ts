@@ -106,14 +106,10 @@ export const serviceHold: HoldDriver = {
     const { stable, held } = templatesOf(release);
     // Under any other mark the promotion was not written, so a target that has the new spec got it from its owner.
     const written = (markStateOn(service(observed), release.metadata.uid) ?? "promoted") === "promoted";
+    const restores = written && release.spec.change && this.runsNext(release, observed);
     return [
       ...writePrimary(release, observed, "reverting", stable),
-      ...writeTarget(
-        release,
-        observed,
-        "reverting",
-        written && release.spec.change && this.runsNext(release, observed) ? held : undefined,
-      ),
+      ...writeTarget(release, observed, "reverting", restores ? held : undefined),
     ];
   },
 
