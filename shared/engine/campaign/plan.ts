@@ -83,7 +83,7 @@ async function tryRow(ports: Ports, draft: Draft, row: RowRef, members: readonly
         path: ["spec", "releases", member.index, ...path],
       });
   }
-  return [...trials, ...(await tryBake(ports, ports.clusters.get(row.cluster), draft))];
+  return [...trials, ...(await tryBake(ports, ports.clusters.get(row.cluster), draft, row.wave))];
 }
 
 async function planRow(ports: Ports, cluster: Cluster, draft: Draft, row: RowRef): Promise<PlannedRow> {

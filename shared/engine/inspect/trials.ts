@@ -18,11 +18,10 @@ export function tryQueries(ports: Ports, subject: Subject): Promise<Trial[]> {
   );
 }
 
-/** Runs every query of the bake of a cluster's wave once. */
-export function tryBake(ports: Ports, cluster: Cluster, { metadata, spec }: Draft): Promise<Trial[]> {
-  const bakes = spec.waves.flatMap(({ clusters, analysis }, wave): Placed[] =>
-    analysis && clusters.includes(cluster.name) ? [[["spec", "waves", wave, "analysis"], analysis]] : [],
-  );
+/** Runs every query of a wave's bake once, in one of its clusters. */
+export function tryBake(ports: Ports, cluster: Cluster, { metadata, spec }: Draft, wave: number): Promise<Trial[]> {
+  const { analysis } = spec.waves[wave] ?? {};
+  const bakes: Placed[] = analysis ? [[["spec", "waves", wave, "analysis"], analysis]] : [];
   return tryAll(ports, bakes, (metric, window) => sampleBake(ports, cluster, metadata.name, metric, window));
 }
 

@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { Shop } from "../../e2e/harness/shop.ts";
 import { scratchFile } from "../../fixtures/cli.ts";
 import { campaignDocument, member } from "../../fixtures/fleet.ts";
 import { modelShop } from "../../fixtures/model-shop.ts";
+import { startWeb } from "../../stand-ins/web.ts";
 
 async function environments(productionImage: string, more = {}) {
   const staging = await modelShop();
@@ -54,4 +55,21 @@ test("a failure in the second namespace takes the first back, and names each", a
     new RegExp(`In cluster sandbox/${production.namespace}, .*Rolled back in sandbox/${staging.namespace}`, "s"),
   );
   expect(await images()).toEqual(["web:1", "web:0"]);
+});
+
+test("plan tries each wave's bake once, and only for that wave", async () => {
+  const staging = await modelShop();
+  const production = await new Shop(staging.access).open();
+  await production.deploy();
+  const metrics = await startWeb(() => ({ body: 0.25 }));
+  onTestFinished(metrics.stop);
+  const waves = Object.entries({ staging, production }).map(([name, { namespace }]) => ({
+    clusters: ["sandbox"],
+    namespace,
+    analysis: { metrics: [{ name, provider: "numbers", query: `/${name}`, max: 1 }] },
+  }));
+  const config = scratchFile("config.yaml", { providers: { numbers: { web: { url: metrics.url } } } });
+  const file = scratchFile("campaign.yaml", campaignDocument({ releases: [member("web")], waves }));
+  expect(await staging.baton("plan", "-f", file, "--config", config)).toMatchObject({ code: 0 });
+  expect(metrics.requests.map(({ path }) => path)).toEqual(["/staging", "/production"]);
 });
