@@ -1,6 +1,6 @@
 import { hasStatus } from "../../adapters/kube/errors.ts";
 import { type Following, follow } from "../../adapters/kube/follow.ts";
-import { ROUTERS } from "../../adapters/routers/index.ts";
+import { MARKING_ROUTERS } from "../../adapters/routers/index.ts";
 import { messageOf } from "../../contract/problems.ts";
 import type { Phase } from "../../contract/release-status.ts";
 import { type Campaign, type StoredCampaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
@@ -34,9 +34,9 @@ export interface Summary {
 const MARKED_KINDS: readonly Kind[] = [
   ...new Set([
     ...Object.values(TARGETS).map(({ kind }) => kind),
-    KINDS.Service,
     KINDS.PodDisruptionBudget,
-    ...Object.values(ROUTERS).map(({ kind }) => kind),
+    KINDS.Job,
+    ...MARKING_ROUTERS.map(({ kind }) => kind),
   ]),
 ];
 
