@@ -1,7 +1,7 @@
 // Whatever else goes on around a target, stable is what served, and its Services keep their pods.
 
 import { describe, expect } from "vitest";
-import { managesBorrowedField } from "../../shared/core/ownership/marks.ts";
+import { managesBorrowedField } from "../../shared/core/targets/index.ts";
 import { httpRoute, weightsOf } from "../fixtures/routes.ts";
 import { canary, deployment, holdAt, releaseDocument, service } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";

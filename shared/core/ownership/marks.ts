@@ -110,11 +110,8 @@ export function lastWriter(object: KubeObject): string {
   return writers.sort((a, b) => (a.time ?? "").localeCompare(b.time ?? "")).at(-1)?.manager ?? "an unknown writer";
 }
 
-/** By kind, the field that the user's next server-side apply must be free to overwrite, which it is not while Baton manages it. */
-const BORROWED_FIELDS: Labels = { Deployment: '"f:revisionHistoryLimit"', PodDisruptionBudget: '"f:selector"' };
-
-export function managesBorrowedField({ kind, metadata }: KubeObject): boolean {
+/** Whether a server-side apply that changes this field would conflict with Baton. */
+export function managesField({ metadata }: KubeObject, field: string): boolean {
   const entries = metadata.managedFields?.filter(({ manager }) => manager === FIELD_MANAGER) ?? [];
-  const field = BORROWED_FIELDS[kind];
-  return field !== undefined && entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes(field));
+  return entries.some(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes(`"f:${field}"`));
 }

@@ -24,6 +24,8 @@ export interface TargetDriver extends PreflightDriver, VersionDriver, HoldDriver
   readonly pods?: PodDriver;
   /** Missing if edits of this kind cannot be held. */
   readonly trigger?: TriggerDriver;
+  /** A field that Baton sets for a while, and that its owner's next server-side apply must be free to overwrite. */
+  readonly borrowedField?: string;
   /** What an uninstall leaves of this kind: the label to list it by, and for each object what to do about it. */
   readonly remains: { readonly labels?: string; advice(object: Target, touched: boolean): string | undefined };
 }

@@ -1,7 +1,9 @@
 import type { TargetKind } from "../../contract/release-spec.ts";
+import { KINDS } from "../kubernetes/kinds.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import type { Observed, Sides } from "../model/observed.ts";
 import { type Release, type Targeting, targetKind } from "../model/release.ts";
+import { managesField } from "../ownership/marks.ts";
 import { daemonSetDriver } from "./daemon-set/index.ts";
 import { deploymentDriver } from "./deployment/index.ts";
 import type { TargetDriver } from "./driver.ts";
@@ -36,4 +38,10 @@ export function shortRef(owner: Pick<Targeting, "spec">): string {
 
 export function wasHandedOver(release: Release, observed: Observed): boolean {
   return driverOf(release).pods?.isHandedOver?.(release, observed) ?? false;
+}
+
+/** Of the objects that are no target, only a disruption budget lends a field. */
+export function managesBorrowedField(object: KubeObject): boolean {
+  const field = object.kind === KINDS.PodDisruptionBudget.kind ? "selector" : driverFor(object)?.borrowedField;
+  return field !== undefined && managesField(object, field);
 }

@@ -49,5 +49,6 @@ export const deploymentDriver: TargetDriver = {
     noteStamps,
   },
   trigger: deploymentTrigger,
+  borrowedField: "revisionHistoryLimit",
   remains: { advice: pausedAdvice },
 };
