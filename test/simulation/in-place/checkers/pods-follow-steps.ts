@@ -35,7 +35,10 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     // Exception: an eviction cannot be fenced, and a stalled turn's may land once a DaemonSet holds its owner's edit.
     if (app.shape.kind === "DaemonSet" && vacancy && isStale(vacancy) && version === versionOf(app.target))
       return undefined;
-    if (!blame.steering.entry?.release.status?.claim?.marked && blame.inherited.includes(version)) return undefined;
+    // Exception: until a claim is complete, the owner's own rollout fills the places that it has emptied.
+    const { claim } = blame.steering.entry?.release.status ?? {};
+    const refills = claim && !vacancy && version === versionOf(app.target);
+    if (!claim?.marked && (refills || blame.inherited.includes(version))) return undefined;
     if (!holder) return `${pod.metadata.name} started on ${version}, which no Release has passed`;
     if (version === newVersionOf(holder) && version !== versionOf(templates?.stable))
       return beyondQuota(pod, holder, vacancy);
