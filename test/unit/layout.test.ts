@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
+import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 
@@ -97,8 +98,9 @@ test("nothing outside a driver's folder asks for a target's kind", () => {
 });
 
 test("nothing outside a driver's folder asks for a router's kind", () => {
-  const names =
-    /\b(httpRoute|grpcRoute|albIngress|nginxIngress|istioVirtualService)\b|KINDS\.(\w+Route|Ingress|VirtualService)\b/;
+  const names = new RegExp(
+    String.raw`\b(${Object.keys(ROUTERS).join("|")})\b|KINDS\.(\w+Route|Ingress|VirtualService)\b`,
+  );
   expect(linesWith(names, /^(shared\/(contract|adapters\/routers)|cli\/import)\//)).toEqual([]);
 });
 

@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
+import { ROUTE_PLURALS } from "../../fixtures/routes.ts";
 import type { Call, Mishap } from "../engine/instance.ts";
 import { changesStage } from "../ledger.ts";
 import type { Actor, Cast } from "./actor.ts";
@@ -20,7 +21,7 @@ const PREY: readonly (readonly [RegExp, number])[] = [
   [/^(PUT|POST|DELETE) .*\/shop\/(?!releases)/, 24],
   [/^(PUT|POST|DELETE) .*\/shop\/(?!releases)/, 8],
   [/^PUT .*\/(deployments\/web|services\/web-primary)$/, 6],
-  [/^PUT .*\/(deployments\/web-canary|\w*routes|ingresses|virtualservices)/, 5],
+  [new RegExp(`^PUT .*/(deployments/web-canary|${ROUTE_PLURALS})`), 5],
   [/^(PUT|POST|DELETE) .*\/replicasets/, 4],
   [/^PUT .*\/releases\//, 30],
   [/^(READ|ASK) /, 3],
@@ -33,7 +34,7 @@ const IN_PLACE_PREY: typeof PREY = [
   [/^PUT .*sets\/web$/, 4],
   [/^(POST|DELETE) .*\/pods\//, 5],
   [/^(POST|DELETE) .*\/pods\//, 2],
-  [/^PUT .*\/(services|\w*routes|ingresses|virtualservices)/, 8],
+  [new RegExp(`^PUT .*/(services|${ROUTE_PLURALS})`), 8],
 ];
 
 /** Stalls or crashes a handler at one chosen call, and changes the world in just that gap. */

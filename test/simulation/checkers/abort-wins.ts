@@ -1,6 +1,7 @@
 import type { Baton } from "../../../shared/contract/release-status.ts";
 import { same } from "../../../shared/core/kubernetes/values.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
+import { ROUTE_PLURALS } from "../../fixtures/routes.ts";
 import { ENGINE_SKEW } from "../engine/platform.ts";
 import { type Change, type Entry, newVersionOf, stands } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
@@ -61,7 +62,7 @@ function heldUp({ app, by, before }: Change, { release }: Entry): string | undef
   // Exception: the canary keeps a share while a target that its autoscaler has shrunk grows back.
   if (!refused || by?.trigger !== "release-deployment" || withdrawal || claim?.autoscaler) return undefined;
   // Exception: a route that this hop could not read is withdrawn by the next.
-  const unread = [...by.unanswered].some((call) => /^GET .*\/(\w*routes|ingresses|virtualservices)\b/.test(call));
+  const unread = [...by.unanswered].some((call) => call.match(`^GET .*/(${ROUTE_PLURALS})\\b`));
   return feedsCanary(app.route) && !unread && !app.meddledSince(0, "marks", "deletion")
     ? "one route's refusal held up the other's withdrawal"
     : undefined;

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../../shared/contract/release-spec.ts";
+import { same } from "../../../shared/core/kubernetes/values.ts";
 import { type BackendSketch, ROUTE_BUILDERS, type RuleSketch, weightsOf } from "../../fixtures/routes.ts";
 import { BY_HEADER, drive, STICKY, WEB } from "./drive.ts";
 
@@ -14,6 +15,17 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
   const { set, restore, check, share } = drive(ROUTERS[name]);
   // An Ingress of ingress-nginx has one backend for each path, and no weights of its own.
   const weighted = !ROUTERS[name].copy;
+  // The builder of a kind with one list of backends keeps only the last rule.
+  const hasRules = weightsOf(build([{ on: "a", to: [web()] }, { to: [web()] }])).length > 1;
+
+  it.runIf(weighted)("says where it writes a split, so that admission can keep that", () => {
+    const [before, { route: after }] = [build(), set(build(), { weight: 10 })];
+    const { spec = [], annotations = [] } = ROUTERS[name].splitFields ?? {};
+    const changed = (was = {}, is = {}) => Object.keys(is).filter((key) => !same(was[key], is[key]));
+    expect(spec).toEqual(expect.arrayContaining(changed(before.spec, after.spec)));
+    for (const key of changed(before.metadata.annotations, after.metadata.annotations))
+      expect(annotations.some((prefix) => key.startsWith(prefix))).toBe(true);
+  });
 
   it("names the kind of its routes", () => {
     expect(build()).toMatchObject({ apiVersion: ROUTERS[name].kind.apiVersion, kind: ROUTERS[name].kind.kind });
@@ -32,7 +44,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     expect(restore(last)).toStrictEqual({ route, memo: {} });
   });
 
-  it.runIf(weighted)("splits every rule and port of the Service, and nothing else", () => {
+  it.runIf(weighted && hasRules)("splits every rule and port of the Service, and nothing else", () => {
     const rules = [{ on: "a", to: [web()] }, { on: "b", to: [api(5)] }, { to: [web(50), web(50, 8080)] }];
     const route = build(rules, { annotations: { "example.com/owner": "shop" }, labels: { team: "shop" } });
     const split = set(route, { weight: 20 });
@@ -80,14 +92,14 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
       expect(share(split)).toBeCloseTo(28.57);
     });
 
-    it("leaves a stable backend at weight 0 alone", () => {
+    it.runIf(hasRules)("leaves a stable backend at weight 0 alone", () => {
       const off = { on: "off", to: [web(0), api(100)] };
       expect(weightsOf(set(build([off, { to: [web()] }]), { weight: 50 }).route)[0]).toBe("web=0 api=100");
       expect(check(build([off]))).toMatch(/has weight 0/);
     });
   });
 
-  it("splits each of the Service's rules on its own port, and leaves another's alone", () => {
+  it.runIf(hasRules)("splits each of the Service's rules on its own port, and leaves another's alone", () => {
     const route = build([{ on: "a", to: [web(undefined, 8080)] }, { on: "b", to: [api()] }, { to: [web()] }]);
     const split = set(route, { weight: 20 });
     expect(weightsOf(split.route, split.copy)).toEqual([
@@ -136,7 +148,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
     const { memo } = set(build([first, second]), { weight: 10 });
     const midway = (rule: RuleSketch): RuleSketch => ({ ...rule, to: [web(90), canary(10)] });
 
-    it("splits an added rule, and keeps it after an abort", () => {
+    it.runIf(hasRules)("splits an added rule, and keeps it after an abort", () => {
       const added = { on: "new", to: [web(5)] };
       const edited = { route: build([added, midway(second), midway(first)]), memo };
       const repaired = set(edited, { weight: 10 });
@@ -150,7 +162,7 @@ describe.each(Object.keys(ROUTERS) as RouterName[])("%s", (name) => {
       expect(set({ route, memo }, { weight: 10 })).toStrictEqual(set(route, { weight: 10 }));
     });
 
-    it("prefers a newly applied weight to the remembered one", () => {
+    it.runIf(hasRules)("prefers a newly applied weight to the remembered one", () => {
       const route = build([{ ...first, to: [web(8)] }, midway(second)]);
       expect(weightsOf(restore(set({ route, memo }, { weight: 10 })).route)).toEqual(["web=8", "web=4"]);
     });
