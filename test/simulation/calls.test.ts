@@ -41,3 +41,15 @@ test("a function that gets the baton late reads afresh", async () => {
   await script.until(() => calls.length > 0);
   expect(calls[0]).toMatch(/^GET .*\/releases\/web-v2$/);
 });
+
+test("in one process, a claim does not repeat the dry run by which its request was accepted", async () => {
+  const dryRuns = (calls) =>
+    calls
+      .slice(
+        0,
+        calls.findIndex((call) => call.endsWith("/status")),
+      )
+      .filter((call) => /^PUT .*\/deployments/.test(call));
+  expect(dryRuns(await callsOf({}))).toHaveLength(1);
+  expect(dryRuns(await callsOf({}, new HandOffs()))).toEqual([]);
+});

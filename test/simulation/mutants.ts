@@ -20,6 +20,13 @@ export const MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
       to: "not the turn of",
     },
   ],
+  "confirming the baton before a write": [
+    {
+      file: "shared/engine/hop/release-reconciler.ts",
+      from: "!cache.isConfirmed(effects.map(({ object }) => object))",
+      to: "false",
+    },
+  ],
   "write preconditions": [
     {
       file: "shared/engine/hop/effects.ts",

@@ -39,7 +39,7 @@ export interface Preflight extends Revisions {
   readonly leftovers: Marked;
   readonly catalog: Catalog;
   /** False under per-namespace RBAC, whose rights vanish before a namespace's objects do. */
-  readonly clusterWide: boolean;
+  readonly clusterWide?: boolean;
 }
 
 export interface ProviderTraits {

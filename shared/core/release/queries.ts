@@ -2,12 +2,12 @@ import type { Watched } from "../../contract/release-status.ts";
 import { SERVICE_NAME_LABEL } from "../kubernetes/endpoints.ts";
 import { KINDS, type Query } from "../kubernetes/kinds.ts";
 import { OWNER_LABEL } from "../kubernetes/names.ts";
-import type { KubeObject, PodTemplate } from "../kubernetes/objects.ts";
+import type { PodTemplate } from "../kubernetes/objects.ts";
 import { changesAddress } from "../kubernetes/reachability.ts";
 import { hasJobs } from "../model/analyses.ts";
-import { NOTHING_OBSERVED, type Observed, type Revisions } from "../model/observed.ts";
+import type { Observed, Revisions } from "../model/observed.ts";
 import { claimOf, exposureOf, isInPlace, isPromoting, type Release, servicePairOf } from "../model/release.ts";
-import { driverOf, sidesOf } from "../targets/index.ts";
+import { driverOf, sidesOf, wasHandedOver } from "../targets/index.ts";
 import { STAGES } from "./stages/index.ts";
 import type { Read } from "./stages/stage.ts";
 
@@ -20,6 +20,8 @@ export type Queries = Readonly<
 
 export function reads({ status }: Release, read: Read): boolean {
   const { reads, readsInPlace = [] } = STAGES[status.stage];
+  // After a promotion no pin is waited for.
+  if (read === "pinnedEndpoints" && status.ending?.phase === "Succeeded") return false;
   return reads.includes(read) || (isInPlace(status.claim) && readsInPlace.includes(read));
 }
 
@@ -57,15 +59,15 @@ export function queriesFor(release: Release): Queries {
 }
 
 /** A canary that is short of pods has them read in every stage, so that the status can say why. */
-export function readsCanaryPods(release: Release, canary: KubeObject | undefined): boolean {
-  if (isInPlace(release.status.claim)) return true;
-  const { available = 0, desired = 0 } = sidesOf(release, { ...NOTHING_OBSERVED, canary }).canary ?? {};
-  // A canary that has been handed over looks empty.
-  const { claim, orders } = release.status;
-  const mayBeHandedOver = claim?.handOver && claim.promoting && !orders.full;
+export function readsCanaryPods(release: Release, observed: Observed): boolean {
+  const { claim, ending } = release.status;
+  if (isInPlace(claim)) return true;
+  // They are the target's own by now.
+  if (ending?.phase === "Succeeded" && wasHandedOver(release, observed)) return false;
+  const { available = 0, desired = 0 } = sidesOf(release, observed).canary ?? {};
   // With no route traffic moves by a pin, and only the pods tell whose endpoints the Service has.
   const checksPin = reads(release, "pinnedEndpoints") && !claim?.backends;
-  return (available < desired && !mayBeHandedOver) || checksPin || reads(release, "canaryPods");
+  return available < desired || checksPin || reads(release, "canaryPods");
 }
 
 /** Whether a target whose pods are replaced in place has a gap, of which only its Events tell the cause. */

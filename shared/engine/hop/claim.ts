@@ -16,13 +16,15 @@ export const decideClaim: Decider = async (context, stored) => {
   const { ports, cluster, cache } = context;
   // The preflight reads past the cache, and what it finds has to be confirmed like any other read.
   cache.forget();
+  const accepted = stored.status.baton.seq === 0 ? context.accepted : undefined;
   let release: Release = stored;
   let preflight: Preflight | InvalidRelease;
   try {
     // Until it has claimed, a Release follows its policy: a freeze that is added while it waits must pause it.
     const written = withoutPolicySettings(stored);
-    release = withPolicySettings(withStatus(written, { resolution: await readResolution(cluster, written) }));
-    preflight = await readPreflight(ports, cluster, release);
+    const resolution = accepted?.resolution ?? (await readResolution(cluster, written));
+    release = withPolicySettings(withStatus(written, { resolution }));
+    preflight = await readPreflight(ports, cluster, release, accepted?.preflight);
     // The next turn marks these, and its writes conflict if they have changed since.
     const { target, services, routes } = preflight;
     cache.remember([...services, ...routes.map(({ object }) => object), ...(target ? [target] : [])]);

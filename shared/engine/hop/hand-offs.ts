@@ -1,11 +1,14 @@
 import type { StepMessage } from "../../contract/step-message.ts";
-import type { Reconciled } from "../../core/model/release.ts";
+import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { ReadCache } from "../observe/read-cache.ts";
+import type { CheckedProposal } from "../observe/resolution.ts";
 
-/** An object as a hop has just written it, and all that the hop has seen. */
-interface HandOff {
-  readonly object: Reconciled;
+/** An object as a function has just written it, and all that the function has seen. */
+export interface HandOff {
+  readonly object: KubeObject;
   readonly cache: ReadCache;
+  /** For a new Release: what was read to accept it. */
+  readonly accepted?: Pick<CheckedProposal, "resolution" | "preflight">;
 }
 
 /**

@@ -12,6 +12,7 @@ import { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { sendBaton, stepMessage, writeStatus } from "./batons.ts";
+import type { HandOff } from "./hand-offs.ts";
 import { namingCluster } from "./naming-cluster.ts";
 import { publish } from "./outbox.ts";
 import { recordEvents } from "./recorder.ts";
@@ -21,6 +22,7 @@ export interface HopContext {
   readonly ports: Ports;
   readonly cluster: Cluster;
   readonly cache: ReadCache;
+  readonly accepted?: HandOff["accepted"];
 }
 
 /** The baton is kept for another turn, or sent: at once, or for when it is due. */
@@ -57,12 +59,14 @@ export async function hop<T extends Reconciled>(
   let message = received;
   const cluster = ports.clusters.get(message.cluster);
   checkNamespace(cluster, message.namespace, "namespace");
-  const context = { ports, cluster, cache: new ReadCache(cluster.kube, ports.now) };
   const end = ports.now() + LONGEST_HOP;
   const recordings: Promise<void>[] = [];
   const record = (before: T, after: T): void => void recordings.push(recordEvents(ports, cluster, before, after));
   await retryOnConflict(async () => {
-    let object = await begin(context, reconciler, message);
+    const handOff = ports.handOffs?.take(message);
+    const cache = new ReadCache(cluster.kube, ports.now, handOff?.cache);
+    const context = { ports, cluster, cache, accepted: handOff?.accepted };
+    let object = handOff ? reconciler.open(handOff.object) : await read(reconciler, cluster, message);
     if (!object || ports.carries?.(object) === false) return;
     const tooNew = whyTooNew(object);
     if (tooNew) return ports.log("warn", "Left to a newer engine", { cluster: cluster.name, reason: tooNew });
@@ -77,23 +81,10 @@ export async function hop<T extends Reconciled>(
       if (!written) return;
       message = stepMessage(cluster, written);
       const stays: boolean = written.status.baton.holder === holder && ports.queues !== undefined;
-      if (!stays && isDue(written, ports.now()))
-        ports.handOffs?.leave(message, { object: written, cache: context.cache });
+      if (!stays && isDue(written, ports.now())) ports.handOffs?.leave(message, { object: written, cache });
       object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, reconciler.open(written), end);
     }
   }).finally(() => Promise.all(recordings));
-}
-
-/** Gives the object that the message is about, and leaves in the cache only what the hop before has just seen. */
-async function begin<T extends Reconciled>(
-  { ports, cluster, cache }: HopContext,
-  reconciler: Reconciler<T>,
-  message: StepMessage,
-): Promise<T | undefined> {
-  const handOff = ports.handOffs?.take(message);
-  if (handOff) cache.inherit(handOff.cache);
-  else cache.forget();
-  return handOff ? reconciler.open(handOff.object) : read(reconciler, cluster, message);
 }
 
 async function read<T extends Reconciled>(

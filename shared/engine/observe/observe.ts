@@ -17,7 +17,7 @@ import {
 import { instant } from "../../core/kubernetes/time.ts";
 import { NOTHING_OBSERVED, type Observed, type Target } from "../../core/model/observed.ts";
 import { isAborting, type Release } from "../../core/model/release.ts";
-import { lacksPods, type Queries, queriesFor, reads, readsCanaryPods } from "../../core/release/queries.ts";
+import { lacksPods, queriesFor, reads, readsCanaryPods } from "../../core/release/queries.ts";
 import { driverOf } from "../../core/targets/index.ts";
 import { readCreateFailure } from "./create-failure.ts";
 import type { ReadCache } from "./read-cache.ts";
@@ -36,7 +36,7 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
   const succeeds = reads(release, "predecessors") && !isAborting(release);
   const [
     [target],
-    canary,
+    [canary],
     replicaSets,
     services,
     allServices,
@@ -50,7 +50,7 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     allBudgets,
   ] = await Promise.all([
     read<Target>(queries.target),
-    readCanary(release, queries, read),
+    read(queries.canary),
     read<ReplicaSet>(queries.replicaSets),
     Promise.all(queries.services.map(read<Service>)),
     queries.allServices && read<Service>(queries.allServices),
@@ -63,27 +63,18 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     read<ControllerRevision>(queries.controllerRevisions),
     read<PodDisruptionBudget>(queries.allBudgets),
   ]);
-  const observed: Observed = {
+  const found: Observed = {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
     services: services.flat(),
     budgets: budgets.flat(),
     ...{ controllerRevisions, allBudgets, at: cache.now() },
-    ...{ autoscaler, jobs, ...canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
+    ...{ autoscaler, jobs, canary, ...route, replicaSets, allServices, endpoints, releases, namespaceTerminating },
   };
+  const pods = queries.pods && readsCanaryPods(release, found) && (await read<Pod>(queries.pods));
+  const observed = pods ? { ...found, pods, canaryPods: driverOf(release).pods?.canaryPods(release, pods) } : found;
   if (!observed.target || !lacksPods(release, observed)) return observed;
   // An Event's time is in whole seconds.
   const since = instant(status.stageSince) - SECOND;
   const failure = await readCreateFailure(cluster.kube, observed.target, since);
   return { ...observed, createFailure: failure && `FailedCreate: ${failure}` };
-}
-
-async function readCanary(
-  release: Release,
-  queries: Queries,
-  read: Reader,
-): Promise<Pick<Observed, "canary" | "canaryPods" | "pods">> {
-  const [canary] = await read(queries.canary);
-  if (!queries.pods || !readsCanaryPods(release, canary)) return { canary };
-  const pods = await read<Pod>(queries.pods);
-  return { canary, pods, canaryPods: driverOf(release).pods?.canaryPods(release, pods) };
 }

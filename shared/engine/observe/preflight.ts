@@ -33,15 +33,36 @@ import { readLeftovers } from "./marked.ts";
 import { listRoutes, readRoutes, withNeighbours } from "./routes.ts";
 
 /**
- * Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. To `accept`
- * one takes only what could refuse it.
+ * Reads all that it takes to judge a Release, and changes nothing. Throws BadInput for one that cannot work. Of what was
+ * read just now to accept it, only the other Releases are read again: each of two racing ones must see the other.
  */
 export async function readPreflight(
-  { providers }: Ports,
+  ports: Ports,
   cluster: Cluster,
   proposal: Proposal,
-  purpose: "accept" | "claim" = "claim",
+  accepted?: Preflight,
 ): Promise<Preflight> {
+  const { kube } = cluster;
+  const { namespace } = proposal.metadata;
+  const found = accepted ?? (await readToAccept(ports, cluster, proposal));
+  const { pods } = driverOf(proposal);
+  const startsPods = pods !== undefined && !pods.inPlace && stepsOf(proposal.spec).length > 0;
+  const [owners, trial, budgets, autoscalers, clusterWide] = await Promise.all([
+    accepted && readOwners(cluster, proposal, found),
+    found.trial ?? (startsPods ? tryRevision(kube, proposal, found) : undefined),
+    startsPods && needsPin(proposal)
+      ? listNeighbours<PodDisruptionBudget>(kube, KINDS.PodDisruptionBudget, namespace)
+      : [],
+    startsPods ? listNeighbours<HorizontalPodAutoscaler>(kube, KINDS.HorizontalPodAutoscaler, namespace) : [],
+    hasClusterWideRights(cluster),
+  ]);
+  const preflight = { ...found, ...owners, trial, budgets, autoscalers, clusterWide };
+  await tryWrites(kube, proposal, preflight);
+  return preflight;
+}
+
+/** The part of the preflight that a request has to pass before its Release is made. */
+export async function readToAccept({ providers }: Ports, cluster: Cluster, proposal: Proposal): Promise<Preflight> {
   const { kube } = cluster;
   const { namespace } = proposal.metadata;
   // A Release made with kubectl has only met the CRD's schema, which cannot say everything.
@@ -49,46 +70,32 @@ export async function readPreflight(
   checkSpec(parse(releaseSpec, written, ["spec"]));
   checkNamespace(cluster, namespace, "namespace");
   for (const ref of routeRefs(proposal.spec, namespace)) checkNamespace(cluster, ref.namespace, "spec.router");
-  const [target, services, routes, clusterWide] = await Promise.all([
+  const [target, services, routes] = await Promise.all([
     readTarget(kube, namespace, proposal.spec),
     listServices(kube, namespace),
     readRoutes(kube, proposal).then((all) =>
       Promise.all(all.map((route) => withNeighbours(kube, route, namespace, plannedSplits(proposal.spec)))),
     ),
-    purpose === "claim" && hasClusterWideRights(cluster),
   ]);
-  const driver = driverOf(proposal);
-  const touched = target ? driver.touchedServices(proposal, target, { services, routes }) : [];
+  const touched = touchedServices(proposal, { target, services, routes });
   await checkSelectorSwap(kube, proposal, touched);
-  const startsPods =
-    purpose === "claim" && driver.pods !== undefined && !driver.pods.inPlace && stepsOf(proposal.spec).length > 0;
-  const [changed, revisions, servicePods, owners, budgets, autoscalers] = await Promise.all([
+  const [changed, revisions, servicePods, owners] = await Promise.all([
     target && dryRun(kube, proposal, target),
     readRevisions(kube, target),
-    readServicePods(kube, driver.pods ? touched : []),
-    readOwners(cluster, proposal, target ? [target, ...touched] : []),
-    startsPods && needsPin(proposal)
-      ? listNeighbours<PodDisruptionBudget>(kube, KINDS.PodDisruptionBudget, namespace)
-      : [],
-    startsPods ? listNeighbours<HorizontalPodAutoscaler>(kube, KINDS.HorizontalPodAutoscaler, namespace) : [],
+    readServicePods(kube, driverOf(proposal).pods ? touched : []),
+    readOwners(cluster, proposal, { target, services, routes }),
   ]);
-  const tries = changed && (startsPods || proposal.spec.promotion);
-  const preflight = {
-    target,
-    changed,
-    trial: await tryCreate(kube, tries ? driver.pods?.trialRevision?.(proposal, changed, routes) : undefined),
-    ...revisions,
-    services,
-    servicePods,
-    routes,
-    budgets,
-    autoscalers,
-    clusterWide,
+  return {
+    ...{ target, changed, services, servicePods, routes, ...revisions, ...owners },
+    trial: proposal.spec.promotion && (await tryRevision(kube, proposal, { changed, routes })),
     catalog: providers?.catalog ?? EMPTY_CATALOG,
-    ...owners,
   };
-  if (purpose === "claim") await tryWrites(kube, proposal, preflight);
-  return preflight;
+}
+
+type Surroundings = Pick<Preflight, "target" | "services" | "routes">;
+
+function touchedServices(proposal: Proposal, { target, services, routes }: Surroundings): readonly Service[] {
+  return target ? driverOf(proposal).touchedServices(proposal, target, { services, routes }) : [];
 }
 
 /** Null without the right, which an earlier `baton install` did not give. */
@@ -134,7 +141,12 @@ async function dryRun(kube: KubeClient, { spec: { change } }: Proposal, target: 
   return tried(change ? "spec.change.images" : "spec.target.name", kube.update(imaged, { dryRun: true }));
 }
 
-async function tryCreate(kube: KubeClient, object: KubeObject | undefined): Promise<Preflight["trial"]> {
+async function tryRevision(
+  kube: KubeClient,
+  proposal: Proposal,
+  { changed, routes }: Pick<Preflight, "changed" | "routes">,
+): Promise<Preflight["trial"]> {
+  const object = changed && driverOf(proposal).pods?.trialRevision?.(proposal, changed, routes);
   return (
     object &&
     kube.create(object, { dryRun: true }).catch((error) => (isRefusal(error) ? error.message : Promise.reject(error)))
@@ -158,9 +170,11 @@ async function readServicePods(kube: KubeClient, services: readonly Service[]): 
 /** Releases are read after the marks that they are to explain. */
 async function readOwners(
   cluster: Cluster,
-  { metadata, spec }: Proposal,
-  objects: readonly KubeObject[],
+  proposal: Proposal,
+  found: Surroundings,
 ): Promise<Pick<Preflight, "releases" | "leftovers">> {
+  const { metadata, spec } = proposal;
+  const objects = found.target ? [found.target, ...touchedServices(proposal, found)] : [];
   const read = async (): Promise<StoredRelease[]> => {
     const rivals = await releasesOf(cluster.kube, metadata.namespace, spec.target);
     const known = new Set(rivals.map((each) => each.metadata.uid));

@@ -3,6 +3,7 @@ import { SECOND } from "../../contract/duration.ts";
 import { type Kind, kindOf, type Query } from "../../core/kubernetes/kinds.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
 import type { Instant } from "../../core/kubernetes/time.ts";
+import { same } from "../../core/kubernetes/values.ts";
 
 interface Entry extends Listing<KubeObject> {
   readonly query: Query;
@@ -23,18 +24,23 @@ export class ReadCache {
   readonly #answers = new Map<string, Promise<string | undefined>>();
   #since: Instant;
   #listsCached = false;
-  /** The kinds that have been read since the baton was last known to be current. Undefined if any may have been. */
-  #unconfirmed: Set<string> | undefined;
+  /** The uids of objects that may have been fenced since the baton was last known to be current. Undefined if any may. */
+  #unconfirmed: Set<string | undefined> | undefined;
 
-  constructor(kube: KubeClient, now: () => Instant) {
+  /** With `earlier`, it goes on from where the hop before has left off. */
+  constructor(kube: KubeClient, now: () => Instant, earlier?: ReadCache) {
     this.#kube = kube;
     this.now = now;
-    this.#since = now();
+    this.#since = earlier ? earlier.#since : now();
+    if (!earlier) return;
+    this.#entries = earlier.#entries;
+    this.#unconfirmed = earlier.#unconfirmed;
+    this.expire();
   }
 
   /** Whether these objects were read before the baton was last known to be current, and so before any later fence. */
   isConfirmed(objects: readonly KubeObject[]): boolean {
-    return objects.every(({ kind }) => this.#unconfirmed?.has(kind) === false);
+    return this.isFresh && objects.every(({ metadata }) => this.#unconfirmed?.has(metadata.uid) === false);
   }
 
   confirm(): void {
@@ -45,24 +51,16 @@ export class ReadCache {
     return this.now() - this.#since <= FRESH;
   }
 
-  /** Goes on from where the cache of the hop before has left off. */
-  inherit(earlier: ReadCache): void {
-    this.#entries = earlier.#entries;
-    this.#since = earlier.#since;
-    this.#unconfirmed = earlier.#unconfirmed;
-    this.expire();
-  }
-
   async read<T extends KubeObject>(query: Query | undefined): Promise<T[]> {
     if (!query) return [];
     const key = keyOf(query);
     // A reply that comes after `forget` goes with what was forgotten.
     const entries = this.#entries;
-    if (!entries.has(key)) {
-      entries.set(key, await this.#fetch(query));
-      this.#unconfirmed?.add(query.kind.kind);
-    }
-    return entries.get(key)?.items as T[];
+    const known = entries.get(key);
+    const entry = known ?? (await this.#fetch(query));
+    entries.set(key, entry);
+    if (!known) for (const { metadata } of entry.items) this.#unconfirmed?.add(metadata.uid);
+    return entry.items as T[];
   }
 
   /** Asks about one version of an object once a turn, since the answer may be an outside service's. */
@@ -94,11 +92,16 @@ export class ReadCache {
     this.#unconfirmed = undefined;
   }
 
-  /** Takes in a write's reply. A list that may have the object is read again. */
-  wrote({ kind, metadata: { namespace, name } }: KubeObject, reply: Written): void {
-    for (const [key, { query }] of this.#entries) {
+  /** Takes in a write's reply. A list is read again, unless it has the object and goes on selecting it. */
+  wrote({ kind, metadata: { namespace, name } }: KubeObject, written: Written): void {
+    const reply = written === "gone" ? undefined : written;
+    for (const [key, entry] of this.#entries) {
+      const { query, items } = entry;
       if (query.kind.kind !== kind || query.namespace !== namespace || (query.name ?? name) !== name) continue;
-      if (reply && query.name) this.#entries.set(key, single(query, reply === "gone" ? undefined : reply));
+      const listed = items.find(({ metadata }) => metadata.name === name);
+      if (written && query.name) this.#entries.set(key, single(query, reply));
+      else if (reply && listed && same(listed.metadata.labels, reply.metadata.labels))
+        this.#entries.set(key, { ...entry, items: items.map((each) => (each === listed ? reply : each)) });
       else this.#entries.delete(key);
     }
   }
@@ -111,10 +114,13 @@ export class ReadCache {
     const watch = { namespace, labels, fields: name && `metadata.name=${name}`, after: known.version, seconds, signal };
     let { items } = known;
     for await (const { type, object } of this.#kube.watch(kind, watch)) {
-      const others = items.filter(({ metadata }) => metadata.name !== object.metadata.name);
+      const before = items.find(({ metadata }) => metadata.name === object.metadata.name);
+      // A fence changes a label, which a controller's status write does not.
+      if (before?.metadata.uid !== object.metadata.uid || !same(before?.metadata.labels, object.metadata.labels))
+        this.#unconfirmed?.add(object.metadata.uid);
+      const others = items.filter((each) => each !== before);
       items = type === "DELETED" ? others : [...others, object];
       this.#entries.set(keyOf(known.query), { ...known, items, version: object.metadata.resourceVersion });
-      this.#unconfirmed = undefined;
       yield;
     }
   }

@@ -13,7 +13,7 @@ import { validateClaim } from "../../core/release/preflight/validate.ts";
 import { driverOf } from "../../core/targets/index.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../requests/receipt.ts";
-import { readPreflight } from "./preflight.ts";
+import { readPreflight, type readToAccept } from "./preflight.ts";
 
 /** What the target's policy, as it is now, adds to a Release. Throws BadInput for one that it forbids. */
 export async function readResolution(
@@ -66,10 +66,10 @@ export async function checkProposal(
   namespace: string,
   name: string,
   spec: Proposal["spec"],
-  purpose: "accept" | "claim" = "claim",
+  read: typeof readToAccept = readPreflight,
 ): Promise<CheckedProposal> {
   const own = { metadata: { namespace, name, uid: "" }, spec };
-  return checkResolved(ports, cluster, own, await readResolution(cluster, own), purpose);
+  return checkResolved(ports, cluster, own, await readResolution(cluster, own), read);
 }
 
 /** The same checks for a policy, as for a Release that takes all of its settings. Whatever policy the cluster has is left out. */
@@ -88,7 +88,7 @@ export async function checkPolicy(
     cluster,
     own,
     await withTemplates(cluster.kube, namespace, spec, { settings: {} }, unapplied),
-    "claim",
+    readPreflight,
   );
 }
 
@@ -97,11 +97,11 @@ async function checkResolved(
   cluster: Cluster,
   { metadata, spec }: Proposal,
   resolution: Resolution,
-  purpose: "accept" | "claim",
+  read: typeof readToAccept,
 ): Promise<CheckedProposal> {
   const { namespace } = metadata;
   const proposal = { metadata, spec: { ...spec, ...resolution.settings } };
-  const preflight = await readPreflight(ports, cluster, proposal, purpose).catch((error) => {
+  const preflight = await read(ports, cluster, proposal).catch((error) => {
     if (!isUnauthorized(error)) throw error;
     const fix = `bind its rights in "${namespace}" with baton install --namespaces, and check with baton doctor`;
     throw new MissingRight([{ path: ["namespace"], message: `Baton lacks a right (${messageOf(error)}); ${fix}` }]);

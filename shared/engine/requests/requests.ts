@@ -1,6 +1,7 @@
 import { getRelease, releasesOf } from "../../adapters/kube/releases.ts";
 import { BadInput } from "../../contract/problems.ts";
 import type { Received, ReleaseCommand, StartRequest } from "../../contract/requests.ts";
+import { same } from "../../core/kubernetes/values.ts";
 import { act } from "../../core/model/decision.ts";
 import { checkEngineVersion } from "../../core/model/engine-version.ts";
 import type { LiveTarget } from "../../core/model/observed.ts";
@@ -18,10 +19,12 @@ import { computeCommandStatus } from "../../core/release/status/baton.ts";
 import { computeStatus } from "../../core/release/status/compute.ts";
 import { whyUnreadable } from "../../core/release/status/readability.ts";
 import { type Permit, requestCampaign } from "../campaign/requests.ts";
-import { handOff, sendBaton } from "../hop/batons.ts";
+import { handOff, sendBaton, stepMessage } from "../hop/batons.ts";
 import { applyEffects } from "../hop/effects.ts";
 import { checkNamespace } from "../namespaces.ts";
 import { readTarget, withServing } from "../observe/live-target.ts";
+import { readToAccept } from "../observe/preflight.ts";
+import { ReadCache } from "../observe/read-cache.ts";
 import { checkProposal } from "../observe/resolution.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
@@ -58,11 +61,17 @@ async function start(
   }
   checkTiming(request, ports.now());
   // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
-  const { proposal, preflight } = await checkProposal(ports, cluster, namespace, name, spec, "accept");
+  const cache = new ReadCache(cluster.kube, ports.now);
+  const accepted = await checkProposal(ports, cluster, namespace, name, spec, readToAccept);
+  const { proposal, preflight } = accepted;
   for (const other of routeNamespaces(proposal)) permit({ cluster: cluster.name, namespace: other });
   checkNotOvertaken(request, rivalsOf(proposal, preflight.releases));
   const created = await cluster.kube.create(newRelease({ namespace, name, labels, annotations }, spec, request));
-  await sendBaton(ports, cluster, withDefaultStatus(created as StoredRelease));
+  const release = withDefaultStatus(created as StoredRelease);
+  // Admission may have changed what was checked.
+  if (same(created.spec, spec))
+    ports.handOffs?.leave(stepMessage(cluster, release), { object: created, cache, accepted });
+  await sendBaton(ports, cluster, release);
   return { result: "applied", name };
 }
 
