@@ -7,7 +7,7 @@ import type { KubeObject } from "../core/kubernetes/objects.ts";
 import type { Instant } from "../core/kubernetes/time.ts";
 import { type Catalog, EMPTY_CATALOG } from "../core/model/preflight.ts";
 import type { Reconciled } from "../core/model/release.ts";
-import type { HandOffs } from "./hop/hand-offs.ts";
+import type { LeftReads } from "./hop/left-reads.ts";
 import type { Log } from "./log.ts";
 import type { MetricProviders } from "./observe/providers.ts";
 
@@ -34,7 +34,7 @@ export interface Ports {
   /** Runs each watch, for an engine that wants to know which of its handlers only wait. */
   readonly whileWatching?: <T>(watch: () => Promise<T>) => Promise<T>;
   /** For an engine that runs every function in one process. */
-  readonly handOffs?: HandOffs;
+  readonly leftReads?: LeftReads;
   readonly log: Log;
   /** Without them, only the built-in pods provider is there. */
   readonly providers?: MetricProviders;

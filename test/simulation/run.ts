@@ -1,5 +1,5 @@
 import { MINUTE } from "../../shared/contract/duration.ts";
-import { HandOffs } from "../../shared/engine/hop/hand-offs.ts";
+import { LeftReads } from "../../shared/engine/hop/left-reads.ts";
 import type { Actor } from "./actors/actor.ts";
 import { ambusher } from "./actors/ambusher.ts";
 import { archivist } from "./actors/archivist.ts";
@@ -60,7 +60,7 @@ export async function runSeed(seed: number, transcribed = false): Promise<Result
 export async function weather(sim: Simulation, storm: number, actors: readonly Actor[]): Promise<void> {
   sim.platform.skewed = sim.random.chance(0.5);
   // One process, as under `baton serve`, has one clock.
-  if (!sim.platform.skewed && sim.random.chance(0.7)) sim.platform.handOffs = new HandOffs();
+  if (!sim.platform.skewed && sim.random.chance(0.7)) sim.platform.leftReads = new LeftReads();
   sim.faults.rates = drawRates(sim.random);
   for (const app of sim.apps) {
     const random = sim.random.fork();

@@ -38,7 +38,7 @@ export interface Preflight extends Revisions {
   /** What dead owners of those marks left behind. */
   readonly leftovers: Marked;
   readonly catalog: Catalog;
-  /** False under per-namespace RBAC, whose rights vanish before a namespace's objects do. */
+  /** False under per-namespace RBAC, whose rights vanish before a namespace's objects do. Only a claim asks. */
   readonly clusterWide?: boolean;
 }
 

@@ -10,7 +10,7 @@ export interface Edit {
   readonly after: KubeObject;
   /** Someone who undoes it does the Release no harm, so that does not count as drift. */
   readonly quiet?: boolean;
-  /** It does not depend on the object's status, which a controller is busy writing. */
+  /** It is made even if the object's status has changed meanwhile, which a controller is busy writing. */
   readonly rebases?: boolean;
   /** It does not wait for the independent edits beside it. */
   readonly independent?: boolean;

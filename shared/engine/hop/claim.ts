@@ -14,9 +14,9 @@ import { decideStage } from "./stage.ts";
 export const decideClaim: Decider = async (context, stored) => {
   if (!reads(stored, "preflight")) return decideStage(context, stored);
   const { ports, cluster, cache } = context;
-  // The preflight reads past the cache, and what it finds has to be confirmed like any other read.
-  cache.forget();
   const accepted = stored.status.baton.seq === 0 ? context.accepted : undefined;
+  // The preflight reads past the cache, and what it finds has to be confirmed like any other read.
+  if (!accepted) cache.forget();
   let release: Release = stored;
   let preflight: Preflight | InvalidRelease;
   try {

@@ -88,7 +88,7 @@ async function remove(kube: KubeClient, object: KubeObject): Promise<Written> {
   const freed =
     others.length < finalizers.length ? await kube.update(withMetadata(object, { finalizers: others })) : object;
   if (!isDeleting(freed)) await kube.delete(freed);
-  return others.length === 0 ? "gone" : undefined;
+  return freed.metadata.finalizers?.length ? undefined : "gone";
 }
 
 /** A budget's answer comes with a status that means a passing fault anywhere else. Here it is a refusal, which shows. */

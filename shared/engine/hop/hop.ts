@@ -12,7 +12,7 @@ import { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { sendBaton, stepMessage, writeStatus } from "./batons.ts";
-import type { HandOff } from "./hand-offs.ts";
+import type { Reads } from "./left-reads.ts";
 import { namingCluster } from "./naming-cluster.ts";
 import { publish } from "./outbox.ts";
 import { recordEvents } from "./recorder.ts";
@@ -22,7 +22,7 @@ export interface HopContext {
   readonly ports: Ports;
   readonly cluster: Cluster;
   readonly cache: ReadCache;
-  readonly accepted?: HandOff["accepted"];
+  readonly accepted?: Reads["accepted"];
 }
 
 /** The baton is kept for another turn, or sent: at once, or for when it is due. */
@@ -34,9 +34,9 @@ export interface Reconciler<T extends Reconciled> {
   /** The object as it is stored, with its defaults. */
   open(stored: KubeObject): T;
   /**
-   * Observes, decides and acts, and gives the object with its next status. Before it acts it must ask `isCurrent`,
-   * and give undefined if the baton has moved on. It asks after observing: a handler that stalls from there on holds
-   * versions from before any later fence.
+   * Observes, decides and acts, and gives the object with its next status. Unless the cache has just been
+   * confirmed, it must ask `isCurrent` before it acts, and give undefined if the baton has moved on. It asks after
+   * observing: a handler that stalls from there on holds versions from before any later fence.
    */
   turn(context: HopContext, object: T, isCurrent: () => Promise<boolean>): Promise<T | undefined>;
   /** For a baton that stays with this function: whether to take its turn here. Without it every baton is sent. */
@@ -63,10 +63,10 @@ export async function hop<T extends Reconciled>(
   const recordings: Promise<void>[] = [];
   const record = (before: T, after: T): void => void recordings.push(recordEvents(ports, cluster, before, after));
   await retryOnConflict(async () => {
-    const handOff = ports.handOffs?.take(message);
-    const cache = new ReadCache(cluster.kube, ports.now, handOff?.cache);
-    const context = { ports, cluster, cache, accepted: handOff?.accepted };
-    let object = handOff ? reconciler.open(handOff.object) : await read(reconciler, cluster, message);
+    const left = ports.leftReads?.take(message);
+    const cache = new ReadCache(cluster.kube, ports.now, left?.cache);
+    const context = { ports, cluster, cache, accepted: left?.accepted };
+    let object = left ? reconciler.open(left.object) : await read(reconciler, cluster, message);
     if (!object || ports.carries?.(object) === false) return;
     const tooNew = whyTooNew(object);
     if (tooNew) return ports.log("warn", "Left to a newer engine", { cluster: cluster.name, reason: tooNew });
@@ -81,7 +81,7 @@ export async function hop<T extends Reconciled>(
       if (!written) return;
       message = stepMessage(cluster, written);
       const stays: boolean = written.status.baton.holder === holder && ports.queues !== undefined;
-      if (!stays && isDue(written, ports.now())) ports.handOffs?.leave(message, { object: written, cache });
+      if (!stays && isDue(written, ports.now())) ports.leftReads?.leave(message, { object: written, cache });
       object = await keepOrSend(context, stays ? reconciler.nextTurn : undefined, reconciler.open(written), end);
     }
   }).finally(() => Promise.all(recordings));

@@ -41,7 +41,7 @@ export function releaseReconciler(decide: Decider): Reconciler<Release> {
 
     async turn(context, release, isCurrent) {
       try {
-        const turn = await converge(decide, context, release, isCurrent);
+        const turn = await decideAndApply(decide, context, release, isCurrent);
         return turn && computeStatus(release, turn.decision, turn.now, turn.observed);
       } catch (error) {
         if (!isRefusal(error)) throw error;
@@ -65,7 +65,7 @@ export function releaseReconciler(decide: Decider): Reconciler<Release> {
  * Decides, writes, and decides again on the replies, so that one status write serves several decisions. It stops before
  * writes that would rest on a status which is not stored yet. Gives undefined if the baton has moved on.
  */
-async function converge(
+async function decideAndApply(
   decide: Decider,
   context: HopContext,
   release: Release,
@@ -75,7 +75,8 @@ async function converge(
   let turn = await decide(context, release);
   for (let round = 1; turn.decision.effects.length > 0; round++) {
     const { effects, next, status } = turn.decision;
-    if (!cache.isConfirmed(effects.map(({ object }) => object))) {
+    // No fence stops an eviction.
+    if (effects.some(({ verb }) => verb === "evict") || !cache.isConfirmed(effects.map(({ object }) => object))) {
       if (!(await isCurrent())) return undefined;
       cache.confirm();
     }

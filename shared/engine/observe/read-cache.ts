@@ -16,6 +16,9 @@ export type Written = KubeObject | "gone" | undefined;
 /** For how long a turn may decide on what the turn before it read. */
 export const FRESH = SECOND;
 
+/** A pause fences nothing, so a write may follow it by as many milliseconds as this. */
+const A_MOMENT = 100;
+
 /** What a function has seen of the cluster while it holds a baton, its own writes included. It reads nothing twice. */
 export class ReadCache {
   readonly #kube: KubeClient;
@@ -24,8 +27,8 @@ export class ReadCache {
   readonly #answers = new Map<string, Promise<string | undefined>>();
   #since: Instant;
   #listsCached = false;
-  /** The uids of objects that may have been fenced since the baton was last known to be current. Undefined if any may. */
-  #unconfirmed: Set<string | undefined> | undefined;
+  /** When the baton was last known to be current, and the uids of the objects that may have been fenced since. */
+  #confirmation: { readonly at: Instant; readonly except: Set<string | undefined> } | undefined;
 
   /** With `earlier`, it goes on from where the hop before has left off. */
   constructor(kube: KubeClient, now: () => Instant, earlier?: ReadCache) {
@@ -34,17 +37,19 @@ export class ReadCache {
     this.#since = earlier ? earlier.#since : now();
     if (!earlier) return;
     this.#entries = earlier.#entries;
-    this.#unconfirmed = earlier.#unconfirmed;
+    this.#confirmation = earlier.#confirmation;
     this.expire();
   }
 
-  /** Whether these objects were read before the baton was last known to be current, and so before any later fence. */
+  /** Whether the baton was current a moment ago, and these objects had been read by then, and so before any later fence. */
   isConfirmed(objects: readonly KubeObject[]): boolean {
-    return this.isFresh && objects.every(({ metadata }) => this.#unconfirmed?.has(metadata.uid) === false);
+    if (!this.#confirmation) return false;
+    const { at, except } = this.#confirmation;
+    return this.isFresh && this.now() - at <= A_MOMENT && !objects.some(({ metadata }) => except.has(metadata.uid));
   }
 
   confirm(): void {
-    this.#unconfirmed = new Set();
+    this.#confirmation = { at: this.now(), except: new Set() };
   }
 
   get isFresh(): boolean {
@@ -59,7 +64,7 @@ export class ReadCache {
     const known = entries.get(key);
     const entry = known ?? (await this.#fetch(query));
     entries.set(key, entry);
-    if (!known) for (const { metadata } of entry.items) this.#unconfirmed?.add(metadata.uid);
+    if (!known) for (const { metadata } of entry.items) this.#confirmation?.except.add(metadata.uid);
     return entry.items as T[];
   }
 
@@ -89,7 +94,7 @@ export class ReadCache {
       const query = { kind: kindOf(object), namespace, name };
       this.#entries.set(keyOf(query), single(query, object));
     }
-    this.#unconfirmed = undefined;
+    this.#confirmation = undefined;
   }
 
   /** Takes in a write's reply. A list is read again, unless it has the object and goes on selecting it. */
@@ -117,7 +122,7 @@ export class ReadCache {
       const before = items.find(({ metadata }) => metadata.name === object.metadata.name);
       // A fence changes a label, which a controller's status write does not.
       if (before?.metadata.uid !== object.metadata.uid || !same(before?.metadata.labels, object.metadata.labels))
-        this.#unconfirmed?.add(object.metadata.uid);
+        this.#confirmation?.except.add(object.metadata.uid);
       const others = items.filter((each) => each !== before);
       items = type === "DELETED" ? others : [...others, object];
       this.#entries.set(keyOf(known.query), { ...known, items, version: object.metadata.resourceVersion });
@@ -137,7 +142,7 @@ export class ReadCache {
     this.#entries = new Map([...this.#entries].filter(([key]) => watched && key === keyOf(watched)));
     this.#answers.clear();
     this.#since = this.now();
-    this.#unconfirmed = undefined;
+    this.#confirmation = undefined;
   }
 
   forgetKind({ kind }: Kind): void {

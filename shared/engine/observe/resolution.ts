@@ -13,7 +13,7 @@ import { validateClaim } from "../../core/release/preflight/validate.ts";
 import { driverOf } from "../../core/targets/index.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { MissingRight } from "../requests/receipt.ts";
-import { readPreflight, type readToAccept } from "./preflight.ts";
+import { readPreflight } from "./preflight.ts";
 
 /** What the target's policy, as it is now, adds to a Release. Throws BadInput for one that it forbids. */
 export async function readResolution(
@@ -52,6 +52,8 @@ async function withTemplates(
   return resolvedStrategy ? { ...resolution, settings: { ...resolution.settings, resolvedStrategy } } : resolution;
 }
 
+type PreflightReader = (ports: Ports, cluster: Cluster, proposal: Proposal) => Promise<Preflight>;
+
 export interface CheckedProposal {
   readonly proposal: Proposal;
   readonly resolution: Resolution;
@@ -66,7 +68,7 @@ export async function checkProposal(
   namespace: string,
   name: string,
   spec: Proposal["spec"],
-  read: typeof readToAccept = readPreflight,
+  read: PreflightReader = readPreflight,
 ): Promise<CheckedProposal> {
   const own = { metadata: { namespace, name, uid: "" }, spec };
   return checkResolved(ports, cluster, own, await readResolution(cluster, own), read);
@@ -97,7 +99,7 @@ async function checkResolved(
   cluster: Cluster,
   { metadata, spec }: Proposal,
   resolution: Resolution,
-  read: typeof readToAccept,
+  read: PreflightReader,
 ): Promise<CheckedProposal> {
   const { namespace } = metadata;
   const proposal = { metadata, spec: { ...spec, ...resolution.settings } };

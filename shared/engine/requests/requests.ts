@@ -60,8 +60,9 @@ async function start(
     return { result: "ignored", detail: "the Release exists already", name };
   }
   checkTiming(request, ports.now());
-  // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
+  // It stays empty, and dates what the preflight reads.
   const cache = new ReadCache(cluster.kube, ports.now);
+  // Checked before it exists, so that a mistake leaves nothing in the cluster and its name free.
   const accepted = await checkProposal(ports, cluster, namespace, name, spec, readToAccept);
   const { proposal, preflight } = accepted;
   for (const other of routeNamespaces(proposal)) permit({ cluster: cluster.name, namespace: other });
@@ -70,7 +71,7 @@ async function start(
   const release = withDefaultStatus(created as StoredRelease);
   // Admission may have changed what was checked.
   if (same(created.spec, spec))
-    ports.handOffs?.leave(stepMessage(cluster, release), { object: created, cache, accepted });
+    ports.leftReads?.leave(stepMessage(cluster, release), { object: created, cache, accepted });
   await sendBaton(ports, cluster, release);
   return { result: "applied", name };
 }

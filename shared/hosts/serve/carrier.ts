@@ -47,7 +47,10 @@ export class Carrier {
   /** Something that the object depends on has changed. The engine that has its baton looks now, not at the next poll. */
   wake(uid: string): void {
     if (this.#timers.has(`wake ${uid}`)) return;
-    const hasten = (): unknown => this.#engine.batons.hasten({ cluster: this.#cluster.name, uid }) || this.wake(uid);
+    const hasten = (): void => {
+      this.#engine.ports.leftReads?.drop(uid);
+      if (!this.#engine.batons.hasten({ cluster: this.#cluster.name, uid })) this.wake(uid);
+    };
     this.#plan(`wake ${uid}`, WAKE_AFTER, hasten);
   }
 

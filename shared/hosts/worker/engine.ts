@@ -4,7 +4,7 @@ import { orAfter } from "../../adapters/clusters/or-after.ts";
 import type { Queues } from "../../adapters/queue/queues.ts";
 import { SECOND } from "../../contract/duration.ts";
 import { HOLDERS, type Holder, type QueueName } from "../../contract/functions.ts";
-import { HandOffs } from "../../engine/hop/hand-offs.ts";
+import { LeftReads } from "../../engine/hop/left-reads.ts";
 import type { Ports, QueuedPorts } from "../../engine/ports.ts";
 import { consume } from "./consumer.ts";
 import { outboxCourier } from "./courier.ts";
@@ -59,7 +59,7 @@ export function startEngine(base: Ports, options: EngineOptions = {}): Engine {
     // The dispatcher gives each delivery the `retryIn` of whoever keeps its message.
     queues: { send, retryIn: () => Promise.reject(new Error("no message has been received")) },
     stopping: signal,
-    handOffs: new HandOffs(),
+    leftReads: new LeftReads(),
     courier: remote?.takes("notify") ? undefined : outboxCourier(base, notify, keep),
     pausePoll: (cluster) => Math.min(longestPoll, (batons.pausing(cluster) / POLLS_A_SECOND) * SECOND),
   };

@@ -7,7 +7,7 @@ import type { QueueName } from "../../../shared/contract/functions.ts";
 import { badField, messageOf } from "../../../shared/contract/problems.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import { HANDLERS } from "../../../shared/engine/handlers.ts";
-import type { HandOffs } from "../../../shared/engine/hop/hand-offs.ts";
+import type { LeftReads } from "../../../shared/engine/hop/left-reads.ts";
 import type { MetricProviders } from "../../../shared/engine/observe/providers.ts";
 import { FRESH } from "../../../shared/engine/observe/read-cache.ts";
 import type { Cluster, Clusters, QueuedPorts } from "../../../shared/engine/ports.ts";
@@ -54,7 +54,7 @@ export interface Host {
   readonly probes: ModelProbes;
   readonly sites: readonly Site[];
   /** Set where all instances stand for one process. */
-  readonly handOffs?: HandOffs;
+  readonly leftReads?: LeftReads;
   /** Whose call is being answered, for the checkers. */
   acting: Invocation | undefined;
   mishapFor(call: Call): Mishap | undefined;
@@ -80,7 +80,7 @@ export class Instance {
       clusters: this.#clusters(),
       queues: this.#queues(),
       providers: this.#probes(),
-      handOffs: host.handOffs,
+      leftReads: host.leftReads,
       now: () => host.stage.time.now + skew,
       orAfter: (delay, work, fallback) =>
         Promise.race([work, new Promise<typeof fallback>((resolve) => this.#resume(delay, () => resolve(fallback)))]),

@@ -1,6 +1,6 @@
 import { ROUTERS } from "../../../shared/adapters/routers/index.ts";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
-import type { HandOffs } from "../../../shared/engine/hop/hand-offs.ts";
+import type { LeftReads } from "../../../shared/engine/hop/left-reads.ts";
 import { FRESH } from "../../../shared/engine/observe/read-cache.ts";
 import { type Call, type Host, Instance, type Invocation, type Mishap } from "./instance.ts";
 import { ModelProbes } from "./probes.ts";
@@ -26,7 +26,7 @@ export class Platform implements Host {
   acting: Invocation | undefined;
   readonly traps: ((call: Call) => Mishap | undefined)[] = [];
   skewed = false;
-  handOffs: HandOffs | undefined;
+  leftReads: LeftReads | undefined;
   readonly #idle: Instance[] = [];
   readonly #busy = new Set<Instance>();
   #serial = 0;
@@ -71,7 +71,7 @@ export class Platform implements Host {
     const { random, time } = this.stage;
     const trigger = message?.queue ?? "sweep";
     const name = `${trigger}#${++this.#serial}`;
-    const inherits = this.handOffs && trigger !== "sweep" && trigger !== "requests";
+    const inherits = this.leftReads && trigger !== "sweep" && trigger !== "requests";
     const invocation = {
       name,
       trigger,

@@ -63,8 +63,8 @@ function finishPromotion(leftover: Leftover, next: Revision): Undoing {
   if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now)))
     return { effects: update(target, swept(target, owner, "reverting")) };
   return isDeleting(target) || pods.every((pod) => runs(next, pod))
-    ? giveBack({ ...leftover, stable: next }, next.template)
-    : make(leftover, mechanism.advance(leftover, { next, pods: "all" }));
+    ? returnTarget({ ...leftover, stable: next }, next.template)
+    : carryOut(leftover, mechanism.advance(leftover, { next, pods: "all" }));
 }
 
 function returnToStable(leftover: Leftover): Undoing {
@@ -81,11 +81,11 @@ function returnToStable(leftover: Leftover): Undoing {
     pods.length < mechanism.size(target, pods) || pods.some((pod) => !isReady(pod) && !isOverdue(pod, now));
   const early = starting && !held && mechanism.heldRevision !== undefined;
   return movable && (early || !pods.every((pod) => runs(stable, pod)))
-    ? make(leftover, mechanism.retreat(leftover, template))
-    : giveBack(leftover, template);
+    ? carryOut(leftover, mechanism.retreat(leftover, template))
+    : returnTarget(leftover, template);
 }
 
-function make(leftover: Leftover, move: Move): Undoing {
+function carryOut(leftover: Leftover, move: Move): Undoing {
   const { target } = leftover;
   const wanted = moved(leftover, move);
   // The label must go on telling an edit from Baton's own template.
@@ -93,7 +93,7 @@ function make(leftover: Leftover, move: Move): Undoing {
   return { effects: effectsOf(thenRemovals(write, leftover, move)), why: move.wait?.why };
 }
 
-function giveBack(leftover: Leftover, template: Revision["template"]): Undoing {
+function returnTarget(leftover: Leftover, template: Revision["template"]): Undoing {
   const { mechanism, owner, target } = leftover;
   return { effects: update(target, swept(rested(mechanism, leftover, template, true), owner, "returned")) };
 }
