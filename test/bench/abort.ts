@@ -34,7 +34,7 @@ export const abort: Benchmark = async ({ quick }) => {
   }
 
   await sandbox.quiet();
-  const idle = await measure("idle", 250);
+  const idle = await measure("idle", 100);
   await engine.hold(
     await deployApps(sandbox, { prefix: "held", size: active, perNamespace: 10, replicas: 1, routed: true }),
   );
