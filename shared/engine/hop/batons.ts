@@ -1,10 +1,14 @@
 import type { StepMessage } from "../../contract/step-message.ts";
-import { type Reconciled, withStatus } from "../../core/model/release.ts";
+import { isAborting, type Reconciled, withStatus } from "../../core/model/release.ts";
 import { delaySeconds } from "../../core/release/status/baton.ts";
+import { ReadCache } from "../observe/read-cache.ts";
 import type { Cluster, Ports } from "../ports.ts";
 import { namingCluster } from "./naming-cluster.ts";
 import { flushOutbox, withoutUnwanted } from "./outbox.ts";
 import { recordEvents } from "./recorder.ts";
+
+/** The milliseconds by which an abort's first hop goes ahead of its Events, with which it would share the API server. */
+const HEAD_START = 100;
 
 export function stepMessage(cluster: Cluster, { metadata, status }: Reconciled): StepMessage {
   const { namespace, name, uid } = metadata;
@@ -41,8 +45,11 @@ export async function writeStatus<T extends Reconciled>(ports: Ports, cluster: C
 
 /** Writes, and only then sends: the loser of a race sends nothing. What has changed since `before` is told in Events. */
 export async function handOff<T extends Reconciled>(ports: Ports, cluster: Cluster, object: T, before?: T): Promise<T> {
+  const cache = new ReadCache(cluster.kube, ports.now);
   const written = await writeStatus(ports, cluster, object);
+  const hurries = ports.queues !== undefined && isAborting(written);
+  if (hurries) ports.leftReads?.leave(stepMessage(cluster, written), { object: written, cache });
   await sendBaton(ports, cluster, written);
-  if (before) await recordEvents(ports, cluster, before, object);
+  if (before) await recordEvents(ports, cluster, before, object, hurries ? HEAD_START : 0);
   return written;
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { orAfter } from "../../adapters/clusters/or-after.ts";
 import { hasStatus } from "../../adapters/kube/errors.ts";
 import { MINUTE } from "../../contract/duration.ts";
@@ -25,12 +26,14 @@ export async function recordEvents(
   cluster: Cluster,
   before: Reconciled,
   after: Reconciled,
+  delay = 0,
 ): Promise<void> {
   const { namespace, name } = after.metadata;
   const failures = failedAt.get(cluster) ?? new Map<string, number>();
   failedAt.set(cluster, failures);
   for (const [each, at] of failures) if (ports.now() - at >= BACK_OFF) failures.delete(each);
   if (!ports.kubeEvents || failures.has(namespace)) return;
+  if (delay > 0) await sleep(delay);
   const writing = write(ports, cluster, before as Narrated, after as Narrated).catch((error) => {
     failures.set(namespace, ports.now());
     const fields = { cluster: cluster.name, namespace, release: name, reason: messageOf(error) };

@@ -62,6 +62,8 @@ export async function observe(cluster: Cluster, release: Release, cache: ReadCac
     read<Job>(queries.jobs),
     read<ControllerRevision>(queries.controllerRevisions),
     read<PodDisruptionBudget>(queries.allBudgets),
+    // An abort has no time to learn first that it needs these. The cache keeps them.
+    isAborting(release) && status.stage === "withdraw" && read(queries.pods),
   ]);
   const found: Observed = {
     target: target?.metadata.uid === status.claim.targetUid ? target : undefined,
