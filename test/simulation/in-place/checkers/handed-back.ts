@@ -1,6 +1,6 @@
 import { same } from "../../../../shared/core/kubernetes/values.ts";
 import { HOLD_LABEL, markOwners } from "../../../../shared/core/ownership/marks.ts";
-import { isReady } from "../../../model/kinds.ts";
+import { isReady, type StatefulSet } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
 import { isTriggered } from "../../checkers/edits-are-held.ts";
 import { runningVersions } from "../../checkers/rollouts.ts";
@@ -15,6 +15,8 @@ import type { Watch } from "./blame.ts";
 export function handedBack({ sim, app, blame }: Watch): Checker {
   /** When each Release first marked the target. */
   const markedAt = new Map<Entry, number>();
+  /** The Releases that have met a StatefulSet whose current revision was not stable's, so that no partition could hold it. */
+  const unheld = new Set<Entry>();
   /** Whether the target had a template that its pods did not run when Baton last wrote it. */
   let leftHolding = false;
 
@@ -26,7 +28,8 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
     const { stable, next, held = stable } = templates ?? {};
     // Exception: where any new pod would get a rejected template, stable's takes its place.
     const leaks = app.shape.kind === "DaemonSet" || app.ownersStrategy.type === "OnDelete" || app.slots.length === 0;
-    const found = app.meddledSince(markedAt.get(entry) ?? 0, "scale") ? [stable, held] : [leaks ? stable : held];
+    const either = unheld.has(entry) || app.meddledSince(markedAt.get(entry) ?? 0, "scale");
+    const found = either ? [stable, held] : [leaks ? stable : held];
     const expected = ending.phase === "Succeeded" ? [next] : found;
     return expected.some((each) => versionOf(each) === versionOf(after))
       ? undefined
@@ -73,6 +76,9 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
       if (!by || !before || !after || !app.isTarget(object)) return undefined;
       if (before.metadata.labels?.[HOLD_LABEL] !== "returned") leftHolding = holdsTemplate(after as Workload, entry);
       if (entry && !markedAt.has(entry)) markedAt.set(entry, by.startedAt);
+      const { currentRevision } = (before as StatefulSet).status ?? {};
+      const { stableHash } = entry?.release.status?.claim ?? {};
+      if (entry && currentRevision && stableHash && currentRevision !== stableHash) unheld.add(entry);
       const unmarks = markOwners(before).length > 0 && markOwners(after).length === 0;
       return unmarks && entry && !after.metadata.deletionTimestamp ? wrongTemplate(change, entry) : undefined;
     },
