@@ -15,10 +15,12 @@ export const calls: Benchmark = async ({ quick }) => {
   await using engine = await startQueuedEngine(sandbox);
   const figures: Figure[] = [];
   const notes: string[] = [];
-  for (const { routed, routing } of ROUTINGS) {
+  const cases = [false, true].flatMap((apart) => ROUTINGS.map((each) => ({ ...each, apart })));
+  for (const { routed, routing, apart } of cases) {
+    if (apart) await engine.readApart();
     const runs: Call[][] = [];
     for (const app of await deployApps(sandbox, {
-      prefix: `routed-${routed}`,
+      prefix: `routed-${routed}-${apart}`,
       size: quick ? 1 : 5,
       replicas: 8,
       routed,
@@ -31,7 +33,7 @@ export const calls: Benchmark = async ({ quick }) => {
     }
     const { figure, note } = callFigures(
       routed,
-      routing,
+      apart ? `${routing}, as on Lambda` : routing,
       runs.map(({ length }) => length),
       runs,
     );

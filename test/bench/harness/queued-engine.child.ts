@@ -10,5 +10,11 @@ subscribe("http.client.request.start", (message) => {
   if ((message as { request: ClientRequest }).request.getHeader("user-agent") === "baton") calls++;
 });
 
-const { queueUrl } = await startWorker(await enginePorts(process.argv[2]), { env: {}, sweep: MINUTE });
-serve({ queueUrl: () => queueUrl, calls: () => calls });
+const { queueUrl, ports } = await startWorker(await enginePorts(process.argv[2]), { env: {}, sweep: MINUTE });
+serve({
+  queueUrl: () => queueUrl,
+  calls: () => calls,
+  readApart() {
+    if (ports.leftReads) ports.leftReads.leave = () => {};
+  },
+});

@@ -17,6 +17,8 @@ export async function startQueuedEngine(cluster: Cluster & { engineKubeconfig: s
     pid: child.pid,
     /** The Kubernetes calls that have left its process so far. */
     calls: () => child.call<number>("calls"),
+    /** From now on each function reads for itself, as on Lambda. */
+    readApart: () => child.call<void>("readApart"),
     [Symbol.asyncDispose]() {
       sender.sqs.destroy();
       return child.stop();
