@@ -36,4 +36,6 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   824301: "the sweep left a target paused whose owner had put stable back in the middle of a hand-over",
   910111: "a stalled hop took an old watch event for the state of the target, and reported success",
   1041809: "a window passed whose drift was hidden by the writes for a canary that stopped serving and came back",
+  1605643:
+    "an abort gave a target its held template before deleting that template's ReplicaSet, which a scale-up started",
 };

@@ -121,6 +121,23 @@ test("an abort before the promotion is written keeps the held template", async (
   expect(versionOf(script.app.target)).toBe("v2");
 });
 
+test("a target that is scaled to 0 and back while an abort gives it its held template starts stable", async () => {
+  const script = new Script();
+  const { app, sim } = script;
+  putVersion(app, app.newVersion("unready"), { paused: true });
+  script.start([], { change: undefined });
+  await script.until(() => app.replicaSetsOf(app.target).length === 2);
+  script.send("ABORT");
+  const land = await script.stall(/^DELETE .*\/replicasets\//);
+  for (const replicas of [0, 2]) {
+    app.scale(replicas);
+    await script.until(() => (app.get("Deployment", NAME)?.status?.replicas ?? 0) === replicas);
+  }
+  land();
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect(app.replicaSetsOf(app.target).map(versionOf)).toEqual(["v1"]);
+});
+
 describe("a Service target", () => {
   test("is not promoted to a version with no ready pod", async () => {
     const script = new Script(SERVICE_TARGET);

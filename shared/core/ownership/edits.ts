@@ -16,8 +16,8 @@ export interface Edit {
   readonly independent?: boolean;
   /** It makes again what someone has deleted, which counts as drift. */
   readonly remakes?: boolean;
-  /** The object is a pod that is to go, so that its controller makes it again from another template. */
-  readonly removal?: "evict" | "delete";
+  /** The object is to go: a pod that its controller makes again from another template, or a rejected ReplicaSet. */
+  readonly removal?: "evict" | "delete" | "discard";
 }
 
 export function markOf({ metadata, status }: Release, hold: MarkState, detail?: string): Mark {

@@ -70,7 +70,7 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
     if (actor !== "deployment" || !target?.spec.paused || !claim?.marked || !templates?.held) return undefined;
     if (object.metadata.ownerReferences?.[0]?.uid !== claim.targetUid) return undefined;
     // Exception: Baton clears the way for stable after an edit, and not in the same write.
-    const undone = ending?.phase !== "Succeeded" && /drain|remove|unmark|done/.test(stage ?? "");
+    const undone = ending?.phase !== "Succeeded" && /withdraw|drain|remove|unmark|done/.test(stage ?? "");
     if ((claim.promoting && !undone) || app.meddledSince(since, "template", "deletion", "marks")) return undefined;
     const isStable = object.metadata.labels?.["pod-template-hash"] === claim.stableHash;
     if (!after) return isStable ? "stable's ReplicaSet was deleted under a held template" : undefined;

@@ -87,6 +87,11 @@ function stuckReplicaSets(release: Release, observed: Observed): ReplicaSet[] {
   return own.filter((each) => stuckHashes.includes(hashOf(each) ?? "") && !hasReadyPods(each));
 }
 
+function discards(release: Release, observed: Observed, target: Deployment): Effect[] {
+  const stable = replicaSetsOf(observed, target).find((each) => hashOf(each) === claimOf(release).stableHash);
+  return discardRejected(observed, target, stable);
+}
+
 /** Returns the target, and tells its trigger, if it has one, what became of the template that it held. */
 function handBack(release: Release, observed: Observed, spec: { paused?: true }): Edit[] {
   const target = deployment(observed);
@@ -135,7 +140,10 @@ export const deploymentHold: HoldDriver = {
     // An undone promotion also gives back the change that the target was holding.
     const { stable, held } = templatesOf(release);
     const undone = held && markState(release, observed) === "reverting" && has(observed, stable);
-    return write(release, observed, "paused", { paused: true, ...(undone && { template: held }) });
+    const edits = write(release, observed, "paused", { paused: true, ...(undone && { template: held }) });
+    // Its ReplicaSet goes first, or a target that is scaled up from 0 in between would start it.
+    const rejected = undone ? edits.flatMap(({ after }) => discards(release, observed, after as Deployment)) : [];
+    return [...rejected.map(({ object }): Edit => ({ after: object, removal: "discard" })), ...edits];
   },
 
   isIntact(release, observed) {
@@ -272,6 +280,5 @@ export function clearRevisions(release: Release, observed: Observed): Effect[] {
   if (!holdsAnother(release, target) || !deploymentHold.isIntact(release, observed)) return [];
   // Without its stuck ReplicaSet, the paused Deployment gives all its replicas back to stable's.
   const stuck = stuckReplicaSets(release, observed).filter(isLive);
-  const stable = replicaSetsOf(observed, target).find((each) => hashOf(each) === claimOf(release).stableHash);
-  return [...stuck.map((object): Effect => ({ verb: "delete", object })), ...discardRejected(observed, target, stable)];
+  return [...stuck.map((object): Effect => ({ verb: "delete", object })), ...discards(release, observed, target)];
 }
