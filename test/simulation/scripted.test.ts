@@ -123,7 +123,7 @@ test("an abort before the promotion is written keeps the held template", async (
 
 test("a target that is scaled to 0 and back while an abort gives it its held template starts stable", async () => {
   const script = new Script();
-  const { app, sim } = script;
+  const { app } = script;
   putVersion(app, app.newVersion("unready"), { paused: true });
   script.start([], { change: undefined });
   await script.until(() => app.replicaSetsOf(app.target).length === 2);

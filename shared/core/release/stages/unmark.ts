@@ -1,5 +1,5 @@
 import type { Ending } from "../../../contract/release-status.ts";
-import { isDeleting } from "../../kubernetes/objects.ts";
+import { isDeleting, type KubeObject } from "../../kubernetes/objects.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import { after, type Decision, type Effect, update } from "../../model/decision.ts";
@@ -10,6 +10,7 @@ import { withDefaultStatus } from "../../model/origin.ts";
 import type { Release } from "../../model/release.ts";
 import type { Edit } from "../../ownership/edits.ts";
 import { isBatonsOwn, isMarkedByOther, markOn, unmarked } from "../../ownership/marks.ts";
+import { templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import { driverOf } from "../../targets/index.ts";
 import { converge } from "../converge.ts";
 import { outcomeMessage, successorOf } from "../outcome.ts";
@@ -41,11 +42,21 @@ export function unmark(release: Release, observed: Observed, now: Instant): Deci
   const successor =
     ending.successor && observed.target && !isDeleting(release) ? successorOf(release, observed, ending) : undefined;
   const effects: Effect[] = [
-    ...objects.flatMap((object) => update(object, unmarked(object, uid))),
+    ...objects.flatMap((object) => update(object, unmarked(withEditLeft(release, observed, object), uid))),
     ...noteReplacements(release, observed, now),
     ...(successor ? [{ verb: "start", object: successor } as const] : []),
   ];
   return after(effects, finish(release, ending, outcomeMessage(release, observed, ending, successor), now));
+}
+
+/** A Release that is deleted starts no successor, so the trigger is to release the edit that was promised one. */
+function withEditLeft(release: Release, observed: Observed, object: KubeObject): KubeObject {
+  const state = triggerStateOf(object);
+  const { ending, templates } = release.status;
+  if (object !== observed.target || !state.mode || !ending?.successor || !isDeleting(release)) return object;
+  const { name } = successorOf(release, observed, ending).metadata;
+  if (observed.releases?.some(({ metadata }) => metadata.name === name)) return object;
+  return withTriggerState(object, { ...state, taken: templates?.held && templateDigest(templates.held) });
 }
 
 /** Tells the target's earlier Releases that it no longer runs their version, or that it does again. */
