@@ -2,6 +2,8 @@
 
 import { expect, test } from "vitest";
 import { MINUTE } from "../../../shared/contract/duration.ts";
+import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { isReady } from "../../model/kinds.ts";
 import { putVersion } from "../actors/developer.ts";
 import { restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
@@ -187,3 +189,60 @@ test("an edit of a StatefulSet that has been scaled to 0 does not keep its abort
   await sim.runFor(5 * MINUTE);
   expect([script.status?.phase, versionOf(app.target)]).toEqual(["Superseded", "v3"]);
 });
+
+/** A StatefulSet with a partition of its owner's, whose every pod has run the new version. */
+async function pastItsPartition(): Promise<Script> {
+  const spec = { updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition: 1 } } };
+  const script = new Script({ kind: "StatefulSet", replicas: 1, inPlace: { spec } });
+  script.start([{ setWeight: 100 }, { pause: {} }], { progressDeadline: "45s" });
+  await script.until((status) => status?.stage === "pause");
+  return script;
+}
+
+test("an overdue abort does not give a partition back while the pod below it is missing", async () => {
+  const script = await pastItsPartition();
+  const [pod] = script.app.pods;
+  script.app.patch(pod, { metadata: { finalizers: ["example.com/slow-to-stop"] } });
+  script.send("ABORT");
+  await script.sim.runFor(3 * MINUTE);
+  script.app.patch(pod, { metadata: { finalizers: null } });
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect(runningVersions(script.app)).toEqual(["v1"]);
+  expect(script.app.target.spec.updateStrategy.rollingUpdate.partition).toBe(1);
+});
+
+test("an abort whose stable pod never gets ready leaves no partition to start the rejected version", async () => {
+  const script = await pastItsPartition();
+  const { app, sim } = script;
+  sim.changeListeners.push(({ object, after }) => {
+    if (object.kind !== "Pod" || !after || script.status?.stage === "done" || !isReady(after)) return;
+    app.meddle("pods");
+    sim.time.after(0, () => app.site.cluster.setReady(after, false));
+  });
+  script.send("ABORT");
+  await script.until((status) => status?.phase === "Aborted");
+  expect(script.status?.message).toMatch(/stays under OnDelete.*"partition":1/);
+  app.delete(app.pods[0]);
+  await sim.runFor(MINUTE);
+  expect(runningVersions(app)).toEqual(["v1"]);
+});
+
+test.for(["StatefulSet", "Deployment"])(
+  "a trigger releases the edit to a %s whose superseded Release is deleted as it ends",
+  async (kind) => {
+    const script = new Script(kind === "Deployment" ? {} : { kind, inPlace: { admission: true } });
+    const { app } = script;
+    const spec = { target: { kind, name: "web" }, trigger: "onTemplateChange", ...steps({ setWeight: 50 }) };
+    app.create({ apiVersion: "baton.dev/v1", kind: "ReleasePolicy", metadata: { name: "web" }, spec });
+    await script.sim.runFor(2 * MINUTE);
+    script.start(HOLD);
+    await script.until((status) => status?.stage === "pause");
+    putVersion(app, app.newVersion());
+    await script.until((status) => status?.stage === "remove");
+    await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "returned");
+    await script.stall(/^POST .*\/releases$/);
+    app.delete(app.releases[0]);
+    await script.finish();
+    expect(runningVersions(app)).toEqual(["v3"]);
+  },
+);

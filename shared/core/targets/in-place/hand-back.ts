@@ -1,3 +1,4 @@
+import { isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf } from "../../kubernetes/objects.ts";
 import { same } from "../../kubernetes/values.ts";
 import type { Target } from "../../model/observed.ts";
@@ -8,7 +9,15 @@ import { markStateOn } from "../../ownership/marks.ts";
 import { templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import { type Rollout, templateAfterAbort } from "./progress.ts";
 import { isClaimed, ON_DELETE, ownersStrategy } from "./strategy.ts";
-import { type InPlaceTarget, isHeldOnStable, type Mechanism, type Revision, type Workload } from "./workload.ts";
+import {
+  type InPlaceTarget,
+  isHeldOnStable,
+  living,
+  type Mechanism,
+  type Revision,
+  revivesRejected,
+  type Workload,
+} from "./workload.ts";
 import { returned } from "./writes.ts";
 
 /**
@@ -27,7 +36,10 @@ export function rested(
   // Under OnDelete a recreated pod gets the template, and under a partition it does not.
   const leaks =
     !mechanism.holds(target, strategy) || (strategy.type === ON_DELETE && isHeldOnStable(mechanism, workload));
-  const holds = mode ? unreleased || mode === "pause" : unreleased && guards && leaks;
+  // Stable becomes current only once every pod is ready, and until then an unready pod is likely to be deleted by hand.
+  const revives =
+    guards && !unreleased && revivesRejected(mechanism, workload) && !living(workload.pods).every(isReady);
+  const holds = revives || (mode ? unreleased || mode === "pause" : unreleased && guards && leaks);
   const back = returned(workload, template, holds ? mechanism.holding(workload) : undefined);
   const labels = { mode, stable: templateDigest(stable.template), pausedBy: holds ? "trigger" : undefined } as const;
   return mode ? withTriggerState(back, labels) : back;
@@ -58,6 +70,9 @@ export function heldNote(release: Release, object: Target): string | undefined {
   const target = object as InPlaceTarget;
   const { stable, held } = release.status.templates ?? {};
   if (!stable) return undefined;
+  const owners = ownersStrategy(target);
+  if (same(target.spec.template, stable) && !same(owners, target.spec.updateStrategy) && !triggerStateOf(target).mode)
+    return `${nameOf(target)} stays under OnDelete, as its partition would start a pod on the rejected version. Once all pods are ready, set spec.updateStrategy to ${JSON.stringify(owners)}`;
   if (same(target.spec.template, stable))
     return held && `${nameOf(target)} has stable's template again, so that no new pod gets the rejected one.`;
   return `${nameOf(target)} keeps its old pods, and its updateStrategy holds back a template that has not passed. Put the old or a better template in it and start a new Release, or try again with: ${suggested("resume", release)}`;

@@ -7,7 +7,7 @@ import { digest, same } from "../../kubernetes/values.ts";
 import type { WaitReason } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { claimOf, isAborting, type Release, templatesOf } from "../../model/release.ts";
-import { podsNeeded } from "../../model/settings.ts";
+import { podsNeeded, progressDeadline } from "../../model/settings.ts";
 import { type Edit, markedEdit, markOf } from "../../ownership/edits.ts";
 import { lastWriter, type MarkState, markStateOn } from "../../ownership/marks.ts";
 import type { HoldDriver } from "../driver.ts";
@@ -24,7 +24,7 @@ import {
   waitOf,
   withCounts,
 } from "./progress.ts";
-import { isHeldOnStable, living, type Mechanism, type Move, runs } from "./workload.ts";
+import { isHeldOnStable, isStarting, living, type Mechanism, type Move, revivesRejected, runs } from "./workload.ts";
 import { moved, thenRemovals, wasEdited } from "./writes.ts";
 
 function markState({ target, release }: Rollout): MarkState | undefined {
@@ -82,6 +82,8 @@ function isBack(rollout: Rollout): boolean {
   const pods = living(rollout.pods);
   const safe = isHeldOnStable(mechanism, rollout) || same(templateAfterAbort(rollout), stable.template);
   const finishing = availableOn(rollout, stable) >= size;
+  if (revivesRejected(mechanism, rollout) && isStarting(mechanism, rollout, progressDeadline(rollout.release.spec)))
+    return false;
   return !finishing && pods.every((pod) => runs(stable, pod)) && (safe || pods.length >= size);
 }
 

@@ -13,6 +13,7 @@ import { CLAIMED_STATES, ownersStrategy } from "./strategy.ts";
 import {
   type InPlaceTarget,
   isHeldOnStable,
+  isStarting,
   living,
   type Mechanism,
   type Move,
@@ -63,12 +64,12 @@ function finishPromotion(leftover: Leftover, next: Revision): Undoing {
   if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now)))
     return { effects: update(target, swept(target, owner, "reverting")) };
   return isDeleting(target) || pods.every((pod) => runs(next, pod))
-    ? returnTarget({ ...leftover, stable: next }, next.template)
+    ? returnTarget({ ...leftover, stable: next }, next.template, false)
     : carryOut(leftover, mechanism.advance(leftover, { next, pods: "all" }));
 }
 
 function returnToStable(leftover: Leftover): Undoing {
-  const { mechanism, target, stable, now, knowsStable } = leftover;
+  const { mechanism, target, stable, knowsStable } = leftover;
   const edited = wasEdited(target);
   const held = isHeldOnStable(mechanism, leftover);
   // With no status to keep it in, someone's edit is never overwritten, even if that leaves the pods as they are.
@@ -77,9 +78,7 @@ function returnToStable(leftover: Leftover): Undoing {
   const movable = !isDeleting(target) && (held || (knowsStable && !edited));
   const pods = living(leftover.pods);
   // Until stable is current again, a pod that is made under the owner's strategy may get the rejected version.
-  const starting =
-    pods.length < mechanism.size(target, pods) || pods.some((pod) => !isReady(pod) && !isOverdue(pod, now));
-  const early = starting && !held && mechanism.heldRevision !== undefined;
+  const early = isStarting(mechanism, leftover, progressDeadline({})) && !held && mechanism.heldRevision !== undefined;
   return movable && (early || !pods.every((pod) => runs(stable, pod)))
     ? carryOut(leftover, mechanism.retreat(leftover, template))
     : returnTarget(leftover, template);
@@ -93,9 +92,9 @@ function carryOut(leftover: Leftover, move: Move): Undoing {
   return { effects: effectsOf(thenRemovals(write, leftover, move)), why: move.wait?.why };
 }
 
-function returnTarget(leftover: Leftover, template: Revision["template"]): Undoing {
+function returnTarget(leftover: Leftover, template: Revision["template"], guards = true): Undoing {
   const { mechanism, owner, target } = leftover;
-  return { effects: update(target, swept(rested(mechanism, leftover, template, true), owner, "returned")) };
+  return { effects: update(target, swept(rested(mechanism, leftover, template, guards), owner, "returned")) };
 }
 
 /** The Release's own deadline has gone with it, so the default one counts. */

@@ -1,4 +1,5 @@
 // A StatefulSet and a DaemonSet have no second workload for a canary: their own pods are replaced, a few at a time.
+import { isReady } from "../../kubernetes/diagnosis.ts";
 import type { Kind } from "../../kubernetes/kinds.ts";
 import {
   CONTROLLER_HASH_LABEL,
@@ -10,7 +11,7 @@ import {
   type Pod,
   type PodTemplate,
 } from "../../kubernetes/objects.ts";
-import type { Instant } from "../../kubernetes/time.ts";
+import { type Instant, instant } from "../../kubernetes/time.ts";
 import { same } from "../../kubernetes/values.ts";
 import type { WaitReason } from "../../model/decision.ts";
 import type { Revisions } from "../../model/observed.ts";
@@ -131,6 +132,18 @@ export function revisionOf(
 ): Revision {
   const matching = ownRevisions(target, found).filter((each) => same(templateOf(each), template));
   return { template, hashes: [...(known ? [known] : []), ...matching.map(mechanism.hashOf)] };
+}
+
+/** Whether the owner's partition would give a recreated pod the current revision, while that is not yet stable's. */
+export function revivesRejected(mechanism: Pick<Mechanism, "heldRevision">, workload: Workload): boolean {
+  return (workload.strategy.rollingUpdate?.partition ?? 0) > 0 && !isHeldOnStable(mechanism, workload);
+}
+
+/** Whether a pod is missing, or is not ready and has not yet had `deadline` to get so. */
+export function isStarting(mechanism: Mechanism, { target, pods, now }: Workload, deadline: number): boolean {
+  const present = living(pods);
+  const starts = (pod: Pod): boolean => !isReady(pod) && now < instant(pod.metadata.creationTimestamp) + deadline;
+  return present.length < mechanism.size(target, present) || present.some(starts);
 }
 
 /** Whether a pod that is recreated while the target is held comes back on stable, whatever the template is. */

@@ -67,7 +67,15 @@ export class Blame {
           .filter((each) => this.isOwn(each))
           .map(versionOf);
       this.steering = { by: change.by, entry: change.entry };
-    } else if (!staysHeld(was as StatefulSet["spec"], is as StatefulSet["spec"])) this.steering = undefined;
+    } else if (!staysHeld(was as StatefulSet["spec"], is as StatefulSet["spec"]) || this.#isPastHolding(change))
+      this.steering = undefined;
+  }
+
+  /** Exception: once every pod has run the new version it is current, and a partition that an edit raises holds on it. */
+  #isPastHolding({ before, after }: Change): boolean {
+    const { stableHash } = this.steering?.entry?.release.status?.claim ?? {};
+    const { currentRevision } = (after as StatefulSet).status ?? {};
+    return stableHash !== undefined && currentRevision !== stableHash && versionOf(before) !== versionOf(after);
   }
 
   /** An edit that came after the promotion rolls out by the owner's strategy, as it would have a moment later. */

@@ -60,10 +60,10 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
   function mixed(): string | undefined {
     const versions = runningVersions(app);
     if (!blame.steering || app.pods.length === 0 || versions.length === 1) return undefined;
-    // Exception: a Release that ends before its claim is complete leaves the pods as it found them.
-    const { entry } = blame.steering;
-    if (!entry?.release.status?.claim?.marked && versions.every((each) => blame.inherited.includes(each)))
-      return undefined;
+    // Exception: a Release that ends before its claim is complete leaves each pod as it found it, or on stable.
+    const { claim, templates } = blame.steering.entry?.release.status ?? {};
+    const found = [...blame.inherited, versionOf(templates?.stable)];
+    if (!claim?.marked && versions.every((each) => found.includes(each))) return undefined;
     // Exception: a DaemonSet that holds an edit gives it to each new pod, also to one that a stalled eviction causes.
     const leaks = app.shape.kind === "DaemonSet" && leftHolding && versions.includes(versionOf(app.target) ?? "");
     return leaks ? undefined : `the pods are left on ${versions.join(" and ")}`;
