@@ -246,3 +246,14 @@ test.for(["StatefulSet", "Deployment"])(
     expect(runningVersions(app)).toEqual(["v3"]);
   },
 );
+
+test("the sweep holds an edit to a DaemonSet that has lost its Release and stable's revision", async () => {
+  const script = new Script({ kind: "DaemonSet", inPlace: { spec: { revisionHistoryLimit: 0 } } });
+  const { app } = script;
+  script.start([{ setWeight: 100 }, { pause: {} }]);
+  await script.until((status) => status?.stage === "pause");
+  tearOff(script);
+  putVersion(app, app.newVersion());
+  await script.finish();
+  expect([versionOf(app.target), runningVersions(app)]).toEqual(["v3", ["v2"]]);
+});

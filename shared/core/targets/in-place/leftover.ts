@@ -11,6 +11,7 @@ import type { TargetRevisions, Undoing } from "../driver.ts";
 import { rested } from "./hand-back.ts";
 import { CLAIMED_STATES, ownersStrategy } from "./strategy.ts";
 import {
+  hashOfPod,
   type InPlaceTarget,
   isHeldOnStable,
   isStarting,
@@ -46,10 +47,15 @@ export function undoLeftover(
   if (!state || !CLAIMED_STATES.includes(state)) return undefined;
   const { template } = target.spec;
   const hash = target.metadata.labels?.[STABLE_REVISION_LABEL];
-  const former = ownRevisions(target, found).find((each) => mechanism.hashOf(each) === hash);
+  const pods = ownPods(target, found);
+  const revisions = ownRevisions(target, found);
+  const former = revisions.find((each) => mechanism.hashOf(each) === hash);
+  // With stable's revision pruned, someone's edit is still held, on what the pods run.
+  const running = revisions.findLast((each) => pods.some((pod) => hashOfPod(pod) === mechanism.hashOf(each)));
+  const kept = former ?? (wasEdited(target) ? running : undefined);
   const leftover: Leftover = {
-    ...{ mechanism, owner, target, now, pods: ownPods(target, found), allBudgets: found.allBudgets ?? [] },
-    stable: revisionOf(mechanism, target, found, former ? templateOf(former) : template, hash),
+    ...{ mechanism, owner, target, now, pods, allBudgets: found.allBudgets ?? [] },
+    stable: revisionOf(mechanism, target, found, kept ? templateOf(kept) : template, hash),
     knowsStable: former !== undefined,
     strategy: ownersStrategy(target),
   };
