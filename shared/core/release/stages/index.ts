@@ -10,7 +10,7 @@ import { awaitPauseEnd } from "./pause.ts";
 import { awaitRoute } from "./prepare.ts";
 import { awaitRollout, checkPromotion, promotionEdits, refreshPromotion } from "./promote.ts";
 import { removeCanary, removeEdits } from "./remove.ts";
-import { awaitOldPods, checkRevert, revertEdits } from "./revert.ts";
+import { awaitOldPods, checkRevert, refreshRevert, revertEdits } from "./revert.ts";
 import { awaitGrowth } from "./scale.ts";
 import { awaitShift, repairShift } from "./shift.ts";
 import { awaitShrinking, shrinkEdits } from "./shrink.ts";
@@ -43,7 +43,7 @@ export const STAGES: Readonly<Record<Stage, StageDefinition>> = {
   analyze:  { ...STEP, holder: "run-analysis", advance: duringStep(awaitMetrics) },
   gate:     { ...STEP, holder: "run-analysis", advance: duringStep(awaitGate) },
   promote:  { holder: "promote-service", reads: ["dependentServices", "targetHealth"], refresh: refreshPromotion, interrupt: checkPromotion, desired: promotionEdits, advance: awaitRollout },
-  revert:   { ...HAND_BACK, readsInPlace: ["routeStatus"], interrupt: checkRevert, desired: revertEdits, advance: awaitOldPods },
+  revert:   { ...HAND_BACK, readsInPlace: ["routeStatus"], refresh: refreshRevert, interrupt: checkRevert, desired: revertEdits, advance: awaitOldPods },
   withdraw: { ...HAND_BACK, reads: ["canaryPods", "routeStatus", "pinnedEndpoints"], refresh: refreshWithdrawal, desired: withdrawEdits, advance: awaitWithdrawal },
   drain:    { ...HAND_BACK, desired: withdrawEdits, converge: withdrawAgain, advance: awaitDrain },
   remove:   { ...HAND_BACK, reads: ["canaryPods", "routeStatus", "selectingServices"], desired: removeEdits, advance: removeCanary },

@@ -13,10 +13,16 @@ import { isOverdue, waitOrStall } from "../deadline.ts";
 import { keepOutsideEdit } from "../in-place.ts";
 import { targetLoss } from "../interruptions.ts";
 import { canaryServes } from "../readiness.ts";
-import { awaitWithdrawal, skipsRoutes, targetEdits, withdrawEdits } from "./withdraw.ts";
+import { awaitWithdrawal, noteFenced, skipsRoutes, targetEdits, withdrawEdits } from "./withdraw.ts";
 
 function toWithdraw(release: Release, now: Instant): Decision {
   return enter(release, "withdraw", release.status.ending?.reason ?? "", now);
+}
+
+/** A turn that only records someone's edit rewrites no mark. */
+export function refreshRevert(release: Release, observed: Observed, now: Instant): Release {
+  const records = !targetLoss(release, observed) && keepOutsideEdit(release, observed);
+  return records ? release : noteFenced(release, observed, now);
 }
 
 export function checkRevert(release: Release, observed: Observed, now: Instant): Decision | undefined {
