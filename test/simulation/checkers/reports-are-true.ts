@@ -31,6 +31,11 @@ export function reportsAreTrue(): Checker {
 function neverRan({ app, by, entry }: Change, version = ""): string | undefined {
   const raced = !entry?.release.status?.claim && app.releases.some(({ status }) => status?.claim?.promoting);
   if (raced || app.meddledSince(by?.startedAt ?? 0, ...OUTSIDE_CHANGES)) return undefined;
+  // Exception: a version stays stable while the steps of a later Release have replaced every pod.
+  const tried = app.releases.some(
+    ({ status }) => status?.claim && status.stage !== "done" && versionOf(status.templates?.stable) === version,
+  );
+  if (tried && app.shape.inPlace && !entry?.release.status?.claim) return undefined;
   return runningVersions(app).includes(version) ? undefined : `it succeeded, and the target does not run ${version}`;
 }
 

@@ -257,3 +257,31 @@ test("the sweep holds an edit to a DaemonSet that has lost its Release and stabl
   await script.finish();
   expect([versionOf(app.target), runningVersions(app)]).toEqual(["v3", ["v2"]]);
 });
+
+test("an abort that first records someone's edit does not yet count a stalled shift as fenced off", async () => {
+  const script = new Script({ ...ROUTED, replicas: 3, inPlace: { admission: true } });
+  const { app, sim } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "scale");
+  const land = await script.stall(/^PUT .*\/httproutes\/web$/);
+  sim.changeListeners.push(({ entry }) => entry?.release.status?.abortedAt && land());
+  putVersion(app, app.newVersion());
+  script.send("ABORT");
+  expect((await script.finish())?.phase).toBe("Aborted");
+});
+
+test("a claim is made anew if every pod has got a held template before the target is marked", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy: { type: "OnDelete" } } } });
+  const { app, sim } = script;
+  putVersion(app, app.newVersion());
+  await sim.runFor(MINUTE);
+  script.start(HOLD, { change: undefined });
+  await script.until(() => app.releases.length > 0);
+  const land = await script.stall(/^PUT .*\/releases\/web-v2\/status$/);
+  app.meddle("pods");
+  for (const pod of app.pods) app.delete(pod);
+  await sim.runFor(5000);
+  land();
+  await script.until((status) => status?.stage === "pause" || status?.stage === "done");
+  expect(versionOf(script.status?.templates?.stable)).toBe("v2");
+});

@@ -24,7 +24,17 @@ import {
   waitOf,
   withCounts,
 } from "./progress.ts";
-import { isHeldOnStable, isStarting, living, type Mechanism, type Move, revivesRejected, runs } from "./workload.ts";
+import { workloadAsFound } from "./stable.ts";
+import {
+  type InPlaceTarget,
+  isHeldOnStable,
+  isStarting,
+  living,
+  type Mechanism,
+  type Move,
+  revivesRejected,
+  runs,
+} from "./workload.ts";
 import { moved, thenRemovals, wasEdited } from "./writes.ts";
 
 function markState({ target, release }: Rollout): MarkState | undefined {
@@ -101,6 +111,11 @@ export function inPlaceHold(mechanism: Mechanism): HoldDriver {
 
     // Stable has fewer pods than it had, so an abort never pins all the traffic to it.
     isIntact: () => false,
+
+    // Under OnDelete, pods that are recreated get a held template with no change to the target.
+    isClaimOutdated: (release, observed) =>
+      workloadAsFound(mechanism, observed.target as InPlaceTarget, observed).stable.hashes[0] !==
+      claimOf(release).stableHash,
 
     disturbance: withRollout(disturbance),
 

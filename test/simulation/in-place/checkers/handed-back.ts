@@ -79,7 +79,7 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
       const { currentRevision } = (before as StatefulSet).status ?? {};
       const { stableHash } = entry?.release.status?.claim ?? {};
       if (entry && currentRevision && stableHash && currentRevision !== stableHash) unheld.add(entry);
-      const unmarks = markOwners(before).length > 0 && markOwners(after).length === 0;
+      const unmarks = markOwners(before).includes(entry?.release.metadata.uid ?? "") && markOwners(after).length === 0;
       return unmarks && entry && !after.metadata.deletionTimestamp ? wrongTemplate(change, entry) : undefined;
     },
     atEnd() {

@@ -41,8 +41,9 @@ export function trafficFollowsPods({ sim, app, blame }: Watch): Checker {
   /** A Service that gets requests never loses its last pod while other pods could have taken them. */
   function onRemoval(pod: Pod, { by }: Doing): string | undefined {
     // No Service reaches a pod whose port was renamed.
-    const served = app.shape.router && isReady(pod) && hasHttpPort(pod.spec);
-    if (!served || !app.pods.some(isReady) || app.meddledSince(by.startedAt, ...OUTSIDE_ACTS)) return undefined;
+    const serves = (each: Pod): boolean => isReady(each) && hasHttpPort(each.spec);
+    if (!app.shape.router || !serves(pod) || !app.pods.some(serves) || app.meddledSince(by.startedAt, ...OUTSIDE_ACTS))
+      return undefined;
     const { weights, side } = routingOf(app.route);
     const emptied = [NAME, CANARY_SERVICE].find((name) => {
       const service = app.get("Service", name);
