@@ -5,8 +5,9 @@ import type { Result } from "../run.ts";
 import { type Rewrite, withWorker } from "./bundle.ts";
 import { readOptions } from "./options.ts";
 import { runSeeds } from "./pool.ts";
+import { firstFailingCase } from "./scripted-cases.ts";
 
-const options = readOptions(20_000);
+const options = readOptions(300);
 
 async function firstCatch(rewrites: readonly Rewrite[]): Promise<Result | undefined> {
   const caught: Result[] = [];
@@ -23,12 +24,20 @@ async function failsAnyway(seed: number): Promise<boolean> {
   return (await runnerFor(options)(seed)).violation !== undefined;
 }
 
-const mutants = options.inPlace ? IN_PLACE_MUTANTS : MUTANTS;
-for (const [safeguard, rewrites] of Object.entries(mutants).filter(([name]) => name.match(options.only ?? ""))) {
+/** Some safeguards matter only when several rare things come at once, which a scripted case arranges. */
+async function whatCatches(rewrites: readonly Rewrite[]): Promise<string | undefined> {
   const { seed, violation } = (await firstCatch(rewrites)) ?? {};
-  const caught = seed !== undefined && !(await failsAnyway(seed));
-  const missed = seed === undefined ? `NOT CAUGHT in ${options.seeds} seeds` : `seed ${seed} FAILS WITH IT TOO`;
-  const verdict = caught ? `seed ${String(seed).padEnd(6)} ${violation?.guarantee}: ${violation?.detail}` : missed;
-  console.log(`without ${safeguard.padEnd(27)} ${verdict}`);
-  if (!caught) process.exitCode = 1;
+  if (seed !== undefined && !(await failsAnyway(seed)))
+    return `seed ${String(seed).padEnd(6)} ${violation?.guarantee}: ${violation?.detail}`;
+  const scripted = await firstFailingCase(rewrites);
+  return scripted && `scripted    ${scripted}`;
 }
+
+const mutants = Object.entries(options.inPlace ? IN_PLACE_MUTANTS : MUTANTS);
+let missed = 0;
+for (const [safeguard, rewrites] of mutants.filter(([name]) => name.match(options.only ?? ""))) {
+  const caught = await whatCatches(rewrites);
+  if (!caught) missed++;
+  console.log(`without ${safeguard.padEnd(27)} ${caught ?? `NOT CAUGHT by ${options.seeds} seeds or a scripted case`}`);
+}
+process.exitCode = missed > 0 ? 1 : 0;
