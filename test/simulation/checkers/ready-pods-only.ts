@@ -54,6 +54,8 @@ function sentNowhere(change: Change): string | undefined {
   if (!rise || !by) return undefined;
   // Exception: the pods were lost after this hop began, or too shortly before for the cluster to have said so.
   if (app.meddledSince(by.startedAt, "pods", "scale", "canary", "deletion", "namespace", "template")) return undefined;
+  // Exception: so were the subsets. No write to a VirtualService can be made conditional on its DestinationRule.
+  if (app.shape.subsets && app.meddledSince(by.startedAt, "traffic")) return undefined;
   // Exception: traffic goes back to stable even if stable has no ready pod.
   if (returnsToStable(change)) return undefined;
   return `the share of requests that find no ready pod rose ${rise}`;
