@@ -1,14 +1,15 @@
+import type { Resolution } from "../../contract/release-status.ts";
 import type { StepMessage } from "../../contract/step-message.ts";
 import type { KubeObject } from "../../core/kubernetes/objects.ts";
+import type { Preflight } from "../../core/model/preflight.ts";
 import type { ReadCache } from "../observe/read-cache.ts";
-import type { CheckedProposal } from "../observe/resolution.ts";
 
 /** An object as a function has just written it, and all that the function has seen. */
 export interface Reads {
   readonly object: KubeObject;
   readonly cache: ReadCache;
   /** For a new Release: what was read to accept it. */
-  readonly accepted?: Pick<CheckedProposal, "resolution" | "preflight">;
+  readonly accepted?: { readonly resolution: Resolution; readonly preflight: Preflight };
 }
 
 /**

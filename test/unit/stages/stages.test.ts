@@ -90,7 +90,7 @@ const CASES: Record<Stage, Case[]> = {
   scale: [
     ["the canary is ready", 0, asDesired, "shift", []],
     ["it is not", 0, pods("canary", 2, 1), "scale", [], /1 of 2 pods ready/],
-    ["the target has grown", 0, targetSpec({ replicas: 8 }), "scale", ["update Deployment web-canary"]],
+    ["the target has grown", 0, targetSpec({ replicas: 8 }), "scale", ["rebase Deployment web-canary"]],
     ["the Release is paused", 0, paused, "scale", [], /Paused by request/],
   ],
   shift: [
