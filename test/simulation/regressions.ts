@@ -38,4 +38,5 @@ export const REGRESSIONS: Readonly<Record<number, string>> = {
   1041809: "a window passed whose drift was hidden by the writes for a canary that stopped serving and came back",
   1605643:
     "an abort gave a target its held template before deleting that template's ReplicaSet, which a scale-up started",
+  1848321: "an older Release that shipped after a newer one had been aborted was not taken for the last to ship",
 };

@@ -5,11 +5,13 @@ import { ROUTERS } from "../../shared/adapters/routers/index.ts";
 import type { RouterName } from "../../shared/contract/release-spec.ts";
 import { withStatus } from "../../shared/core/model/release.ts";
 import { retry } from "../../shared/core/release/transitions.ts";
+import { lastReleased } from "../../shared/core/release/versions.ts";
 import { TARGETS } from "../../shared/core/targets/index.ts";
 import { putVersion } from "./actors/developer.ts";
 import { reapply } from "./actors/outsider.ts";
 import { CANARY_SERVICE, canaryWeight, PRIMARY_SERVICE, routingOf } from "./checkers/traffic.ts";
 import { NAME, versionOf } from "./scenarios/manifests.ts";
+import { changeTo } from "./scenarios/specs.ts";
 import { Script } from "./script.ts";
 
 const TARGET_WRITE = /^PUT .*\/deployments\/web$/;
@@ -369,4 +371,21 @@ test("a full PROMOTE does not outlive a Release that ends before its claim", asy
   const [release] = script.app.releases;
   const { orders } = retry(withStatus(release, { orders: { full: true } }), script.sim.time.now).status;
   expect(orders.full).toBeUndefined();
+});
+
+test("a Release that ships after a newer one was aborted is the last to have shipped", async () => {
+  const script = new Script();
+  const { app, sim } = script;
+  script.start([{ pause: { duration: 60 } }]);
+  await script.until((status) => status?.stage === "pause");
+  const newer = { ...app.releases[0].spec, change: changeTo(app.shape, app.newVersion()) };
+  sim.request(app, { action: "START", name: "web-v3", spec: newer });
+  await script.until(() => app.releases[1]?.status?.stage === "pause");
+  sim.request(app, { action: "ABORT", name: "web-v3" });
+  await script.until(() => app.releases[1]?.status?.stage === "done");
+  const [older, aborted] = app.releases;
+  const stageSince = new Date(Date.parse(aborted.status.stageSince) + 60_000).toISOString();
+  const shipped = { ...older, status: { ...older.status, stageSince, ending: { phase: "Succeeded" } } };
+  expect(versionOf(lastReleased([older, aborted]))).toBe("v1");
+  expect(versionOf(lastReleased([shipped, aborted]))).toBe("v2");
 });

@@ -2,15 +2,29 @@
 
 import type { ReleaseSpec } from "../../contract/release-spec.ts";
 import type { Templates } from "../../contract/release-status.ts";
+import { instant } from "../kubernetes/time.ts";
 import { digest, same } from "../kubernetes/values.ts";
 import type { Target, Version } from "../model/observed.ts";
 import { newestOf } from "../model/origin.ts";
 import type { StoredRelease, Targeting } from "../model/release.ts";
 import { driverFor, driverOf } from "../targets/index.ts";
+import { CLOCK_SKEW } from "./commands/timing.ts";
+
+/** An older Release may have had the target after a newer one, by a retry or a late START. Age decides only within skew. */
+function lastHolder(releases: readonly StoredRelease[]): StoredRelease | undefined {
+  const heldUntil = ({ status }: StoredRelease): number => {
+    // A retry that has not claimed still has the templates of its last attempt.
+    if (!status?.claim && status?.ending?.phase !== "Succeeded") return -Infinity;
+    return status.stage === "done" ? instant(status.stageSince) : Infinity;
+  };
+  const holders = releases.filter(({ status }) => status?.templates);
+  const latest = Math.max(...holders.map(heldUntil));
+  return newestOf(holders.filter((each) => heldUntil(each) >= latest - CLOCK_SKEW));
+}
 
 /** What the target served when the last of these Releases to claim it left it, or serves under that Release now. */
 export function lastReleased(releases: readonly StoredRelease[]): Version | undefined {
-  const { templates, claim, ending } = newestOf(releases.filter(({ status }) => status?.templates))?.status ?? {};
+  const { templates, claim, ending } = lastHolder(releases)?.status ?? {};
   const shipped = ending ? ending.phase === "Succeeded" : claim?.promoting;
   return shipped ? templates?.next : templates?.stable;
 }
