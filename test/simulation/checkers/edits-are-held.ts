@@ -20,15 +20,18 @@ export function editsAreHeld(): Checker {
   /** For the template that each target now holds: how many Releases the trigger made, and whether any has run. */
   const spells = new Map<App, { triggered: number; covered: boolean }>();
 
-  /** The version that the trigger last made a Release of. */
-  const lastTriggered = new Map<App, string | undefined>();
+  /** The version that the target held when a Release last took it up. */
+  const lastTaken = new Map<App, string | undefined>();
 
   function onRelease({ app, object, before, by, entry }: Change): string | undefined {
     const spell = spells.get(app);
     if (!spell || !entry) return undefined;
     if (entry.release.status?.archived === undefined) spell.covered = true;
+    const { templates, stage } = entry.release.status ?? {};
+    if (stage !== "done" && templates?.held && versionOf(templates.held) === versionOf(app.target))
+      lastTaken.set(app, versionOf(app.target));
     if (before || !by || originOf(object).actor !== "trigger") return undefined;
-    lastTriggered.set(app, versionOf(app.target));
+    lastTaken.set(app, versionOf(app.target));
     // Exception: until the target's label is written, a scale or a deletion hides that there has been a Release.
     const noted = triggerStateOf(app.target ?? object).taken !== undefined;
     const excused = !noted || app.meddledSince(by.startedAt, "template") || app.releases.some(isRefused);
@@ -69,7 +72,7 @@ export function editsAreHeld(): Checker {
         return mode === "admission" && pausedBy && !restarts ? "a hold has outlived its edit" : undefined;
       }
       // Exception: an edit that is undone before the trigger has seen it is no change, so the old verdict stands.
-      const covered = spells.get(app)?.covered || lastTriggered.get(app) === versionOf(target);
+      const covered = spells.get(app)?.covered || lastTaken.get(app) === versionOf(target);
       return covered ? undefined : `${versionOf(target)} is held, and no Release took it up`;
     },
   };

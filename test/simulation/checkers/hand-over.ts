@@ -31,7 +31,8 @@ export function handOverHolds(sim: Simulation): Checker {
     const reached = slices.some(({ endpoints }) =>
       endpoints?.some(({ targetRef }) => targetRef.name.startsWith(object.metadata.name)),
     );
-    if (feedsCanary(app.route) && !reached && !app.meddledSince(by.startedAt, "traffic", "marks", "pods", "canary"))
+    const routed = feedsCanary(app.route) && app.get("Service", NAME);
+    if (routed && !reached && !app.meddledSince(by.startedAt, "traffic", "marks", "pods", "canary"))
       return "stable's pods may stop before its Service has the canary's";
     const edited = app.meddledSince(by.startedAt, "template");
     if (!edited && !sawNewTemplate.has(target.metadata.uid + versionOf(object)))

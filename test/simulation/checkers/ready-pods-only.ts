@@ -79,7 +79,7 @@ function rolledUnderPin(change: Change): string | undefined {
   const version = released(change);
   const hash = version && app.pin;
   const pinned = app.replicaSetsOf(app.target).find(({ metadata }) => hash && metadata.labels?.[HASH_LABEL] === hash);
-  if (!pinned || !by || versionOf(pinned) === version) return undefined;
+  if (!pinned?.spec.replicas || !by || versionOf(pinned) === version) return undefined;
   if (app.canaries.some((canary) => hashOf(app, canary) === hash)) return undefined;
   return `the target was let roll to ${version} while its Service is pinned to ${versionOf(pinned)}`;
 }

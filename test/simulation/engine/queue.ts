@@ -4,6 +4,9 @@ import type { Stage } from "./stage.ts";
 
 const VISIBILITY = 3 * MINUTE;
 
+/** Whoever replays a message that keeps failing gives up before the run is over. */
+const MOST_REPLAYS = 2;
+
 export interface Message {
   readonly id: string;
   readonly queue: QueueName;
@@ -19,6 +22,7 @@ export class ModelQueues {
   readonly #stage: Stage;
   readonly #deliver: (message: Message) => void;
   readonly #messages = new Map<string, Message>();
+  readonly #replays = new Map<string, number>();
   #serial = 0;
 
   constructor(stage: Stage, deliver: (message: Message) => void) {
@@ -78,7 +82,9 @@ export class ModelQueues {
   #deadLetter(queue: QueueName, body: string): void {
     const { random } = this.#stage;
     this.#stage.count("outcomes/dead letters");
-    if (!random.chance(0.3)) return;
+    const replays = this.#replays.get(body) ?? 0;
+    if (!random.chance(0.3) || replays >= MOST_REPLAYS) return;
+    this.#replays.set(body, replays + 1);
     this.#stage.count("faults/dead letter replayed");
     this.#enqueue(queue, body, random.spread(SECOND, 10 * MINUTE));
   }
