@@ -31,7 +31,8 @@ const traefik = (service: string, code: number) =>
 const istio = (namespace: string, workload: string, code: number) =>
   `istio_requests_total{reporter="destination",destination_workload_namespace="${namespace}",destination_workload="${workload}",response_code="${code}"}`;
 
-const preset = (source: string, measure: string) => withPresetQueries({ preset: { source, measure } } as never, true);
+const preset = (source: string, measure: string, hasWorkloads = true) =>
+  withPresetQueries({ preset: { source, measure } } as never, hasWorkloads);
 
 /** Each source's counter, its histogram with the bound of 100 ms, its labels for one backend, and those for an answer. */
 const PUBLISHED = {
@@ -107,9 +108,22 @@ const PRESET_SERIES = Object.values(PUBLISHED).flatMap(([counter, histogram, bou
   }),
 );
 
+/** What the callers' Istio proxies count. Both sides of a StatefulSet are one workload, so only the Service tells them apart. */
+const CALLERS_SERIES = [
+  ["source", "data", "web", 200],
+  ["source", "data", "web-canary", 200],
+  ["source", "data", "web-canary", 500],
+  ["source", "predata", "web-canary", 500],
+  ["destination", "data", "web-canary", 500],
+].map(
+  ([reporter, namespace, service, code]) =>
+    `istio_requests_total{reporter="${reporter}",destination_workload="web",destination_service_namespace="${namespace}",destination_service_name="${service}",response_code="${code}"}`,
+);
+
 /** Every request of the Release's own sides succeeds, and every other one fails. */
 const SERIES = [
   ...PRESET_SERIES,
+  ...CALLERS_SERIES,
   ...Object.entries(LABELS).flatMap(([own, label]) =>
     ["web", "web-canary"].flatMap((side) => [
       traefik(label(own, side), 200),
@@ -183,6 +197,13 @@ describe.skipIf(!program)("beside names that resemble the Release's", () => {
     const measured = (name: string) => measure(preset(source, name), "shop");
     expect(await measured("successRate")).toEqual({ kind: "value", value: expect.closeTo(0.5) });
     expect(await measured("latency")).toEqual({ kind: "value", value: expect.closeTo(99) });
+    const { canary, stable } = (await measured("errors")).look;
+    expect([canary.bad / canary.total, stable.bad, stable.total > 0]).toEqual([expect.closeTo(0.5), 0, true]);
+  });
+
+  it("Istio's presets tell the sides of a StatefulSet apart by their Services", async () => {
+    const measured = (name: string) => measure(preset("istio", name, false), "data");
+    expect(await measured("successRate")).toEqual({ kind: "value", value: expect.closeTo(0.5) });
     const { canary, stable } = (await measured("errors")).look;
     expect([canary.bad / canary.total, stable.bad, stable.total > 0]).toEqual([expect.closeTo(0.5), 0, true]);
   });
