@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { canary, holdAt } from "../fixtures/workloads.ts";
 import { eventually } from "./harness/eventually.ts";
 import { testWithEngine } from "./harness/test.ts";
@@ -137,7 +137,9 @@ test("a command that overtakes its START is retried", async ({ shop }) => {
   await eventually(() => shop.engine.logs.some(({ reason }) => reason === `there is no Release ${shop.namespace}/v2`));
   await shop.send({ action: "START", name: "v2", spec: canary(holdAt(20)), ...started });
   await shop.ends("v2", "Aborted");
-  await shop.expectNoTrace();
+  // The ABORT may land in mid-claim. An empty canary that the claim still makes then is the sweep's to remove.
+  expect((await shop.canary())?.spec.replicas ?? 0).toBe(0);
+  await vi.waitFor(() => shop.expectNoTrace(), { timeout: 30_000, interval: 300 });
 });
 
 test("PROMOTE expires after an hour, ABORT never does, and the future is refused", async ({ shop }) => {
