@@ -285,3 +285,16 @@ test("a claim is made anew if every pod has got a held template before the targe
   await script.until((status) => status?.stage === "pause" || status?.stage === "done");
   expect(versionOf(script.status?.templates?.stable)).toBe("v2");
 });
+
+test("an abort before the claim does not say that it holds a rollout of the owner's", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: {} });
+  putVersion(script.app, script.app.newVersion("crash"));
+  script.start(HOLD, { change: undefined });
+  await script.until((status) => status?.stage === "mark");
+  await script.stall(/^PUT .*\/statefulsets\/web$/);
+  script.send("ABORT");
+  await script.until((status) => status?.stage === "done");
+  expect(script.status?.message).toContain(
+    "has its own updateStrategy, which rolls out a template that has not passed",
+  );
+});

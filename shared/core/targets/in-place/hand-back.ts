@@ -66,7 +66,7 @@ export function handBack(rollout: Rollout): Edit[] {
   return markedEdit(target, labels.mode ? withTriggerState(back, labels) : back, mark);
 }
 
-export function heldNote(release: Release, object: Target): string | undefined {
+export function heldNote(mechanism: Mechanism, release: Release, object: Target): string | undefined {
   const target = object as InPlaceTarget;
   const { stable, held } = release.status.templates ?? {};
   if (!stable) return undefined;
@@ -75,7 +75,11 @@ export function heldNote(release: Release, object: Target): string | undefined {
     return `${nameOf(target)} stays under OnDelete, as its partition would start a pod on the rejected version. Once all pods are ready, set spec.updateStrategy to ${JSON.stringify(owners)}`;
   if (same(target.spec.template, stable))
     return held && `${nameOf(target)} has stable's template again, so that no new pod gets the rejected one.`;
-  return `${nameOf(target)} keeps its old pods, and its updateStrategy holds back a template that has not passed. Put the old or a better template in it and start a new Release, or try again with: ${suggested("resume", release)}`;
+  // An abort that comes before the claim has written anything leaves the owner's rollout as it is.
+  const fate = mechanism.holds(target, target.spec.updateStrategy)
+    ? "keeps its old pods, and its updateStrategy holds back"
+    : "has its own updateStrategy, which rolls out";
+  return `${nameOf(target)} ${fate} a template that has not passed. Put the old or a better template in it and start a new Release, or try again with: ${suggested("resume", release)}`;
 }
 
 /** For a target that an uninstall leaves with Baton's updateStrategy. */

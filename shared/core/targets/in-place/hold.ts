@@ -145,6 +145,6 @@ export function inPlaceHold(mechanism: Mechanism): HoldDriver {
 
     serves: withRollout(isBack),
     giveBack: withRollout(handBack),
-    heldNote,
+    heldNote: (release, target) => heldNote(mechanism, release, target),
   };
 }

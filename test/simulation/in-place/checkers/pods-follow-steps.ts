@@ -1,4 +1,5 @@
 import { exposureAt, stepsOf } from "../../../../shared/core/model/steps.ts";
+import { markOn } from "../../../../shared/core/ownership/marks.ts";
 import { isReady } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
 import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
@@ -87,7 +88,9 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     guarantee: "3 pods follow the steps",
     afterWrite(change) {
       const { object, before, by, entry } = change;
-      if (by && entry && app.isTarget(object) && entry.release.status?.claim) holder = entry;
+      // A stalled claim may mark the target after its Release has given the claim up.
+      const holds = entry?.release.status?.claim || (entry && markOn(object, entry.release.metadata.uid));
+      if (by && holds && app.isTarget(object)) holder = entry;
       if (!before && blame.isOwn(object)) return onStart(object as Pod);
       const doing = blame.removal(change);
       return doing && needless(change, doing);
