@@ -298,3 +298,12 @@ test("an abort before the claim does not say that it holds a rollout of the owne
     "has its own updateStrategy, which rolls out a template that has not passed",
   );
 });
+
+test.for(KINDS)("a %s's next pod waits until the last has been ready for minReadySeconds", async (kind) => {
+  const script = new Script({ kind, inPlace: { spec: { minReadySeconds: 60 } } });
+  await script.sim.runFor(2 * MINUTE);
+  script.start([{ setWeight: 100 }]);
+  await script.until((status) => /to stay ready for minReadySeconds/.test(status?.message ?? ""));
+  expect(script.app.pods.map(versionOf).sort()).toEqual(["v1", "v2"]);
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
