@@ -75,12 +75,13 @@ async function decideAndApply(
   let turn = await decide(context, release);
   for (let round = 1; turn.decision.effects.length > 0; round++) {
     const { effects, next, status } = turn.decision;
-    // No fence stops an eviction.
-    if (effects.some(({ verb }) => verb === "evict") || !cache.isConfirmed(effects.map(({ object }) => object))) {
-      if (!(await isCurrent())) return undefined;
-      cache.confirm();
+    for (const run of splitAtEvictions(effects)) {
+      if (run[0]?.verb === "evict" || !cache.isConfirmed(effects.map(({ object }) => object))) {
+        if (!(await isCurrent())) return undefined;
+        cache.confirm();
+      }
+      await applyEffects(ports, cluster, run, cache);
     }
-    await applyEffects(ports, cluster, effects, cache);
     const movedOn = status.stage !== release.status.stage || status.step !== release.status.step;
     if (!turn.repeatable || next !== "now" || movedOn) break;
     const again = await decide(context, withStatus(release, status));
@@ -89,6 +90,12 @@ async function decideAndApply(
     turn = again;
   }
   return turn;
+}
+
+/** No fence stops an eviction, so each follows a look at the baton, and a stalled turn lands only the one that it is in. */
+function splitAtEvictions(effects: readonly Effect[]): Effect[][] {
+  const starts = effects.flatMap(({ verb }, index) => (index === 0 || verb === "evict" ? [index] : []));
+  return starts.map((start, nth) => effects.slice(start, starts[nth + 1]));
 }
 
 /** A watch only says when to take the next turn. Whatever goes wrong with it, the poll is still there. */

@@ -15,6 +15,9 @@ export const IN_PLACE_MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   minReadySeconds: [
     { file: "shared/core/targets/in-place/disruptions.ts", from: "minReadySeconds === 0 ||", to: "true ||" },
   ],
+  "a look before each eviction": [
+    { file: "shared/engine/hop/release-reconciler.ts", from: 'index === 0 || verb === "evict"', to: "index === 0" },
+  ],
   "evicting ready pods": [
     { file: "shared/core/targets/in-place/writes.ts", from: 'isReady(pod) ? "evict" : "delete"', to: '"delete"' },
   ],

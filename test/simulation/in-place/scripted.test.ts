@@ -307,3 +307,17 @@ test.for(KINDS)("a %s's next pod waits until the last has been ready for minRead
   expect(script.app.pods.map(versionOf).sort()).toEqual(["v1", "v2"]);
   expect((await script.finish())?.phase).toBe("Succeeded");
 });
+
+test("a turn that stalls in one eviction makes no other once an abort has overtaken it", async () => {
+  const updateStrategy = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 3 } };
+  const script = new Script({ kind: "DaemonSet", replicas: 4, inPlace: { spec: { updateStrategy } } });
+  const uids = () => script.app.pods.map(({ metadata }) => metadata.uid);
+  const before = uids();
+  script.start([]);
+  const land = await script.stall(/^POST .*\/eviction$/);
+  script.send("ABORT");
+  await script.until((status) => status?.abortedAt !== undefined);
+  land();
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect(uids().filter((uid) => before.includes(uid))).toHaveLength(3);
+});
