@@ -321,3 +321,14 @@ test("a turn that stalls in one eviction makes no other once an abort has overta
   expect((await script.finish())?.phase).toBe("Aborted");
   expect(uids().filter((uid) => before.includes(uid))).toHaveLength(3);
 });
+
+test("the sweep gives the strategy back to a StatefulSet whose pods have all got an edit since its Release vanished", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: {} });
+  const { app } = script;
+  script.start([{ setWeight: 100 }, { pause: {} }]);
+  await script.until((status) => status?.stage === "pause");
+  tearOff(script);
+  putVersion(app, app.newVersion());
+  await script.finish();
+  expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v3"], app.ownersStrategy]);
+});

@@ -59,8 +59,12 @@ export function undoLeftover(
     knowsStable: former !== undefined,
     strategy: ownersStrategy(target),
   };
-  return state === "promoted" && !wasEdited(target)
-    ? finishPromotion(leftover, revisionOf(mechanism, target, found, template))
+  const latest = revisionOf(mechanism, target, found, template);
+  if (!wasEdited(target)) return state === "promoted" ? finishPromotion(leftover, latest) : returnToStable(leftover);
+  // An edit that has reached every pod leaves nothing to hold.
+  const isOut = mechanism.isRolledOut(target) && pods.length > 0 && pods.every((pod) => runs(latest, pod));
+  return isOut && !triggerStateOf(target).mode
+    ? returnTarget({ ...leftover, stable: latest }, template, false)
     : returnToStable(leftover);
 }
 
