@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { MINUTE } from "../../../shared/contract/duration.ts";
 import { iso } from "../../../shared/core/kubernetes/time.ts";
 import * as daemonSet from "../../../shared/core/targets/daemon-set/evictions.ts";
+import { revivesRejected } from "../../../shared/core/targets/in-place/workload.ts";
 import * as statefulSet from "../../../shared/core/targets/stateful-set/partition.ts";
 
 const NOW = Date.UTC(2030, 0, 1);
@@ -45,6 +46,18 @@ describe("a StatefulSet whose members are all unready", () => {
 
   test("has them replaced if they crash by themselves", () =>
     expect(promote(CRASHING, "v1")).toEqual(["db-2", "db-1", "db-0"]));
+});
+
+test.for([
+  [{ type: "RollingUpdate" }, 1, true],
+  [{ type: "RollingUpdate" }, 0, false],
+  [{ type: "RollingUpdate", rollingUpdate: { partition: 0 } }, 1, false],
+  [{ type: "RollingUpdate", rollingUpdate: { partition: 1 } }, 0, true],
+  [{ type: "OnDelete" }, 1, false],
+] as const)("under %j with %i pods last counted on a rejected current revision, a new pod gets it: %s", (row) => {
+  const [strategy, currentReplicas, expected] = row;
+  const found = workload("StatefulSet", [], strategy, { currentRevision: "v2", currentReplicas });
+  expect(revivesRejected({ heldRevision: statefulSet.currentRevision }, found)).toBe(expected);
 });
 
 describe("a DaemonSet of ten", () => {

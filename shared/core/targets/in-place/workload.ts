@@ -28,7 +28,7 @@ export interface InPlaceTarget extends KubeObject {
     readonly updateStrategy: UpdateStrategy;
     readonly minReadySeconds?: number;
   };
-  readonly status?: { readonly observedGeneration?: number };
+  readonly status?: { readonly observedGeneration?: number; readonly currentReplicas?: number };
 }
 
 /** A template, and the `controller-revision-hash` of the pods that run it. That is unknown until it has a revision. */
@@ -136,7 +136,10 @@ export function revisionOf(
 
 /** Whether the owner's partition would give a recreated pod the current revision, while that is not yet stable's. */
 export function revivesRejected(mechanism: Pick<Mechanism, "heldRevision">, workload: Workload): boolean {
-  return (workload.strategy.rollingUpdate?.partition ?? 0) > 0 && !isHeldOnStable(mechanism, workload);
+  const { type, rollingUpdate } = workload.strategy;
+  // With no `rollingUpdate`, a StatefulSet takes its last count of current pods for the partition.
+  const partition = rollingUpdate ? rollingUpdate.partition : workload.target.status?.currentReplicas;
+  return type === "RollingUpdate" && (partition ?? 0) > 0 && !isHeldOnStable(mechanism, workload);
 }
 
 /** Whether a pod is missing, or is not ready and has not yet had `deadline` to get so. */
