@@ -332,3 +332,19 @@ test("the sweep gives the strategy back to a StatefulSet whose pods have all got
   await script.finish();
   expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v3"], app.ownersStrategy]);
 });
+
+test("an owner who goes back to an earlier edit during an abort keeps that one", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: { admission: true } });
+  const { app, sim } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  const [first, second] = [app.newVersion(), app.newVersion()];
+  putVersion(app, first);
+  await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "reverting");
+  putVersion(app, second);
+  await script.until((status) => versionOf(status?.templates?.edited) === second);
+  putVersion(app, first);
+  await sim.runFor(5 * MINUTE);
+  await script.until((status) => status?.stage === "done");
+  expect(versionOf(app.target)).toBe(first);
+});

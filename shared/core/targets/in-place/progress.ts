@@ -110,7 +110,9 @@ export function outsideEdit({ target, release }: Rollout): PodTemplate | undefin
   const { template } = target.spec;
   const { stable, next, held, edited } = templatesOf(release);
   const known = [next, held, edited, ...(wasEdited(target) === undefined || !(held || edited) ? [stable] : [])];
-  if (wasEdited(target) === false || known.some((each) => same(each, template))) return undefined;
+  // Baton may last have written an earlier edit, which its owner has since gone back to.
+  const isBatons = wasEdited(target) === false && (!edited || same(template, stable));
+  if (isBatons || known.some((each) => same(each, template))) return undefined;
   const first = edited as PodTemplate | undefined;
   if (!first || !same(template.spec, stable.spec)) return template;
   // A restart that lands on the template that the abort has borrowed belongs to the edit that is set aside.
