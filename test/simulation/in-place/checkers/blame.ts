@@ -59,7 +59,7 @@ export class Blame {
     if (!this.#app.isTarget(change.object)) return;
     const [was, is] = [change.before?.spec, change.after?.spec] as (Workload["spec"] | undefined)[];
     if (was === is) return;
-    if (change.by && this.#handsBackEdit(change)) this.steering = undefined;
+    if (change.by && (this.#handsBackEdit(change) || this.#handsBackRevert(change))) this.steering = undefined;
     else if (change.by) {
       if (!this.steering)
         this.inherited = this.#app
@@ -82,6 +82,16 @@ export class Blame {
   #handsBackEdit({ after, entry }: Change): boolean {
     const { ending, templates } = entry?.release.status ?? {};
     return ending?.phase === "Succeeded" && versionOf(after) !== versionOf(templates?.next);
+  }
+
+  /** So does stable's template, if its owner has put it back before a claim was complete. */
+  #handsBackRevert({ after, entry }: Change): boolean {
+    const { ending, claim, templates } = entry?.release.status ?? {};
+    return (
+      !claim?.marked &&
+      /was put back by/.test(ending?.reason ?? "") &&
+      versionOf(after) === versionOf(templates?.stable)
+    );
   }
 
   #stopped({ object, before, after }: Change): Pod | undefined {
