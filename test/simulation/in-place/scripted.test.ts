@@ -348,3 +348,22 @@ test("an owner who goes back to an earlier edit during an abort keeps that one",
   await script.until((status) => status?.stage === "done");
   expect(versionOf(app.target)).toBe(first);
 });
+
+test("the sweep keeps an owner's partition back until the last pod of a promotion has been made", async () => {
+  const updateStrategy = { type: "RollingUpdate", rollingUpdate: { partition: 2 } };
+  const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy } } });
+  const { app, sim } = script;
+  app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" && after.metadata.name === "web-0" && refusing
+      ? { status: 403, message: "quota" }
+      : undefined,
+  );
+  let refusing = true;
+  script.start([]);
+  await script.until(() => app.target.spec.updateStrategy.rollingUpdate.partition === 1);
+  tearOff(script);
+  await sim.runFor(5 * MINUTE);
+  refusing = false;
+  await script.finish();
+  expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v2"], updateStrategy]);
+});

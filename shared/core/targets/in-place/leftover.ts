@@ -73,8 +73,9 @@ function finishPromotion(leftover: Leftover, next: Revision): Undoing {
   const pods = living(leftover.pods);
   if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now)))
     return { effects: update(target, swept(target, owner, "reverting")) };
-  return isDeleting(target) || pods.every((pod) => runs(next, pod))
-    ? returnTarget({ ...leftover, stable: next }, next.template, false)
+  const promoted = { ...leftover, stable: next };
+  return isDeleting(target) || (pods.every((pod) => runs(next, pod)) && !isTooEarly(promoted))
+    ? returnTarget(promoted, next.template, false)
     : carryOut(leftover, mechanism.advance(leftover, { next, pods: "all" }));
 }
 
@@ -87,11 +88,16 @@ function returnToStable(leftover: Leftover): Undoing {
   const template = keeps ? target.spec.template : stable.template;
   const movable = !isDeleting(target) && (held || (knowsStable && !edited));
   const pods = living(leftover.pods);
-  // Until stable is current again, a pod that is made under the owner's strategy may get the rejected version.
-  const early = isStarting(mechanism, leftover, progressDeadline({})) && !held && mechanism.heldRevision !== undefined;
-  return movable && (early || !pods.every((pod) => runs(stable, pod)))
+  return movable && (isTooEarly(leftover) || !pods.every((pod) => runs(stable, pod)))
     ? carryOut(leftover, mechanism.retreat(leftover, template))
     : returnTarget(leftover, template);
+}
+
+/** Until stable is current, a pod that is made under the owner's strategy may get the other version. */
+function isTooEarly(leftover: Leftover): boolean {
+  const { mechanism } = leftover;
+  const lags = mechanism.heldRevision !== undefined && !isHeldOnStable(mechanism, leftover);
+  return lags && isStarting(mechanism, leftover, progressDeadline({}));
 }
 
 function carryOut(leftover: Leftover, move: Move): Undoing {
