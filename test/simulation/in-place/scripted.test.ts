@@ -247,14 +247,19 @@ test.for(["StatefulSet", "Deployment"])(
   },
 );
 
-test("the sweep holds an edit to a DaemonSet that has lost its Release and stable's revision", async () => {
-  const script = new Script({ kind: "DaemonSet", inPlace: { spec: { revisionHistoryLimit: 0 } } });
-  const { app } = script;
+/** Every pod runs the new version when the Release vanishes and the template is edited. */
+async function editAfterTearingOff(script: Script): Promise<void> {
   script.start([{ setWeight: 100 }, { pause: {} }]);
   await script.until((status) => status?.stage === "pause");
   tearOff(script);
-  putVersion(app, app.newVersion());
+  putVersion(script.app, script.app.newVersion());
   await script.finish();
+}
+
+test("the sweep holds an edit to a DaemonSet that has lost its Release and stable's revision", async () => {
+  const script = new Script({ kind: "DaemonSet", inPlace: { spec: { revisionHistoryLimit: 0 } } });
+  const { app } = script;
+  await editAfterTearingOff(script);
   expect([versionOf(app.target), runningVersions(app)]).toEqual(["v3", ["v2"]]);
 });
 
@@ -325,11 +330,7 @@ test("a turn that stalls in one eviction makes no other once an abort has overta
 test("the sweep gives the strategy back to a StatefulSet whose pods have all got an edit since its Release vanished", async () => {
   const script = new Script({ kind: "StatefulSet", inPlace: {} });
   const { app } = script;
-  script.start([{ setWeight: 100 }, { pause: {} }]);
-  await script.until((status) => status?.stage === "pause");
-  tearOff(script);
-  putVersion(app, app.newVersion());
-  await script.finish();
+  await editAfterTearingOff(script);
   expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v3"], app.ownersStrategy]);
 });
 
@@ -353,17 +354,14 @@ test("the sweep keeps an owner's partition back until the last pod of a promotio
   const updateStrategy = { type: "RollingUpdate", rollingUpdate: { partition: 2 } };
   const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy } } });
   const { app, sim } = script;
-  app.site.cluster.admit((before, after) =>
-    !before && after?.kind === "Pod" && after.metadata.name === "web-0" && refusing
-      ? { status: 403, message: "quota" }
-      : undefined,
+  const mend = app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" && after.metadata.name === "web-0" ? { status: 403, message: "quota" } : undefined,
   );
-  let refusing = true;
   script.start([]);
   await script.until(() => app.target.spec.updateStrategy.rollingUpdate.partition === 1);
   tearOff(script);
   await sim.runFor(5 * MINUTE);
-  refusing = false;
+  mend();
   await script.finish();
   expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v2"], updateStrategy]);
 });

@@ -1,7 +1,6 @@
 // What the sweep does with a target whose Release has gone. It has only the marks to go by.
-import { isReady } from "../../kubernetes/diagnosis.ts";
-import { isDeleting, type Pod, withMetadata } from "../../kubernetes/objects.ts";
-import { type Instant, instant } from "../../kubernetes/time.ts";
+import { isDeleting, withMetadata } from "../../kubernetes/objects.ts";
+import type { Instant } from "../../kubernetes/time.ts";
 import { update } from "../../model/decision.ts";
 import { progressDeadline } from "../../model/settings.ts";
 import { edit, effectsOf } from "../../ownership/edits.ts";
@@ -14,6 +13,7 @@ import {
   hashOfPod,
   type InPlaceTarget,
   isHeldOnStable,
+  isOverdue,
   isStarting,
   living,
   type Mechanism,
@@ -27,6 +27,9 @@ import {
   type Workload,
 } from "./workload.ts";
 import { moved, STABLE_REVISION_LABEL, thenRemovals, wasEdited } from "./writes.ts";
+
+/** The Release's own deadline has gone with it, so the default one counts. */
+const DEADLINE = progressDeadline({});
 
 interface Leftover extends Workload {
   readonly mechanism: Mechanism;
@@ -50,9 +53,10 @@ export function undoLeftover(
   const pods = ownPods(target, found);
   const revisions = ownRevisions(target, found);
   const former = revisions.find((each) => mechanism.hashOf(each) === hash);
+  const edited = wasEdited(target);
   // With stable's revision pruned, someone's edit is still held, on what the pods run.
   const running = revisions.findLast((each) => pods.some((pod) => hashOfPod(pod) === mechanism.hashOf(each)));
-  const kept = former ?? (wasEdited(target) ? running : undefined);
+  const kept = former ?? (edited ? running : undefined);
   const leftover: Leftover = {
     ...{ mechanism, owner, target, now, pods, allBudgets: found.allBudgets ?? [] },
     stable: revisionOf(mechanism, target, found, kept ? templateOf(kept) : template, hash),
@@ -60,7 +64,7 @@ export function undoLeftover(
     strategy: ownersStrategy(target),
   };
   const latest = revisionOf(mechanism, target, found, template);
-  if (!wasEdited(target)) return state === "promoted" ? finishPromotion(leftover, latest) : returnToStable(leftover);
+  if (!edited) return state === "promoted" ? finishPromotion(leftover, latest) : returnToStable(leftover);
   // An edit that has reached every pod leaves nothing to hold.
   const isOut = mechanism.isRolledOut(target) && pods.length > 0 && pods.every((pod) => runs(latest, pod));
   return isOut && !triggerStateOf(target).mode
@@ -71,7 +75,7 @@ export function undoLeftover(
 function finishPromotion(leftover: Leftover, next: Revision): Undoing {
   const { mechanism, owner, target, now, knowsStable } = leftover;
   const pods = living(leftover.pods);
-  if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now)))
+  if (knowsStable && pods.some((pod) => runs(next, pod) && isOverdue(pod, now, DEADLINE)))
     return { effects: update(target, swept(target, owner, "reverting")) };
   const promoted = { ...leftover, stable: next };
   return isDeleting(target) || (pods.every((pod) => runs(next, pod)) && !isTooEarly(promoted))
@@ -97,7 +101,7 @@ function returnToStable(leftover: Leftover): Undoing {
 function isTooEarly(leftover: Leftover): boolean {
   const { mechanism } = leftover;
   const lags = mechanism.heldRevision !== undefined && !isHeldOnStable(mechanism, leftover);
-  return lags && isStarting(mechanism, leftover, progressDeadline({}));
+  return lags && isStarting(mechanism, leftover, DEADLINE);
 }
 
 function carryOut(leftover: Leftover, move: Move): Undoing {
@@ -111,11 +115,6 @@ function carryOut(leftover: Leftover, move: Move): Undoing {
 function returnTarget(leftover: Leftover, template: Revision["template"], guards = true): Undoing {
   const { mechanism, owner, target } = leftover;
   return { effects: update(target, swept(rested(mechanism, leftover, template, guards), owner, "returned")) };
-}
-
-/** The Release's own deadline has gone with it, so the default one counts. */
-function isOverdue(pod: Pod, now: Instant): boolean {
-  return !isReady(pod) && now >= instant(pod.metadata.creationTimestamp) + progressDeadline({});
 }
 
 function swept(target: InPlaceTarget, owner: string, state: MarkState): InPlaceTarget {

@@ -142,10 +142,15 @@ export function revivesRejected(mechanism: Pick<Mechanism, "heldRevision">, work
   return type === "RollingUpdate" && (partition ?? 0) > 0 && !isHeldOnStable(mechanism, workload);
 }
 
+/** Whether a pod is not ready, though it has had `deadline` to get so. */
+export function isOverdue(pod: Pod, now: Instant, deadline: number): boolean {
+  return !isReady(pod) && now >= instant(pod.metadata.creationTimestamp) + deadline;
+}
+
 /** Whether a pod is missing, or is not ready and has not yet had `deadline` to get so. */
 export function isStarting(mechanism: Mechanism, { target, pods, now }: Workload, deadline: number): boolean {
   const present = living(pods);
-  const starts = (pod: Pod): boolean => !isReady(pod) && now < instant(pod.metadata.creationTimestamp) + deadline;
+  const starts = (pod: Pod): boolean => !isReady(pod) && !isOverdue(pod, now, deadline);
   return present.length < mechanism.size(target, present) || present.some(starts);
 }
 
