@@ -365,3 +365,22 @@ test("the sweep keeps an owner's partition back until the last pod of a promotio
   await script.finish();
   expect([runningVersions(app), app.target.spec.updateStrategy]).toEqual([["v2"], updateStrategy]);
 });
+
+test("the sweep leaves an edit that no partition can hold, and replaces no pod with it", async () => {
+  const script = new Script({ kind: "StatefulSet", replicas: 3, inPlace: { admission: true } });
+  const { app, sim } = script;
+  script.start([{ setWeight: 100 }, { pause: {} }]);
+  await script.until((status) => status?.stage === "pause");
+  await sim.runFor(MINUTE);
+  const mend = app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
+  );
+  app.delete(app.pods.find((pod) => pod.metadata.name === "web-0"));
+  tearOff(script);
+  putVersion(app, app.newVersion());
+  await sim.runFor(5 * MINUTE);
+  mend();
+  await script.finish();
+  expect([versionOf(app.target), app.target.spec.updateStrategy.type]).toEqual(["v3", "OnDelete"]);
+  expect(app.pods.map(versionOf).sort()).toEqual(["v2", "v2", "v3"]);
+});

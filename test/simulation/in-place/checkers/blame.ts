@@ -1,3 +1,4 @@
+import { STABLE_REVISION_LABEL, wasEdited } from "../../../../shared/core/targets/in-place/writes.ts";
 import { hasEnded, type StatefulSet } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
 import type { Invocation } from "../../engine/instance.ts";
@@ -59,7 +60,8 @@ export class Blame {
     if (!this.#app.isTarget(change.object)) return;
     const [was, is] = [change.before?.spec, change.after?.spec] as (Workload["spec"] | undefined)[];
     if (was === is) return;
-    if (change.by && (this.#handsBackEdit(change) || this.#handsBackRevert(change))) this.steering = undefined;
+    if (change.by && (this.#handsBackEdit(change) || this.#handsBackRevert(change) || leavesEditUnheld(change)))
+      this.steering = undefined;
     else if (change.by) {
       if (!this.steering)
         this.inherited = this.#app
@@ -98,6 +100,17 @@ export class Blame {
     const stops = before && !before.metadata.deletionTimestamp && (!after || after.metadata.deletionTimestamp);
     return stops && this.isOwn(object) ? (before as Pod) : undefined;
   }
+}
+
+/**
+ * Exception: while the new version is current, a missing pod gets either that or the template. The sweep has no status
+ * to keep an edit in, so it does not overwrite one.
+ */
+function leavesEditUnheld({ before, after }: Change): boolean {
+  const was = before as StatefulSet | undefined;
+  if (was?.kind !== "StatefulSet" || !after || !wasEdited(was) || versionOf(was) !== versionOf(after)) return false;
+  const isSwept = Object.values(after.metadata.labels ?? {}).includes("swept.returned");
+  return isSwept && was.status?.currentRevision !== was.metadata.labels?.[STABLE_REVISION_LABEL];
 }
 
 /** Baton's partition holds any edit, except at 0 replicas, where Kubernetes makes the template current. */
