@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { condition } from "./condition.ts";
 import { fields, flag, integer } from "./fields.ts";
 import { releaseSettings, target } from "./release-spec.ts";
-import { condition } from "./release-status.ts";
 
 /** The CRD refuses the same, so that `kubectl apply` says so at once. */
 export const TRIGGER_NEEDS = {

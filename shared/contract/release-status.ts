@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { analysisRun, gateRun } from "./analysis-status.ts";
+import { condition } from "./condition.ts";
 import { event } from "./events.ts";
 import { opaque, time } from "./fields.ts";
 import { HOLDERS } from "./functions.ts";
@@ -99,14 +100,6 @@ const orders = z.object({
 
 const podCount = z.object({ desired: z.int(), ready: z.int() });
 
-export const condition = z.object({
-  type: z.string(),
-  status: z.enum(["True", "False"]),
-  reason: z.string(),
-  message: z.string(),
-  lastTransitionTime: time,
-});
-
 export const releaseStatus = z.object({
   phase,
   message: z.string().describe("Why the Release is where it is, and what to do next."),
@@ -182,7 +175,6 @@ export type Phase = z.infer<typeof phase>;
 export type Baton = z.infer<typeof baton>;
 export type Claim = z.infer<typeof claim>;
 export type Orders = z.infer<typeof orders>;
-export type Condition = z.infer<typeof condition>;
 export type PauseCondition = z.infer<typeof pauseCondition>;
 export type PauseReason = PauseCondition["reason"];
 export type Ending = NonNullable<ReleaseStatus["ending"]>;

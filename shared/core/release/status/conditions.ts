@@ -1,4 +1,5 @@
-import type { Condition, ReleaseStatus } from "../../../contract/release-status.ts";
+import type { Condition } from "../../../contract/condition.ts";
+import type { ReleaseStatus } from "../../../contract/release-status.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { FINAL_PHASES } from "../../model/release.ts";
 
