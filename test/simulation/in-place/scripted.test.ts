@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { MINUTE } from "../../../shared/contract/duration.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { isReady } from "../../model/kinds.ts";
+import { restore } from "../actors/archivist.ts";
 import { putVersion } from "../actors/developer.ts";
 import { restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
@@ -383,4 +384,18 @@ test("the sweep leaves an edit that no partition can hold, and replaces no pod w
   await script.finish();
   expect([versionOf(app.target), app.target.spec.updateStrategy.type]).toEqual(["v3", "OnDelete"]);
   expect(app.pods.map(versionOf).sort()).toEqual(["v2", "v2", "v3"]);
+});
+
+test("a restored Release does not say that its version runs, once a rollout that is stuck has replaced its only pod", async () => {
+  const script = new Script({ kind: "StatefulSet", replicas: 1, inPlace: {} });
+  const { app, sim } = script;
+  script.start([]);
+  await script.until((status) => status?.phase === "Succeeded");
+  const [backup] = app.releases;
+  app.delete(backup);
+  putVersion(app, app.newVersion("crash"));
+  await sim.runFor(MINUTE);
+  restore(app, backup);
+  await script.until((status) => status?.stage === "done");
+  expect(script.status?.phase).toBe("Superseded");
 });

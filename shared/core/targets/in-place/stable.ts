@@ -23,22 +23,25 @@ import { STABLE_REVISION_LABEL } from "./writes.ts";
 
 /**
  * The oldest revision that serves. If none does, the last that Kubernetes rolled out in full, which under OnDelete it
- * does not keep track of.
+ * does not keep track of. That is one to go back to, which no pod may be running.
  */
-function stableRevision(mechanism: Mechanism, target: InPlaceTarget, found: Revisions): ControllerRevision | undefined {
+function stableRevision(
+  mechanism: Mechanism,
+  target: InPlaceTarget,
+  found: Revisions,
+  mustRun = false,
+): ControllerRevision | undefined {
   const revisions = ownRevisions(target, found);
   const named = (hash?: string): ControllerRevision | undefined =>
     revisions.find((each) => mechanism.hashOf(each) === hash);
   const oldestOf = (pods: readonly Pod[]): ControllerRevision | undefined =>
     revisions.findLast((each) => pods.some((pod) => hashOfPod(pod) === mechanism.hashOf(each)));
-  const pods = ownPods(target, found);
+  const pods = living(ownPods(target, found));
   const claimed = isStepping(target) ? named(target.metadata.labels?.[STABLE_REVISION_LABEL]) : undefined;
   const current = named(mechanism.heldRevision?.(target));
-  const lastGood = ownersStrategy(target).type === ON_DELETE || living(pods).length === 0 ? undefined : current;
+  const lastGood = mustRun || ownersStrategy(target).type === ON_DELETE || pods.length === 0 ? undefined : current;
   const held = mechanism.holds(target, target.spec.updateStrategy) ? current : undefined;
-  return (
-    claimed ?? oldestOf(living(pods).filter(isReady)) ?? lastGood ?? oldestOf(living(pods)) ?? held ?? revisions[0]
-  );
+  return claimed ?? oldestOf(pods.filter(isReady)) ?? lastGood ?? oldestOf(pods) ?? held ?? revisions[0];
 }
 
 /** A Release has the target, and is not promoting. */
@@ -51,7 +54,7 @@ export function runningTemplate(
   target: InPlaceTarget,
   found: Revisions,
 ): PodTemplate | undefined {
-  const revision = stableRevision(mechanism, target, found);
+  const revision = stableRevision(mechanism, target, found, true);
   return revision && templateOf(revision);
 }
 

@@ -1,5 +1,5 @@
 import { exposureAt, stepsOf } from "../../../../shared/core/model/steps.ts";
-import { markOn } from "../../../../shared/core/ownership/marks.ts";
+import { HOLD_LABEL, markOn } from "../../../../shared/core/ownership/marks.ts";
 import { isReady } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
 import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
@@ -73,12 +73,14 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
   /** No pod is stopped that already runs what the Release is heading for. */
   function needless({ before, by }: Change, { entry }: Doing): string | undefined {
     const pod = before as Pod;
-    const { abortedAt, stage, templates } = entry?.release.status ?? {};
+    const { abortedAt, stage, templates, orders } = entry?.release.status ?? {};
     const [stable, next] = [versionOf(templates?.stable), versionOf(templates?.next)];
     if (!by || !entry || stable === next || app.meddledSince(0, "template")) return undefined;
     // Exception: an eviction cannot be fenced, so that of a stalled turn may land after the Release has turned round.
     if (isStale({ by, entry })) return undefined;
-    const goal = abortedAt ? stable : stage === "promote" ? next : undefined;
+    // A promotion that skips the steps is held to one pod until that is ready.
+    const onTrial = orders?.full && app.target.metadata.labels?.[HOLD_LABEL] !== "promoted";
+    const goal = abortedAt ? stable : stage === "promote" && !onTrial ? next : undefined;
     return versionOf(pod) === goal
       ? `${pod.metadata.name} was stopped, ${isReady(pod) ? "ready" : "unready"}, though it runs ${goal}`
       : undefined;
