@@ -54,8 +54,8 @@ export const IN_PLACE_MUTANTS: Readonly<Record<string, readonly Rewrite[]>> = {
   "unpinning for the last pod": [
     {
       file: "shared/core/targets/in-place/progress.ts",
-      from: "return isLast && !services",
-      to: "return false && !services",
+      from: "return isLast && !staysOpen",
+      to: "return false && !staysOpen",
     },
   ],
   "the weight leaving first": [

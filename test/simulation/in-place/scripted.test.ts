@@ -1,12 +1,12 @@
 // Cases that a seed has found, or that few seeds reach.
 
 import { expect, test } from "vitest";
-import { MINUTE } from "../../../shared/contract/duration.ts";
+import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { isReady } from "../../model/kinds.ts";
 import { restore } from "../actors/archivist.ts";
 import { putVersion } from "../actors/developer.ts";
-import { restartPods } from "../actors/outsider.ts";
+import { reapply, restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
 import { modelJob } from "../scenarios/analyses.ts";
 import { versionOf } from "../scenarios/manifests.ts";
@@ -398,4 +398,15 @@ test("a restored Release does not say that its version runs, once a rollout that
   restore(app, backup);
   await script.until((status) => status?.stage === "done");
   expect(script.status?.phase).toBe("Superseded");
+});
+
+test("stable's last pod does not go in the turn that puts back a pin which an apply has removed", async () => {
+  const script = new Script({ ...ROUTED, inPlace: {} });
+  script.start([{ setWeight: 25 }, { pause: { duration: 30 } }, { setWeight: 80 }]);
+  await script.until((status) => status?.stage === "pause");
+  const land = await script.stall(/^SEND scale-canary/);
+  reapply(script.app);
+  await script.sim.runFor(SECOND);
+  land();
+  expect((await script.finish())?.phase).toBe("Succeeded");
 });

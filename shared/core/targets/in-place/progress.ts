@@ -102,7 +102,9 @@ function mostAtOnce(rollout: Rollout, pods: number | "all"): number | undefined 
     pinOf(serviceNamed(observed, name)) === undefined &&
     (fresh.length === 0 || fresh.some(({ metadata }) => readyEndpoints(observed, name).has(metadata.name)));
   const isLast = wantsEveryPod(rollout, pods) && podsOn(rollout, rollout.stable).filter(isReady).length <= 1;
-  return isLast && !services.filter((name) => serviceNamed(observed, name)).every(reachesNew) ? 0 : 1;
+  // Until the mark asks for every pod, this turn may pin a Service that it has found open.
+  const staysOpen = wantsEveryPod(rollout) && services.filter((name) => serviceNamed(observed, name)).every(reachesNew);
+  return isLast && !staysOpen ? 0 : 1;
 }
 
 /** A template that someone else has written, other than the two that an abort rejects. */
