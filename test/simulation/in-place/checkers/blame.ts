@@ -63,14 +63,16 @@ export class Blame {
     if (change.by && (this.#handsBackEdit(change) || this.#handsBackRevert(change) || leavesEditUnheld(change)))
       this.steering = undefined;
     else if (change.by) {
-      if (!this.steering)
-        this.inherited = this.#app
-          .list("Pod")
-          .filter((each) => this.isOwn(each))
-          .map(versionOf);
+      if (!this.steering) this.inherited = this.#versions();
       this.steering = { by: change.by, entry: change.entry };
     } else if (!staysHeld(was as StatefulSet["spec"], is as StatefulSet["spec"]) || this.#isPastHolding(change))
       this.steering = undefined;
+  }
+
+  /** With every pod missing, it is the version that they are about to get back. */
+  #versions(): (string | undefined)[] {
+    const pods = this.#app.list("Pod").filter((each) => this.isOwn(each));
+    return pods.length > 0 ? pods.map(versionOf) : [this.#app.lastServed].filter(Boolean);
   }
 
   /** Exception: once every pod has run the new version it is current, and a partition that an edit raises holds on it. */
