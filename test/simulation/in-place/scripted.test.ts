@@ -410,3 +410,19 @@ test("stable's last pod does not go in the turn that puts back a pin which an ap
   land();
   expect((await script.finish())?.phase).toBe("Succeeded");
 });
+
+test("a new trigger releases an edit back to the revision that OnDelete has left current", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: { spec: { updateStrategy: { type: "OnDelete" } } } });
+  const { app, sim } = script;
+  putVersion(app, app.newVersion());
+  await sim.runFor(SECOND);
+  for (const pod of app.pods) app.delete(pod);
+  await sim.runFor(MINUTE);
+  putVersion(app, "v1");
+  const target = { kind: "StatefulSet", name: "web" };
+  const spec = { target, trigger: "onTemplateChange", ...steps({ setWeight: 50 }) };
+  app.create({ apiVersion: "baton.dev/v1", kind: "ReleasePolicy", metadata: { name: "web" }, spec });
+  await sim.runFor(5 * MINUTE);
+  await script.finish();
+  expect([app.releases.map(({ status }) => status.phase), runningVersions(app)]).toEqual([["Succeeded"], ["v1"]]);
+});

@@ -6,7 +6,7 @@ import { unmanaged } from "../../ownership/marks.ts";
 import { templateDigest, triggerStateOf, withTriggerState } from "../../ownership/trigger-labels.ts";
 import type { TargetRevisions, TriggerDriver } from "../driver.ts";
 import { HOLD_PARTITION, hasHoldPartition, ownersStrategy, withStrategy } from "../in-place/strategy.ts";
-import { ownRevisions } from "../in-place/workload.ts";
+import { hashOfPod, living, ownPods, ownRevisions } from "../in-place/workload.ts";
 import { withTrialEdit } from "../pod-template.ts";
 import { holdsEveryPod, partitionAt, type StatefulSet, sizeOf } from "./partition.ts";
 
@@ -20,6 +20,13 @@ function isCurrent({ status }: StatefulSet): boolean {
 export function isRolledOut(target: StatefulSet): boolean {
   const { replicas = 0, updatedReplicas = 0 } = target.status ?? {};
   return isObserved(target) && (isCurrent(target) || (updatedReplicas === replicas && replicas >= sizeOf(target)));
+}
+
+/** An edit back to a revision that OnDelete has left current looks rolled out, though no pod has it. */
+function isBehind(workload: Held): boolean {
+  const { target } = workload;
+  const pods = living(ownPods(target, workload));
+  return pods.length > 0 && !pods.some((pod) => hashOfPod(pod) === target.status?.updateRevision);
 }
 
 function withHold(target: StatefulSet, holds: boolean): StatefulSet {
@@ -44,10 +51,12 @@ export const statefulSetTrigger: TriggerDriver = {
     serves: sizeOf(target) === 0 || (target.status?.availableReplicas ?? 0) > 0,
   }),
 
-  state({ target }: Held) {
+  state(workload: Held) {
+    const { target } = workload;
     // A partition would bring a pod back on the current revision, so that must have caught up, or be about to.
     const ready = (target.status?.availableReplicas ?? 0) >= sizeOf(target);
-    if (isRolledOut(target)) return isCurrent(target) || ready || hasHoldPartition(target) ? "running" : undefined;
+    if (isRolledOut(target) && !isBehind(workload))
+      return isCurrent(target) || ready || hasHoldPartition(target) ? "running" : undefined;
     return isObserved(target) && holdsEveryPod(target, target.spec.updateStrategy) ? "holding" : undefined;
   },
 
