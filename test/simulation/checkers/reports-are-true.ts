@@ -27,9 +27,11 @@ export function reportsAreTrue(): Checker {
   };
 }
 
-/** A Release that claims nothing holds no lock, so another may have moved the target on since it looked. */
+/** A Release that claims nothing holds no lock, so another, or the sweep, may have moved the target on since it looked. */
 function neverRan({ app, by, entry }: Change, version = ""): string | undefined {
-  const raced = !entry?.release.status?.claim && app.releases.some(({ status }) => status?.claim?.promoting);
+  const swept = Object.values(app.target?.metadata.labels ?? {}).some((mark) => mark.startsWith("swept."));
+  const promoting = swept || app.releases.some(({ status }) => status?.claim?.promoting);
+  const raced = !entry?.release.status?.claim && promoting;
   if (raced || app.meddledSince(by?.startedAt ?? 0, ...OUTSIDE_CHANGES)) return undefined;
   // Exception: a version stays stable while the steps of a later Release have replaced every pod.
   const tried = app.releases.some(
