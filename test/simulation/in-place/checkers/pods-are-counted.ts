@@ -4,12 +4,14 @@ import { HOLD_LABEL } from "../../../../shared/core/ownership/marks.ts";
 import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
-import type { Watch } from "./blame.ts";
+import { isStale, type Watch } from "./blame.ts";
 
 /** What a status says of a step or of an ending, against the pods. */
-export function podsAreCounted({ app }: Watch): Checker {
+export function podsAreCounted({ app, blame }: Watch): Checker {
   /** When Baton last gave the target its strategy back. */
   let returnedAt: number | undefined;
+  /** Exception: an eviction cannot be fenced, so that of a stalled turn may land once the target has been given back. */
+  let evictedLate = false;
 
   function stepEndedShort(entry: Entry, from: number): string | undefined {
     const { spec, status } = entry.release;
@@ -42,7 +44,9 @@ export function podsAreCounted({ app }: Watch): Checker {
       const { object, after, entry, by } = change;
       if (by && app.isTarget(object))
         returnedAt = after?.metadata.labels?.[HOLD_LABEL] === "returned" ? (returnedAt ?? by.startedAt) : undefined;
-      if (object.kind !== "Release" || !entry || !by) return undefined;
+      const removal = blame.removal(change);
+      evictedLate = returnedAt !== undefined && (evictedLate || (removal !== undefined && isStale(removal)));
+      if (object.kind !== "Release" || !entry || !by || evictedLate) return undefined;
       const terminating = app.meddledSince(0, "namespace") || app.target?.metadata.deletionTimestamp;
       if (terminating || app.meddledSince(returnedAt ?? by.startedAt, "pods", "scale", "template", "marks", "deletion"))
         return undefined;

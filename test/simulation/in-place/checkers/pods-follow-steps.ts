@@ -5,7 +5,7 @@ import type { Pod } from "../../../sandbox/objects.ts";
 import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
-import type { Doing, Watch } from "./blame.ts";
+import { type Doing, isStale, type Watch } from "./blame.ts";
 
 /** How many of `size` pods the steps so far give the new version. That they were earned has a checker of its own. */
 function quotaOf({ release: { spec, status } }: Entry, size: number): number {
@@ -16,10 +16,6 @@ function quotaOf({ release: { spec, status } }: Entry, size: number): number {
   // A header route needs one pod, whatever the weight.
   const needsOne = spec.strategy?.canary?.steps?.slice(0, reached + 1).some((step) => step.setHeaderRoute);
   return Math.max(Math.ceil((weight * size) / 100), needsOne ? 1 : 0);
-}
-
-function isStale({ by, entry }: Doing): boolean {
-  return entry !== undefined && (entry.gone || by.message.seq !== entry.release.status?.baton.seq);
 }
 
 /** Guarantees 3, 4 and 8, for the pods that start: which version each may have. */
