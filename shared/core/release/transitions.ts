@@ -70,8 +70,8 @@ export function beginAbort(release: Release, ending: Omit<Ending, "at">, now: In
     orders: { ...orders, pass: undefined, full: undefined },
   });
   if (!claim) return enter(aborting, "unmark", ending.reason, now);
-  if (!claim.marked) return enter(aborting, "remove", ending.reason, now);
-  return enter(aborting, claim.promoting || isInPlace(claim) ? "revert" : "withdraw", ending.reason, now);
+  if (claim.promoting || isInPlace(claim)) return enter(aborting, "revert", ending.reason, now);
+  return enter(aborting, claim.marked ? "withdraw" : "remove", ending.reason, now);
 }
 
 export function abort(release: Release, reason: string, now: Instant): Decision {

@@ -426,3 +426,25 @@ test("a new trigger releases an edit back to the revision that OnDelete has left
   await script.finish();
   expect([app.releases.map(({ status }) => status.phase), runningVersions(app)]).toEqual([["Succeeded"], ["v1"]]);
 });
+
+test("an edit that comes while a claim mends a stuck rollout reaches no pod before its steps", async () => {
+  const script = new Script({ kind: "StatefulSet", replicas: 3, inPlace: { spec: { minReadySeconds: 30 } } });
+  const { app, sim } = script;
+  await sim.runFor(MINUTE);
+  putVersion(app, app.newVersion());
+  await script.until(() => app.readyOn("v2").length === 3);
+  putVersion(app, app.newVersion("crash"));
+  await sim.runFor(2 * MINUTE);
+  const mend = app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
+  );
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "mark" && app.pods.length === 2);
+  const edit = app.newVersion();
+  putVersion(app, edit);
+  script.send("ABORT");
+  await sim.runFor(10 * SECOND);
+  mend();
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect([versionOf(app.target), runningVersions(app)]).toEqual([edit, ["v2"]]);
+});

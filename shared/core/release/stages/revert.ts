@@ -5,6 +5,7 @@ import type { Observed, Target } from "../../model/observed.ts";
 import { claimOf, isInPlace, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
+import { markOn } from "../../ownership/marks.ts";
 import { driverOf, wasHandedOver } from "../../targets/index.ts";
 import { presentPin } from "../../traffic/pins.ts";
 import { routeWait } from "../../traffic/routes.ts";
@@ -15,24 +16,34 @@ import { targetLoss } from "../interruptions.ts";
 import { canaryServes } from "../readiness.ts";
 import { awaitWithdrawal, noteFenced, skipsRoutes, targetEdits, withdrawEdits } from "./withdraw.ts";
 
-function toWithdraw(release: Release, now: Instant): Decision {
-  return enter(release, "withdraw", release.status.ending?.reason ?? "", now);
+/** A claim that was cut short has steered no traffic, so it has none to withdraw. */
+function moveOn(release: Release, now: Instant): Decision {
+  return enter(release, claimOf(release).marked ? "withdraw" : "remove", release.status.ending?.reason ?? "", now);
+}
+
+/** A claim may replace pods before it is complete, but none before the target has its mark. */
+function isUntouched(release: Release, observed: Observed): boolean {
+  const { target } = observed;
+  if (claimOf(release).marked) return false;
+  return !target || targetLoss(release, observed) !== undefined || !markOn(target, release.metadata.uid);
 }
 
 /** A turn that only records someone's edit rewrites no mark. */
 export function refreshRevert(release: Release, observed: Observed, now: Instant): Release {
-  const records = !targetLoss(release, observed) && keepOutsideEdit(release, observed);
+  const records =
+    !targetLoss(release, observed) && !isUntouched(release, observed) && keepOutsideEdit(release, observed);
   return records ? release : noteFenced(release, observed, now);
 }
 
 export function checkRevert(release: Release, observed: Observed, now: Instant): Decision | undefined {
+  if (isUntouched(release, observed)) return moveOn(release, now);
   return abandonLostTarget(release, observed, now) ?? keepOutsideEdit(release, observed);
 }
 
 /** With the target gone there is no promotion to undo, and traffic leaves the canary in this very turn. */
 function abandonLostTarget(current: Release, observed: Observed, now: Instant): Decision | undefined {
   if (!targetLoss(current, observed)) return undefined;
-  const release = withStatus(current, { ...toWithdraw(current, now).status, withdrawal: undefined });
+  const release = withStatus(current, { ...moveOn(current, now).status, withdrawal: undefined });
   const edits = withdrawEdits(release, observed);
   const next = edits.length > 0 ? act(release, effectsOf(edits)) : awaitWithdrawal(release, observed, now);
   return after(effectsOf(driverOf(current).abandon?.(current, observed) ?? []), next);
@@ -41,6 +52,7 @@ function abandonLostTarget(current: Release, observed: Observed, now: Instant): 
 /** The old template goes back first. Traffic stays where it is until there are old pods to take it. */
 export function revertEdits(release: Release, observed: Observed, now: Instant): Edit[] {
   const driver = driverOf(release);
+  if (!claimOf(release).marked) return driver.revert(release, observed);
   const serves = canaryServes(release, observed);
   const pin = presentPin(release, observed);
   const stranded = pin === "canary" ? !serves : pin === "stable" && !driver.isIntact(release, observed);
@@ -68,7 +80,7 @@ export function awaitOldPods(release: Release, observed: Observed, now: Instant)
   const inPlace = isInPlace(release.status.claim);
   const pointless = overdue && (driver.serves(release, observed) || (!inPlace && !canaryServes(release, observed)));
   if (!rolling || pointless || observed.namespaceTerminating)
-    return after(effectsOf(targetEdits(release, observed)), toWithdraw(release, now));
+    return after(effectsOf(targetEdits(release, observed)), moveOn(release, now));
   const why = inPlace
     ? `${release.status.ending?.reason.replace(/[.!?]?$/, ".")} Going back: ${rolling.why}`
     : `Undoing the promotion. ${rolling.why}${overdue ? ` ${wayOut(release)}` : ""}`;
