@@ -93,11 +93,14 @@ export class Blame {
     return ending?.phase === "Succeeded" && versionOf(after) !== versionOf(templates?.next);
   }
 
-  /** So does stable's template, if its owner has put it back, or let the pods loose, before a claim was complete. */
+  /** So does stable's template, if its owner has put it back before a claim was complete. */
   #handsBackRevert({ after, entry }: Change): boolean {
     const { ending, claim, templates } = entry?.release.status ?? {};
-    const overtaken = /was put back by/.test(ending?.reason ?? "") || (ending !== undefined && !this.steering);
-    return !claim?.marked && overtaken && versionOf(after) === versionOf(templates?.stable);
+    return (
+      !claim?.marked &&
+      /was put back by/.test(ending?.reason ?? "") &&
+      versionOf(after) === versionOf(templates?.stable)
+    );
   }
 
   #stopped({ object, before, after }: Change): Pod | undefined {
