@@ -448,3 +448,20 @@ test("an edit that comes while a claim mends a stuck rollout reaches no pod befo
   expect((await script.finish())?.phase).toBe("Aborted");
   expect([versionOf(app.target), runningVersions(app)]).toEqual([edit, ["v2"]]);
 });
+
+test("a pod that the owner's partition moves while the claim is made keeps the new version", async () => {
+  const updateStrategy = { type: "RollingUpdate", rollingUpdate: { partition: 2 } };
+  const script = new Script({ kind: "StatefulSet", replicas: 4, inPlace: { spec: { updateStrategy } } });
+  const { app } = script;
+  putVersion(app, app.newVersion("slow"));
+  await script.until(() => app.pods.filter((pod) => versionOf(pod) === "v2slow").length === 2);
+  script.start([{ setWeight: 25 }, { pause: {} }], { change: undefined });
+  await script.until((status) => status?.stage === "pause");
+  await script.sim.runFor(MINUTE);
+  expect(
+    app
+      .readyOn("v2slow")
+      .map(({ metadata }) => metadata.name)
+      .sort(),
+  ).toEqual(["web-2", "web-3"]);
+});

@@ -13,7 +13,17 @@ import { heldAdvice } from "./hand-back.ts";
 import { inPlaceHold, promotionHazard, scaleTo } from "./hold.ts";
 import { undoLeftover } from "./leftover.ts";
 import { checkInPlaceSpec, pinnedServices, validateInPlace } from "./preflight.ts";
-import { forward, outsideEdit, podsOn, rolloutOf, sidesOf, waitOf, wantedPods, wantsEveryPod } from "./progress.ts";
+import {
+  forward,
+  keptWeight,
+  outsideEdit,
+  podsOn,
+  rolloutOf,
+  sidesOf,
+  waitOf,
+  wantedPods,
+  wantsEveryPod,
+} from "./progress.ts";
 import { holdsEdit, ownRollout, runningTemplate } from "./stable.ts";
 import { hashOfPod, type InPlaceTarget, living, type Mechanism } from "./workload.ts";
 
@@ -90,7 +100,10 @@ function inPlacePods(mechanism: Mechanism): PodDriver {
     sides: (release, observed) =>
       observed.target && release.status.claim ? sidesOf(rolloutOf(mechanism, release, observed)) : {},
     canaryPods: (release, pods) => pods.filter((pod) => hashOfPod(pod) === claimOf(release).canaryHash),
-    identifyCanary: (release, observed) => ({ canaryHash: rolloutOf(mechanism, release, observed).next.hashes[0] }),
+    identifyCanary(release, observed) {
+      const rollout = rolloutOf(mechanism, release, observed);
+      return { canaryHash: rollout.next.hashes[0], leastWeight: keptWeight(rollout) };
+    },
     diagnoseCanary: ({ createFailure, canaryPods = [] }) => createFailure || diagnose([], canaryPods),
 
     scaleCanary(release, observed, pods) {

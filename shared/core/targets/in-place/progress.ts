@@ -1,5 +1,5 @@
 // What a Release wants of its target's pods in each part of its life, and how far they are.
-import { isReady } from "../../kubernetes/diagnosis.ts";
+import { isFailing, isReady } from "../../kubernetes/diagnosis.ts";
 import { readyEndpoints, serviceNamed } from "../../kubernetes/endpoints.ts";
 import type { Pod, PodTemplate } from "../../kubernetes/objects.ts";
 import { pinOf } from "../../kubernetes/selectors.ts";
@@ -78,6 +78,15 @@ export function wantedPods({ target, release }: Rollout): number | "all" {
   const { uid } = release.metadata;
   if (markStateOn(target, uid) === "promoted" || release.status.ending?.phase === "Succeeded") return "all";
   return Number.parseInt(markOn(target, uid)?.split(".")[2] ?? "0", 10) || 0;
+}
+
+/** The share of pods that keep the new version at any step. The owner's partition may move more while the claim is made. */
+export function keptWeight(rollout: Rollout): number | undefined {
+  const { mechanism, release, stable, next, size } = rollout;
+  const { leastWeight, marked, backends } = claimOf(release);
+  if (marked || backends || !mechanism.checkAhead || same(stable.template, next.template)) return leastWeight;
+  const ahead = podsOn(rollout, next).filter((pod) => !isFailing(pod)).length;
+  return ahead === 0 ? leastWeight : Math.max(leastWeight ?? 0, Math.floor((100 * ahead) / Math.max(ahead, size)));
 }
 
 export function wantsEveryPod(rollout: Rollout, pods = wantedPods(rollout)): boolean {

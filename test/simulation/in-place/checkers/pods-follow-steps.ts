@@ -22,6 +22,8 @@ function quotaOf({ release: { spec, status } }: Entry, size: number): number {
 export function podsFollowSteps({ app, blame }: Watch): Checker {
   /** The Release that last steered the target. The sweep and the trigger carry on from it. */
   let holder: Entry | undefined;
+  /** Releases that found a pod on their new version. Their share outlasts those pods. */
+  const begunByOwner = new WeakSet<Entry>();
 
   function onStart(pod: Pod): string | undefined {
     const version = versionOf(pod);
@@ -53,7 +55,9 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     // Exception: the pods that the owner's own rollout has moved count as the canary's.
     const { templates, claim } = entry.release.status ?? {};
     const found = blame.inherited.filter((each) => each !== versionOf(templates?.stable)).length;
-    const moved = found && Math.max(found, Math.ceil(((claim?.leastWeight ?? 0) * slots.length) / 100));
+    const moved =
+      (found || Number(begunByOwner.has(entry))) &&
+      Math.max(found, Math.ceil(((claim?.leastWeight ?? 0) * slots.length) / 100));
     if (app.shape.kind === "StatefulSet") {
       const quota = Math.max(moved, quotaOf(entry, slots.length));
       return slots.indexOf(name) < slots.length - quota
@@ -89,6 +93,8 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
       // A stalled claim may mark the target after its Release has given the claim up.
       const holds = entry?.release.status?.claim || (entry && markOn(object, entry.release.metadata.uid));
       if (by && holds && app.isTarget(object)) holder = entry;
+      const claiming = entry?.release.status?.stage === "mark" ? entry : undefined;
+      if (claiming && app.pods.some((pod) => versionOf(pod) === newVersionOf(claiming))) begunByOwner.add(claiming);
       if (!before && blame.isOwn(object)) return onStart(object as Pod);
       const doing = blame.removal(change);
       return doing && needless(change, doing);
