@@ -31,9 +31,9 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     // Exception: a DaemonSet's hold leaks, so only the pods that Baton has replaced are its own doing.
     if (!blame.steering || (app.shape.kind === "DaemonSet" && !vacancy)) return undefined;
     const { templates, ending } = holder?.release.status ?? {};
-    // Exception: an eviction cannot be fenced, and a stalled turn's may land once a DaemonSet holds its owner's edit.
-    if (app.shape.kind === "DaemonSet" && vacancy && isStale(vacancy) && version === versionOf(app.target))
-      return undefined;
+    // Exception: a DaemonSet's pod gets its owner's edit if that follows the eviction, or a stalled turn's eviction follows it.
+    const crossed = vacancy && (isStale(vacancy) || app.meddledSince(vacancy.by.startedAt, "template"));
+    if (app.shape.kind === "DaemonSet" && crossed && version === versionOf(app.target)) return undefined;
     // Exception: until a claim is complete, the owner's own rollout fills the places that it has emptied.
     const { claim } = blame.steering.entry?.release.status ?? {};
     const refills = claim && !vacancy && version === versionOf(app.target);
