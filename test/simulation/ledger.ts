@@ -76,6 +76,8 @@ export class Ledger {
     const sent = this.#requests.get(message.id ?? "");
     const noted = entry.release.status?.history.findLast(({ type }) => type === "command");
     if (!sent || (noted?.type === "command" && noted.result === "refused")) return;
+    // Exception: a PAUSE of a Release that has been promoted is ignored, though an older ABORT may still undo the promotion.
+    if (sent.request.action === "PAUSE" && entry.release.status?.ending?.phase === "Succeeded") return;
     // Exception: an id is remembered by the Release that it reached, and forgotten if that is deleted.
     // One that a Release ignored has had no effect, and a twin that found its addressee earlier may still have one.
     const { reached, applied } = sent;
@@ -113,6 +115,6 @@ export function isOver({ gone, release }: Entry): boolean {
 }
 
 /** Whether the Release had moved on by the time that this write of one of its hops landed. */
-export function isLate({ by, entry }: Change): boolean {
+export function isLate({ by, entry }: Pick<Change, "by" | "entry">): boolean {
   return entry !== undefined && (entry.gone || by?.message.seq !== entry.release.status?.baton.seq);
 }

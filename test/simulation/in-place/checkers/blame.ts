@@ -21,11 +21,6 @@ export interface Doing {
   readonly entry?: Entry;
 }
 
-/** The turn has lost its baton. */
-export function isStale({ by, entry }: Doing): boolean {
-  return entry !== undefined && (entry.gone || by.message.seq !== entry.release.status?.baton.seq);
-}
-
 /** Kubernetes stops and starts most pods itself. This tells when it did so because of what Baton wrote. */
 export class Blame {
   /** The last write of Baton's to the target's template or strategy, unless someone has since let pods loose. */

@@ -1,10 +1,10 @@
 import type { StoredRelease } from "../../../../shared/core/model/release.ts";
 import { exposureAt, stepsOf } from "../../../../shared/core/model/steps.ts";
 import { HOLD_LABEL } from "../../../../shared/core/ownership/marks.ts";
-import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
+import { type Change, type Entry, isLate, newVersionOf } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
-import { isStale, type Watch } from "./blame.ts";
+import type { Watch } from "./blame.ts";
 
 /** What a status says of a step or of an ending, against the pods. */
 export function podsAreCounted({ app, blame }: Watch): Checker {
@@ -45,7 +45,7 @@ export function podsAreCounted({ app, blame }: Watch): Checker {
       if (by && app.isTarget(object))
         returnedAt = after?.metadata.labels?.[HOLD_LABEL] === "returned" ? (returnedAt ?? by.startedAt) : undefined;
       const removal = blame.removal(change);
-      evictedLate = returnedAt !== undefined && (evictedLate || (removal !== undefined && isStale(removal)));
+      evictedLate = returnedAt !== undefined && (evictedLate || (removal !== undefined && isLate(removal)));
       if (object.kind !== "Release" || !entry || !by || evictedLate) return undefined;
       const terminating = app.meddledSince(0, "namespace") || app.target?.metadata.deletionTimestamp;
       if (terminating || app.meddledSince(returnedAt ?? by.startedAt, "pods", "scale", "template", "marks", "deletion"))

@@ -2,10 +2,10 @@ import { exposureAt, stepsOf } from "../../../../shared/core/model/steps.ts";
 import { HOLD_LABEL, markOn } from "../../../../shared/core/ownership/marks.ts";
 import { isReady } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
-import { type Change, type Entry, newVersionOf } from "../../ledger.ts";
+import { type Change, type Entry, isLate, newVersionOf } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
-import { type Doing, isStale, type Watch } from "./blame.ts";
+import type { Doing, Watch } from "./blame.ts";
 
 /** How many of `size` pods the steps so far give the new version. That they were earned has a checker of its own. */
 function quotaOf({ release: { spec, status } }: Entry, size: number): number {
@@ -32,7 +32,7 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     if (!blame.steering || (app.shape.kind === "DaemonSet" && !vacancy)) return undefined;
     const { templates, ending } = holder?.release.status ?? {};
     // Exception: a DaemonSet's pod gets its owner's edit if that follows the eviction, or a stalled turn's eviction follows it.
-    const crossed = vacancy && (isStale(vacancy) || app.meddledSince(vacancy.by.startedAt, "template"));
+    const crossed = vacancy && (isLate(vacancy) || app.meddledSince(vacancy.by.startedAt, "template"));
     if (app.shape.kind === "DaemonSet" && crossed && version === versionOf(app.target)) return undefined;
     // Exception: until a claim is complete, the owner's own rollout fills the places that it has emptied.
     const { claim } = blame.steering.entry?.release.status ?? {};
@@ -77,7 +77,7 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     const [stable, next] = [versionOf(templates?.stable), versionOf(templates?.next)];
     if (!by || !entry || stable === next || app.meddledSince(0, "template")) return undefined;
     // Exception: an eviction cannot be fenced, so that of a stalled turn may land after the Release has turned round.
-    if (isStale({ by, entry })) return undefined;
+    if (isLate({ by, entry })) return undefined;
     // A promotion that skips the steps is held to one pod until that is ready.
     const onTrial = orders?.full && app.target.metadata.labels?.[HOLD_LABEL] !== "promoted";
     const goal = abortedAt ? stable : stage === "promote" && !onTrial ? next : undefined;
