@@ -212,21 +212,27 @@ test("an overdue abort does not give a partition back while the pod below it is 
   expect(script.app.target.spec.updateStrategy.rollingUpdate.partition).toBe(1);
 });
 
-test("an abort whose stable pod never gets ready leaves no partition to start the rejected version", async () => {
-  const script = await pastItsPartition();
-  const { app, sim } = script;
-  sim.changeListeners.push(({ object, after }) => {
-    if (object.kind !== "Pod" || !after || script.status?.stage === "done" || !isReady(after)) return;
-    app.meddle("pods");
-    sim.time.after(0, () => app.site.cluster.setReady(after, false));
-  });
-  script.send("ABORT");
-  await script.until((status) => status?.phase === "Aborted");
-  expect(script.status?.message).toMatch(/stays under OnDelete.*"partition":1/);
-  app.delete(app.pods[0]);
-  await sim.runFor(MINUTE);
-  expect(runningVersions(app)).toEqual(["v1"]);
-});
+test.for([0, 1])(
+  "an abort whose stable pod never gets ready, with %i missing behind it, ends under OnDelete",
+  async (missing) => {
+    const script = await pastItsPartition();
+    const { app, sim } = script;
+    sim.changeListeners.push(({ object, after }) => {
+      if (object.kind !== "Pod" || !after || script.status?.stage === "done" || !isReady(after)) return;
+      app.meddle("pods");
+      sim.time.after(0, () => app.site.cluster.setReady(after, false));
+    });
+    script.send("ABORT");
+    await script.until(() => app.pods.some((pod) => versionOf(pod) === "v1" && !isReady(pod)));
+    await sim.runFor(10 * SECOND);
+    app.patch(app.target, { spec: { replicas: app.target.spec.replicas + missing } });
+    await script.until((status) => status?.phase === "Aborted");
+    expect(script.status?.message).toMatch(/stays under OnDelete.*"partition":1/);
+    app.delete(app.pods[0]);
+    await sim.runFor(MINUTE);
+    expect(runningVersions(app)).toEqual(["v1"]);
+  },
+);
 
 test.for(["StatefulSet", "Deployment"])(
   "a trigger releases the edit to a %s whose superseded Release is deleted as it ends",

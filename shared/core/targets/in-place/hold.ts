@@ -26,6 +26,7 @@ import {
 } from "./progress.ts";
 import { workloadAsFound } from "./stable.ts";
 import {
+  expectsPod,
   type InPlaceTarget,
   isHeldOnStable,
   isStarting,
@@ -92,9 +93,9 @@ function isBack(rollout: Rollout): boolean {
   const pods = living(rollout.pods);
   const safe = isHeldOnStable(mechanism, rollout) || same(templateAfterAbort(rollout), stable.template);
   const finishing = availableOn(rollout, stable) >= size;
-  if (revivesRejected(mechanism, rollout) && isStarting(mechanism, rollout, progressDeadline(rollout.release.spec)))
-    return false;
-  return !finishing && pods.every((pod) => runs(stable, pod)) && (safe || pods.length >= size);
+  const deadline = progressDeadline(rollout.release.spec);
+  if (revivesRejected(mechanism, rollout) && isStarting(mechanism, rollout, deadline)) return false;
+  return !finishing && pods.every((pod) => runs(stable, pod)) && (safe || !expectsPod(mechanism, rollout, deadline));
 }
 
 export function inPlaceHold(mechanism: Mechanism): HoldDriver {

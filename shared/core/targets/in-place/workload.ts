@@ -147,11 +147,16 @@ export function isOverdue(pod: Pod, now: Instant, deadline: number): boolean {
   return !isReady(pod) && now >= instant(pod.metadata.creationTimestamp) + deadline;
 }
 
-/** Whether a pod is missing, or is not ready and has not yet had `deadline` to get so. */
-export function isStarting(mechanism: Mechanism, { target, pods, now }: Workload, deadline: number): boolean {
+/** Whether a missing pod is to be expected. Under OrderedReady none comes after one that does not get ready. */
+export function expectsPod(mechanism: Mechanism, { target, pods, now }: Workload, deadline: number): boolean {
   const present = living(pods);
-  const starts = (pod: Pod): boolean => !isReady(pod) && !isOverdue(pod, now, deadline);
-  return present.length < mechanism.size(target, present) || present.some(starts);
+  return present.length < mechanism.size(target, present) && !present.some((pod) => isOverdue(pod, now, deadline));
+}
+
+/** Whether a pod is expected, or is not ready and has not yet had `deadline` to get so. */
+export function isStarting(mechanism: Mechanism, workload: Workload, deadline: number): boolean {
+  const starts = (pod: Pod): boolean => !isReady(pod) && !isOverdue(pod, workload.now, deadline);
+  return expectsPod(mechanism, workload, deadline) || living(workload.pods).some(starts);
 }
 
 /** Whether a pod that is recreated while the target is held comes back on stable, whatever the template is. */
