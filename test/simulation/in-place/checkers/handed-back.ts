@@ -4,7 +4,7 @@ import { isReady, type StatefulSet } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
 import { isTriggered } from "../../checkers/edits-are-held.ts";
 import { runningVersions } from "../../checkers/rollouts.ts";
-import { type Change, type Entry, isOver } from "../../ledger.ts";
+import { type Change, type Entry, isLate, isOver } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
 import { STRATEGY_ANNOTATION } from "../admission.ts";
@@ -19,6 +19,8 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
   const unheld = new Set<Entry>();
   /** Whether the target had a template that its pods did not run when Baton last wrote it. */
   let leftHolding = false;
+  /** Whether that write landed after its turn had lost the baton, which leaves it to the sweep. */
+  let wroteLate = false;
 
   function wrongTemplate({ after }: Change, entry: Entry): string | undefined {
     const { templates, ending, stage } = entry.release.status ?? {};
@@ -52,7 +54,7 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
     if (!same(owners, app.ownersStrategy)) return `the owner's updateStrategy has become ${JSON.stringify(owners)}`;
     // Exception: a trigger keeps its hold, and so does a template that has not passed.
     // Exception: the sweep cannot find a target that has lost both its Release and its marks.
-    const lost = app.meddledSince(0, "marks") && sim.ledger.entries.some(({ orphaned }) => orphaned);
+    const lost = app.meddledSince(0, "marks") && (wroteLate || sim.ledger.entries.some(({ orphaned }) => orphaned));
     return note && !isTriggered(app) && !leftHolding && !lost ? "the updateStrategy is still borrowed" : undefined;
   }
 
@@ -75,6 +77,7 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
       const { object, before, after, by, entry } = change;
       if (!by || !before || !after || !app.isTarget(object)) return undefined;
       if (before.metadata.labels?.[HOLD_LABEL] !== "returned") leftHolding = holdsTemplate(after as Workload, entry);
+      wroteLate = isLate(change);
       if (entry && !markedAt.has(entry)) markedAt.set(entry, by.startedAt);
       const { currentRevision } = (before as StatefulSet).status ?? {};
       const { stableHash } = entry?.release.status?.claim ?? {};
