@@ -26,8 +26,9 @@ export function onlyWhatWasAsked(sim: Simulation): Checker {
     const changed = app.meddledSince(by.startedAt, "template", "traffic", "marks", "deletion", "scale", "namespace");
     // Exception: another Release has had the target since this hop looked. The claim is checked again before it marks anything.
     const overtaken = earlier !== undefined && earlier.entry !== entry && earlier.since > by.startedAt;
-    // Exception: so it is if pods were made again, which under OnDelete changes what serves.
-    const remade = app.shape.inPlace && app.meddledSince(by.startedAt, "pods");
+    // Exception: so it is if pods were made again, by hand or by the owner's own rollout, which changes what serves.
+    const isNew = ({ metadata }: KubeObject): boolean => Date.parse(metadata.creationTimestamp ?? "") > by.startedAt;
+    const remade = app.shape.inPlace && (app.meddledSince(by.startedAt, "pods") || app.list("Pod").some(isNew));
     return changed || overtaken || remade || stableVersions(app).includes(stable)
       ? undefined
       : `${stable} was taken for stable, and did not serve`;
