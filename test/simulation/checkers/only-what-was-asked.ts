@@ -1,6 +1,7 @@
 import { SECOND } from "../../../shared/contract/duration.ts";
 import type { StoredRelease } from "../../../shared/core/model/release.ts";
 import type { Deployment, ReplicaSet } from "../../model/kinds.ts";
+import type { KubeObject } from "../../sandbox/objects.ts";
 import { type Change, type Entry, newVersionOf } from "../ledger.ts";
 import type { App } from "../scenarios/app.ts";
 import { versionOf } from "../scenarios/manifests.ts";

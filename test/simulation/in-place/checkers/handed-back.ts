@@ -48,20 +48,23 @@ export function handedBack({ sim, app, blame }: Watch): Checker {
     return app.pods.length === 0 || !app.pods.every(runsIt);
   }
 
+  /** Exception: the sweep cannot find a target that has lost both its Release and its marks. */
+  function isLost(): boolean {
+    return app.meddledSince(0, "marks") && (wroteLate || sim.ledger.entries.some(({ orphaned }) => orphaned));
+  }
+
   function wrongStrategy({ metadata, spec }: Workload): string | undefined {
     const note = metadata.annotations?.[STRATEGY_ANNOTATION];
     const owners = note ? JSON.parse(note) : spec.updateStrategy;
     if (!same(owners, app.ownersStrategy)) return `the owner's updateStrategy has become ${JSON.stringify(owners)}`;
     // Exception: a trigger keeps its hold, and so does a template that has not passed.
-    // Exception: the sweep cannot find a target that has lost both its Release and its marks.
-    const lost = app.meddledSince(0, "marks") && (wroteLate || sim.ledger.entries.some(({ orphaned }) => orphaned));
-    return note && !isTriggered(app) && !leftHolding && !lost ? "the updateStrategy is still borrowed" : undefined;
+    return note && !isTriggered(app) && !leftHolding && !isLost() ? "the updateStrategy is still borrowed" : undefined;
   }
 
   /** Unless someone has let pods loose since, Baton leaves them on one version. */
   function mixed(): string | undefined {
     const versions = runningVersions(app);
-    if (!blame.steering || app.pods.length === 0 || versions.length === 1) return undefined;
+    if (!blame.steering || app.pods.length === 0 || versions.length === 1 || isLost()) return undefined;
     // Exception: a Release that ends before its claim is complete leaves each pod as it found it, or on stable.
     const { claim, templates } = blame.steering.entry?.release.status ?? {};
     const found = [...blame.inherited, versionOf(templates?.stable)];
