@@ -10,7 +10,11 @@ import { type InPlaceApp, isBroken } from "./app.ts";
 export const IN_PLACE_REMEDIES: readonly (readonly [RegExp, Remedy])[] = [
   [/has no pods to replace/, (_, app) => grow(app as InPlaceApp)],
   [/allows no disruption/, (_, app) => liftBudget(app as InPlaceApp)],
-  [/Going back: .* Waiting(, as| for pod \S+ to start)/, (_, app, name) => giveUpOnStable(app as InPlaceApp, name)],
+  [
+    /Going back: .* Waiting(, as| for pod \S+ to start)/,
+    (_, app, name) => giveUpOn(app as InPlaceApp, stableOf(app as InPlaceApp, name)),
+  ],
+  [/earlier Release left .* Waiting, as/, (_, app) => giveUpOn(app as InPlaceApp, versionOf(app.target))],
   [/Delete those of the versions that you do not want/, (_, app) => keepOnly(app as InPlaceApp, versionOf(app.target))],
 ];
 
@@ -35,9 +39,12 @@ function liftBudget(app: InPlaceApp): void {
   }
 }
 
+function stableOf(app: InPlaceApp, name: string): string | undefined {
+  return versionOf(app.releases.find(({ metadata }) => metadata.name === name)?.status?.templates?.stable);
+}
+
 /** Stable's own pods cannot get ready, so only a person may decide to stop the pods that serve. */
-function giveUpOnStable(app: InPlaceApp, name: string): void {
-  const stable = versionOf(app.releases.find(({ metadata }) => metadata.name === name)?.status?.templates?.stable);
+function giveUpOn(app: InPlaceApp, stable: string | undefined): void {
   if (isBroken(stable)) keepOnly(app, stable);
 }
 

@@ -471,3 +471,17 @@ test("a pod that the owner's partition moves while the claim is made keeps the n
       .sort(),
   ).toEqual(["web-2", "web-3"]);
 });
+
+test("a Release is Stalled while the pods of one that has vanished cannot go back", async () => {
+  const script = new Script({ kind: "DaemonSet", inPlace: { budget: { minAvailable: 1 } } });
+  const { app, sim } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  app.meddle("budget");
+  app.patch(app.list("PodDisruptionBudget")[0], { spec: { minAvailable: 2 } });
+  tearOff(script);
+  script.start(HOLD, { progressDeadline: "45s" });
+  await sim.runFor(3 * MINUTE);
+  expect(script.status?.message).toMatch(/earlier Release left .* allows no disruption/);
+  expect(script.status?.conditions).toContainEqual(expect.objectContaining({ type: "Stalled", status: "True" }));
+});

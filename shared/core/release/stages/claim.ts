@@ -77,7 +77,9 @@ function awaitOwners(
   const [dead] = deadOwners([taken], preflight.releases);
   if (!dead) return wait(release, `Waiting for another Release to let go of ${nameOf(taken)}.`);
   const { effects, again, why } = cleanUp(dead, preflight.leftovers, now);
-  const waiting = wait(release, `Cleaning up what an earlier Release left on ${nameOf(taken)}.${why ? ` ${why}` : ""}`);
+  const message = `Cleaning up what an earlier Release left on ${nameOf(taken)}.`;
+  // Pods that cannot go back wait for a person, and the sweep has no status in which to call for one.
+  const waiting = why ? waitOrStall(release, { why: `${message} ${why}` }, now) : wait(release, message);
   return after(effects, again ? { ...waiting, next: "now" } : waiting);
 }
 
