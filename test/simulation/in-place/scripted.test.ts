@@ -485,3 +485,18 @@ test("a Release is Stalled while the pods of one that has vanished cannot go bac
   expect(script.status?.message).toMatch(/earlier Release left .* allows no disruption/);
   expect(script.status?.conditions).toContainEqual(expect.objectContaining({ type: "Stalled", status: "True" }));
 });
+
+test("an edit that an incomplete claim has set aside is put back, though the marks are wiped", async () => {
+  const script = new Script({ kind: "DaemonSet", inPlace: {} });
+  const { app, sim } = script;
+  script.start([{ setWeight: 50 }]);
+  await script.until(() => app.target.metadata.labels?.[HOLD_LABEL] === "paused");
+  const edit = app.newVersion();
+  putVersion(app, edit);
+  await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "reverting");
+  app.meddle("marks");
+  app.patch(app.target, { metadata: { labels: null } });
+  await sim.runFor(MINUTE);
+  await script.finish();
+  expect(runningVersions(app)).toEqual([edit]);
+});

@@ -2,7 +2,7 @@ import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter, type WaitReason } from "../../model/decision.ts";
 import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
 import type { Observed, Target } from "../../model/observed.ts";
-import { claimOf, isInPlace, type Release, withStatus } from "../../model/release.ts";
+import { claimOf, isInPlace, type Release, templatesOf, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { markOn } from "../../ownership/marks.ts";
@@ -21,11 +21,12 @@ function moveOn(release: Release, now: Instant): Decision {
   return enter(release, claimOf(release).marked ? "withdraw" : "remove", release.status.ending?.reason ?? "", now);
 }
 
-/** A claim may replace pods before it is complete, but none before the target has its mark. */
+/** A claim may replace pods before it is complete, but not before the target has its mark. Someone may wipe that later. */
 function isUntouched(release: Release, observed: Observed): boolean {
   const { target } = observed;
   if (claimOf(release).marked) return false;
-  return !target || targetLoss(release, observed) !== undefined || !markOn(target, release.metadata.uid);
+  if (!target || targetLoss(release, observed)) return true;
+  return !markOn(target, release.metadata.uid) && !templatesOf(release).edited;
 }
 
 /** A turn that only records someone's edit rewrites no mark. */
