@@ -1,3 +1,4 @@
+import { same } from "../../../../shared/core/kubernetes/values.ts";
 import { STABLE_REVISION_LABEL, wasEdited } from "../../../../shared/core/targets/in-place/writes.ts";
 import { hasEnded, type StatefulSet } from "../../../model/kinds.ts";
 import type { Pod } from "../../../sandbox/objects.ts";
@@ -78,8 +79,9 @@ export class Blame {
   /** Exception: once every pod has run the new version it is current, and a partition that an edit raises holds on it. */
   #isPastHolding({ before, after }: Change): boolean {
     const { stableHash } = this.steering?.entry?.release.status?.claim ?? {};
-    const { currentRevision } = (after as StatefulSet).status ?? {};
-    return stableHash !== undefined && currentRevision !== stableHash && versionOf(before) !== versionOf(after);
+    const [was, is] = [before, after] as StatefulSet[];
+    const edited = !same(was?.spec.template, is.spec.template);
+    return stableHash !== undefined && is.status?.currentRevision !== stableHash && edited;
   }
 
   /** An edit that came after the promotion rolls out by the owner's strategy, as it would have a moment later. */
