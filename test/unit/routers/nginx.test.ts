@@ -79,6 +79,11 @@ describe("stickiness", () => {
     expect(restore(split).route).toStrictEqual(route);
   });
 
+  it("knows its own affinity again after the note of it was wiped", () => {
+    const { route } = set(nginxIngress(), { weight: 5, sticky: STICKY });
+    expect(restore(set(route, { weight: 50, sticky: STICKY })).route).toStrictEqual(nginxIngress());
+  });
+
   it("leaves the user's own affinity alone, also one that is applied in mid-release", () => {
     const route = nginxIngress(undefined, {
       annotations: nginx({ affinity: "cookie", "session-cookie-name": "mine" }),

@@ -36,7 +36,8 @@ export const nginxIngress: RouterDriver = {
   verify: async () => undefined,
 };
 
-function set({ route, memo }: Routed, { stable, replaces }: Backends, split: Split | undefined): Routed {
+function set({ route, memo: noted }: Routed, { stable, replaces }: Backends, split: Split | undefined): Routed {
+  const memo = noted.cookie === undefined && split?.sticky ? lostMemo(split.sticky) : noted;
   const { metadata, spec } = route as Ingress;
   const renamed =
     replaces && spec?.rules ? { ...route, spec: { ...spec, rules: repointed(spec.rules, replaces, stable) } } : route;
@@ -63,6 +64,13 @@ function affinityFor({ cookie, token, maxAgeSeconds }: Sticky): Labels {
     [`${PREFIX}session-cookie-max-age`]: String(maxAgeSeconds),
     [`${PREFIX}session-cookie-path`]: "/",
   };
+}
+
+/** Where someone has wiped the note, the cookie's token still tells this Release's affinity from the user's. */
+function lostMemo(sticky: Sticky): Memo {
+  const added = affinityFor(sticky);
+  const absent = Object.keys(added).map((key) => [key, null]);
+  return { ...Object.fromEntries(absent), cookie: added[`${PREFIX}session-cookie-name`] };
 }
 
 /** A null stands for an annotation that was not there. */
