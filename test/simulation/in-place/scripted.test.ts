@@ -500,3 +500,17 @@ test("an edit that an incomplete claim has set aside is put back, though the mar
   await script.finish();
   expect(runningVersions(app)).toEqual([edit]);
 });
+
+test("the abort of an incomplete claim gives the strategy back, though the marks are wiped", async () => {
+  const script = new Script({ kind: "StatefulSet", inPlace: {} });
+  const { app } = script;
+  script.start(HOLD);
+  await script.until(() => app.target.metadata.labels?.[HOLD_LABEL] === "paused");
+  await script.stall(/^PUT .*\/releases\/web-v2\/status$/);
+  script.send("ABORT");
+  await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "reverting");
+  app.meddle("marks");
+  app.patch(app.target, { metadata: { labels: null } });
+  await script.until((status) => status?.stage === "done");
+  expect([versionOf(app.target), app.target.spec.updateStrategy]).toEqual(["v1", app.ownersStrategy]);
+});

@@ -21,19 +21,20 @@ function moveOn(release: Release, now: Instant): Decision {
   return enter(release, claimOf(release).marked ? "withdraw" : "remove", release.status.ending?.reason ?? "", now);
 }
 
-/** A claim may replace pods before it is complete, but not before the target has its mark. Someone may wipe that later. */
+/** A claim may replace pods before it is complete, but not before the target has its mark. */
 function isUntouched(release: Release, observed: Observed): boolean {
   const { target } = observed;
   if (claimOf(release).marked) return false;
   if (!target || targetLoss(release, observed)) return true;
-  return !markOn(target, release.metadata.uid) && !templatesOf(release).edited;
+  // Once the abort has begun on the target it goes on, even if someone wipes the mark.
+  const begun = release.status.abortedAt !== undefined || templatesOf(release).edited !== undefined;
+  return !begun && !markOn(target, release.metadata.uid);
 }
 
-/** A turn that only records someone's edit rewrites no mark. */
+/** A turn that only records someone's edit, or only moves on, rewrites no mark. */
 export function refreshRevert(release: Release, observed: Observed, now: Instant): Release {
-  const records =
-    !targetLoss(release, observed) && !isUntouched(release, observed) && keepOutsideEdit(release, observed);
-  return records ? release : noteFenced(release, observed, now);
+  const records = !targetLoss(release, observed) && keepOutsideEdit(release, observed);
+  return records || isUntouched(release, observed) ? release : noteFenced(release, observed, now);
 }
 
 export function checkRevert(release: Release, observed: Observed, now: Instant): Decision | undefined {
