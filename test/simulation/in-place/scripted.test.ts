@@ -514,3 +514,17 @@ test("the abort of an incomplete claim gives the strategy back, though the marks
   await script.until((status) => status?.stage === "done");
   expect([versionOf(app.target), app.target.spec.updateStrategy]).toEqual(["v1", app.ownersStrategy]);
 });
+
+test("a promotion ends though a scale-down is stuck on two pods that are not ready", async () => {
+  const spec = { podManagementPolicy: "OrderedReady" };
+  const script = new Script({ kind: "StatefulSet", replicas: 3, inPlace: { spec } });
+  const { app } = script;
+  script.start([{ setWeight: 50 }, { pause: {} }]);
+  await script.until((status) => status?.stage === "pause");
+  app.meddle("pods");
+  for (const pod of app.pods) if (pod.metadata.name !== "web-0") app.site.cluster.setReady(pod, false);
+  app.scale(1);
+  await script.sim.runFor(10 * SECOND);
+  script.send("PROMOTE");
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});

@@ -77,6 +77,12 @@ function membersOf(workload: Stateful): Pod[] {
     .sort((a, b) => index(b) - index(a));
 }
 
+/** A pod that is being scaled away goes by itself, unless it is unready. Then it may stop all else for good. */
+function stragglersOf(workload: Stateful): Pod[] {
+  const members = membersOf(workload);
+  return living(workload.pods).filter((pod) => !members.includes(pod) && !isReady(pod));
+}
+
 /**
  * Members of a cluster may all turn unready, or crash, over one that is down. So a stable pod goes out of turn only if
  * its own containers fail, and no pod of another version may be the cause.
@@ -130,7 +136,11 @@ export function advance(workload: Stateful, { next, pods: wanted, most }: Goal):
     template: next.template,
     updateStrategy: partitionAt(strategy, holds ? HOLD_PARTITION : partition),
     // Under OrderedReady, Kubernetes replaces no pod while any is unready, not even that one.
-    removals: [...clearing.pods, ...replacing.pods.filter((pod) => !isReady(pod))],
+    removals: [
+      ...clearing.pods,
+      ...replacing.pods.filter((pod) => !isReady(pod)),
+      ...(wanted === "all" || replacing.pods.length > 0 ? stragglersOf(workload) : []),
+    ],
     wait:
       clearing.obstacle ??
       replacing.obstacle ??
@@ -154,11 +164,8 @@ export function retreat(workload: Stateful, template: PodTemplate): Move {
   const { pods, stable, strategy } = workload;
   const members = membersOf(workload);
   const others = pods.filter((pod) => !runs(stable, pod));
-  // One that is being scaled away goes by itself, unless it is unready.
   const candidates = unreadyFirst(
-    [...living(members), ...living(others).filter((pod) => !members.includes(pod) && !isReady(pod))].filter((pod) =>
-      others.includes(pod),
-    ),
+    [...living(members), ...stragglersOf(workload)].filter((pod) => others.includes(pod)),
   );
   const { pods: removals, obstacle } = admit(workload, limitsOf(workload), candidates);
   const leaving =
@@ -174,6 +181,7 @@ export function retreat(workload: Stateful, template: PodTemplate): Move {
   // Under OnDelete no revision ever becomes current. With no pod left to replace, a rolling update does only that.
   return {
     ...move,
+    removals: stragglersOf(workload),
     template: stable.template,
     updateStrategy: partitionAt(strategy, 0),
     wait: leaving ?? currentWait(workload),

@@ -78,6 +78,8 @@ export function podsFollowSteps({ app, blame }: Watch): Checker {
     if (!by || !entry || stable === next || app.meddledSince(0, "template")) return undefined;
     // Exception: an eviction cannot be fenced, so that of a stalled turn may land after the Release has turned round.
     if (isLate({ by, entry })) return undefined;
+    // One that is being scaled away has no place to keep.
+    if (app.shape.kind === "StatefulSet" && !app.slots.includes(pod.metadata.name)) return undefined;
     // A promotion that skips the steps is held to one pod until that is ready.
     const onTrial = orders?.full && app.target.metadata.labels?.[HOLD_LABEL] !== "promoted";
     const goal = abortedAt ? stable : stage === "promote" && !onTrial ? next : undefined;
