@@ -26,6 +26,7 @@ export interface StatefulSet extends InPlaceTarget {
   readonly spec: InPlaceTarget["spec"] & {
     readonly replicas?: number;
     readonly serviceName?: string;
+    readonly podManagementPolicy?: string;
     readonly ordinals?: { readonly start?: number };
   };
   readonly status?: {
@@ -77,10 +78,16 @@ function membersOf(workload: Stateful): Pod[] {
     .sort((a, b) => index(b) - index(a));
 }
 
-/** A pod that is being scaled away goes by itself, unless it is unready. Then it may stop all else for good. */
+/** A pod that is being scaled away goes by itself, unless it is unready. */
 function stragglersOf(workload: Stateful): Pod[] {
   const members = membersOf(workload);
   return living(workload.pods).filter((pod) => !members.includes(pod) && !isReady(pod));
+}
+
+/** Under OrderedReady two such pods wait for each other, and all else waits for them. One may only be new from a scale-up. */
+function deadlockedOf(workload: Stateful): Pod[] {
+  const stragglers = stragglersOf(workload);
+  return workload.target.spec.podManagementPolicy !== "Parallel" && stragglers.length > 1 ? stragglers : [];
 }
 
 /**
@@ -139,7 +146,7 @@ export function advance(workload: Stateful, { next, pods: wanted, most }: Goal):
     removals: [
       ...clearing.pods,
       ...replacing.pods.filter((pod) => !isReady(pod)),
-      ...(wanted === "all" || replacing.pods.length > 0 ? stragglersOf(workload) : []),
+      ...(wanted === "all" || replacing.pods.length > 0 ? deadlockedOf(workload) : []),
     ],
     wait:
       clearing.obstacle ??
@@ -181,7 +188,7 @@ export function retreat(workload: Stateful, template: PodTemplate): Move {
   // Under OnDelete no revision ever becomes current. With no pod left to replace, a rolling update does only that.
   return {
     ...move,
-    removals: stragglersOf(workload),
+    removals: deadlockedOf(workload),
     template: stable.template,
     updateStrategy: partitionAt(strategy, 0),
     wait: leaving ?? currentWait(workload),
