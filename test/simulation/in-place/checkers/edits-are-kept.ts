@@ -2,7 +2,7 @@ import { triggerStateOf } from "../../../../shared/core/ownership/trigger-labels
 import { isReady } from "../../../model/kinds.ts";
 import { isTriggered } from "../../checkers/edits-are-held.ts";
 import { runningVersions } from "../../checkers/rollouts.ts";
-import { isOver } from "../../ledger.ts";
+import { type Entry, isOver } from "../../ledger.ts";
 import { versionOf } from "../../scenarios/manifests.ts";
 import type { Checker } from "../../simulation.ts";
 import type { Watch } from "./blame.ts";
@@ -11,6 +11,9 @@ import type { Watch } from "./blame.ts";
 export function editsAreKept({ sim, app }: Watch): Checker {
   /** The owner's last edit, until a Release has taken it up. */
   let edit: string | undefined;
+
+  /** Exception: a trigger does not see an edit that is undone between two looks, so one that an ABORT has met stays rejected. */
+  const setAside = new Map<string | undefined, Entry>();
 
   function isOnRecord(version: string | undefined): boolean {
     return sim.ledger.entries.some(({ release }) =>
@@ -25,7 +28,8 @@ export function editsAreKept({ sim, app }: Watch): Checker {
     if (!target || !settled || !isTriggered(app) || !sim.ledger.entries.every(isOver)) return undefined;
     if (!triggerStateOf(target).mode) return "a settled target is not armed";
     const held = versionOf(target);
-    const covered = runningVersions(app).includes(held ?? "") || isOnRecord(held);
+    const aborted = setAside.get(held)?.release.status?.ending?.phase === "Aborted";
+    const covered = runningVersions(app).includes(held ?? "") || isOnRecord(held) || aborted;
     // Exception: a Release that is refused, or ends before its claim, records no version. One deleted by force starts no successor.
     const unclaimed = sim.ledger.entries.some(
       ({ release, orphaned }) => orphaned || (!release.spec.change && !release.status?.templates),
@@ -37,7 +41,8 @@ export function editsAreKept({ sim, app }: Watch): Checker {
     guarantee: "8 edits are kept",
     afterWrite({ object, before, after, by, entry }) {
       if (object.kind === "Release" && entry) {
-        const { stable, next, held } = entry.release.status?.templates ?? {};
+        const { stable, next, held, edited } = entry.release.status?.templates ?? {};
+        if (edited) setAside.set(versionOf(edited), entry);
         if ([stable, next, held].some((each) => versionOf(each) === edit)) edit = undefined;
       }
       if (!app.isTarget(object) || versionOf(before) === versionOf(after)) return undefined;
