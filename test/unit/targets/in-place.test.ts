@@ -69,6 +69,11 @@ describe("a DaemonSet of ten", () => {
   };
   const THREE_AT_ONCE = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 3 } };
 
+  test("removes no pod while the list of revisions lacks the new one", () => {
+    const found = workload("DaemonSet", [pod("node-0", { hash: "v2", ready: false })], THREE_AT_ONCE, {});
+    expect(names(daemonSet.advance(found, { next: { ...next, hashes: [] }, pods: "all" }))).toEqual([]);
+  });
+
   test("passes over a node that is down", () => {
     expect(step(pod("node-0", { ready: false, container: { ready: true } }), THREE_AT_ONCE, 1)).toEqual(["node-1"]);
   });

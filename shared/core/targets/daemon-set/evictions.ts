@@ -3,7 +3,14 @@ import { isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { podCount } from "../../kubernetes/workloads.ts";
-import { admit, isAvailable, nextInLine, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import {
+  admit,
+  isAvailable,
+  nextInLine,
+  revisionWait,
+  unavailableWait,
+  unreadyFirst,
+} from "../in-place/disruptions.ts";
 import { ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,
@@ -92,6 +99,8 @@ export function advance(workload: Workload<DaemonSet>, { next, pods: wanted, mos
   const { target, pods, stable } = workload;
   // A new node gets the template at once, so the target does not have it before a step asks for a pod.
   if (wanted === 0) return replace(workload, target.spec.template, []);
+  // Until the new revision is known, its pods cannot be told from those of a stuck rollout.
+  if (next.hashes.length === 0) return { ...replace(workload, next.template, []), wait: revisionWait(target) };
   const old = living(pods)
     .filter((pod) => !runs(next, pod))
     .sort(byNode);

@@ -7,7 +7,7 @@ import { matchesSelector } from "../../kubernetes/selectors.ts";
 import { instant } from "../../kubernetes/time.ts";
 import { isObserved } from "../../kubernetes/workloads.ts";
 import type { WaitReason } from "../../model/decision.ts";
-import type { Workload } from "./workload.ts";
+import type { InPlaceTarget, Workload } from "./workload.ts";
 
 /** Ready for `minReadySeconds`, and not on its way out. */
 export function isAvailable({ target, now }: Workload, pod: Pod): boolean {
@@ -93,4 +93,8 @@ export function unreadyFirst(pods: readonly Pod[]): Pod[] {
 
 export function nextInLine([pod]: readonly Pod[]): WaitReason | undefined {
   return pod && { why: `Pod ${pod.metadata.name} is next.`, on: "pods" };
+}
+
+export function revisionWait(target: InPlaceTarget): WaitReason {
+  return { why: `Waiting for the new revision of ${nameOf(target)}.`, on: "target" };
 }

@@ -9,7 +9,14 @@ import { isFailing, isReady } from "../../kubernetes/diagnosis.ts";
 import { isDeleting, nameOf, type Pod, type PodTemplate } from "../../kubernetes/objects.ts";
 import { podCount } from "../../kubernetes/workloads.ts";
 import type { WaitReason } from "../../model/decision.ts";
-import { admit, type Limits, nextInLine, unavailableWait, unreadyFirst } from "../in-place/disruptions.ts";
+import {
+  admit,
+  type Limits,
+  nextInLine,
+  revisionWait,
+  unavailableWait,
+  unreadyFirst,
+} from "../in-place/disruptions.ts";
 import { HOLD_PARTITION, ON_DELETE } from "../in-place/strategy.ts";
 import {
   type Goal,
@@ -153,9 +160,7 @@ export function advance(workload: Stateful, { next, pods: wanted, most }: Goal):
       replacing.obstacle ??
       nextInLine([...misplaced, ...old]) ??
       (stopping.length > 0 ? unavailableWait(workload, stopping) : undefined) ??
-      (next.hashes.length === 0
-        ? { why: `Waiting for the new revision of ${nameOf(target)}.`, on: "target" }
-        : undefined) ??
+      (next.hashes.length === 0 ? revisionWait(target) : undefined) ??
       (wanted === "all" && !next.hashes.includes(currentRevision(target) ?? "") ? currentWait(workload) : undefined),
   };
 }
