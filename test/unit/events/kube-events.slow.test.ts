@@ -40,7 +40,11 @@ test("Events that are never answered hold up neither a release nor its abort", a
   await shop.paused("v2");
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
-  expect(tried.map(({ reason }) => reason)).toContain("Aborting");
+  // An abort goes ahead of its Events, and may have ended before they are tried.
+  await eventually(
+    () => tried.map(({ reason }) => reason),
+    (reasons) => reasons.includes("Aborting"),
+  );
 });
 
 test("trouble that comes and goes is told once, and a long name is no obstacle", async () => {
