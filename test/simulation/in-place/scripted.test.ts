@@ -8,6 +8,7 @@ import { restore } from "../actors/archivist.ts";
 import { putVersion } from "../actors/developer.ts";
 import { reapply, restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
+import { runnerFor } from "../families.ts";
 import { modelJob } from "../scenarios/analyses.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 import { changeTo } from "../scenarios/specs.ts";
@@ -527,4 +528,10 @@ test("a promotion ends though a scale-down is stuck on two pods that are not rea
   await script.sim.runFor(10 * SECOND);
   script.send("PROMOTE");
   expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test("no window passes in which an apply took the canary's traffic, though the next pod's weight hides that", async () => {
+  const { violation, transcript } = await runnerFor({ inPlace: true })(4002682, true);
+  expect(transcript?.join("\n")).toMatch(/route rule added/);
+  expect(violation).toBeUndefined();
 });

@@ -9,7 +9,7 @@ import { type Instant, instant, iso } from "../../kubernetes/time.ts";
 import { act, after, type Decision, type Effect } from "../../model/decision.ts";
 import type { Observed } from "../../model/observed.ts";
 import { pauseAfterGap } from "../../model/pauses.ts";
-import { claimOf, currentStep, exposureOf, type Release, withStatus } from "../../model/release.ts";
+import { claimOf, currentStep, exposureOf, isInPlace, type Release, withStatus } from "../../model/release.ts";
 import { carriesTraffic } from "../../model/steps.ts";
 import { type Edit, effectsOf, isDrift } from "../../ownership/edits.ts";
 import { lastWriter } from "../../ownership/marks.ts";
@@ -46,8 +46,12 @@ export const movingEdits: StageFunction<Edit[]> = (release, observed) => editsFo
 function regainsTraffic(release: Release, observed: Observed): boolean {
   const { backends } = claimOf(release);
   const step = currentStep(release);
-  if (!backends || !step || step.kind === "expose" || !canaryServes(release, observed)) return false;
-  return routedShare(observed, backends) === 0 && exposureOf(release, release.status.step).weight > 0;
+  if (!backends || !step || !canaryServes(release, observed)) return false;
+  const { stage, shifted, claim } = release.status;
+  // Where pods are replaced in place the weight follows them, so the route is also written while a step waits for pods.
+  if (step.kind === "expose" && !(stage === "scale" && isInPlace(claim))) return false;
+  const reached = step.kind === "expose" ? shifted : release.status.step;
+  return routedShare(observed, backends) === 0 && exposureOf(release, reached).weight > 0;
 }
 
 /** Makes the writes, and counts those that undo someone else's. `covered` are differences that the writes would hide. */
