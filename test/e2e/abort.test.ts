@@ -139,7 +139,7 @@ test("an abort during a stalled promotion restores the old template before it mo
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
   expect(await shop.image()).toBe("web:1");
-  expect(await shop.served()).toEqual(STABLE);
+  await shop.comesToServe(STABLE);
   await shop.expectNoTrace();
 });
 
@@ -150,7 +150,7 @@ test("keepCanary leaves one pod, out of traffic, that belongs to the Release", a
   const kept = await shop.list("Pod", "!app");
   expect(kept).toMatchObject([{ metadata: { ownerReferences: [{ kind: "Release", name: "v2" }] } }]);
   expect(message).toContain(kept[0].metadata.name);
-  expect(await shop.served()).toEqual(STABLE);
+  await shop.comesToServe(STABLE);
 });
 
 test("a pin that is wiped is repaired, and one that keeps being wiped aborts and names who", async ({ shop }) => {
@@ -191,10 +191,7 @@ test("an outside template edit is released by a successor, through the same step
   await shop.apply(deployment({ image: "web:3" }));
   const [, successor] = /Release (\S+) carries that edit/.exec((await shop.ends("v2", "Superseded")).message);
   await shop.paused(successor);
-  await eventually(
-    () => shop.served(),
-    (images) => images.join() === [...STABLE, "web:3"].join(),
-  );
+  await shop.comesToServe([...STABLE, "web:3"]);
   await shop.command("PROMOTE", successor);
   await shop.ends(successor, "Succeeded");
   await shop.expectNoTrace();

@@ -38,14 +38,8 @@ async function arm(shop, way, steps: object[] = holdAt(50), objects: object[] = 
     () => shop.get("Service", "web"),
     ({ metadata }) => metadata.labels,
   );
-  await serves(shop, "web:1", "web:1");
+  await shop.comesToServe(["web:1", "web:1"]);
 }
-
-const serves = (shop, ...images: string[]) =>
-  eventually(
-    () => shop.served(),
-    (found) => found.join() === images.join(),
-  );
 
 async function end(shop, name: string, action: "PROMOTE" | "ABORT") {
   await shop.paused(name);
@@ -132,7 +126,7 @@ describe.concurrent.for(WAYS)("held by %s", (way) => {
       });
     }
     await kubectl(shop, ["rollout", "resume", "deploy/web", "--field-manager=baton-override"]);
-    await serves(shop, "web:2", "web:2");
+    await shop.comesToServe(["web:2", "web:2"]);
     expect(await shop.list("Release")).toHaveLength(1);
   });
 
@@ -148,7 +142,8 @@ describe.concurrent.for(WAYS)("held by %s", (way) => {
     expect((await shop.apply(web("web:1"))).spec.paused).toBeUndefined();
     expect((await shop.ends(await nthRelease(shop, 1), "Aborted")).message).toMatch(/was reverted by user/);
     await atRest(shop, way);
-    expect([await shop.image(), await shop.served()]).toEqual(["web:1", ["web:1", "web:1"]]);
+    expect(await shop.image()).toBe("web:1");
+    await shop.comesToServe(["web:1", "web:1"]);
   });
 
   test("a Service whose selector changes with the pods' label stays on the pods that serve", async ({ shop }) => {
@@ -167,16 +162,16 @@ describe.concurrent.for(WAYS)("held by %s", (way) => {
     await arm(shop, way, holdAt(50), chart("1"));
     expect((await shop.apply(chart("2")[0])).spec.selector.version).toBe(way === "admission" ? "1" : "2");
     await upgrade("2");
-    await serves(shop, "web:1", "web:1", "web:2", "web:2");
+    await shop.comesToServe(["web:1", "web:1", "web:2", "web:2"]);
     await end(shop, await nthRelease(shop, 1), "ABORT");
-    await serves(shop, "web:1", "web:1");
+    await shop.comesToServe(["web:1", "web:1"]);
     await upgrade("1");
     await selects("1");
     await atRest(shop, way);
     await upgrade("3");
     await end(shop, await nthRelease(shop, 2), "PROMOTE");
     await selects("3");
-    await serves(shop, "web:3", "web:3");
+    await shop.comesToServe(["web:3", "web:3"]);
   });
 });
 
@@ -238,7 +233,7 @@ test("admission that stamps every write causes one Release for one edit, and cop
   await shop.apply(labelled(web("web:2")));
   await end(shop, await nthRelease(shop, 1), "PROMOTE");
   await atRest(shop, "pause");
-  await serves(shop, "web:2", "web:2");
+  await shop.comesToServe(["web:2", "web:2"]);
   expect(await shop.baton("wait", "deploy/web")).toMatchObject({ code: 0 });
   expect(await shop.list("Release")).toHaveLength(1);
   for (const each of policies) await shop.kube.delete(each);

@@ -42,10 +42,7 @@ test("autoPromotionSeconds pauses before the switch", async ({ shop }) => {
 test("a manual promotion shows a small preview, then scales up and switches with no second pause", async ({ shop }) => {
   await start(shop, { autoPromotionEnabled: false, previewReplicaCount: 1 });
   expect((await shop.paused("v2")).pauseConditions).toMatchObject([{ reason: "BlueGreenPause" }]);
-  await eventually(
-    () => shop.served("preview"),
-    (images) => images.join() === "web:2",
-  );
+  await shop.comesToServe(["web:2"], "preview");
   expect(await shop.served()).toEqual(BLUE);
   await shop.command("PROMOTE", "v2");
   const { history } = await shop.ends("v2", "Succeeded");
@@ -88,7 +85,7 @@ test("an abort after the switch goes back to the very pods that were serving", a
   const old = await names();
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
-  expect(await shop.served()).toEqual(BLUE);
+  await shop.comesToServe(BLUE);
   expect(await names()).toEqual(old);
   await shop.expectNoTrace();
 });

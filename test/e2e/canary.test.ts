@@ -1,6 +1,5 @@
 import { expect } from "vitest";
 import { canary, deployment, holdAt, releaseDocument } from "../fixtures/workloads.ts";
-import { eventually } from "./harness/eventually.ts";
 import { chooseWay } from "./harness/policies.ts";
 import { testWithEngine } from "./harness/test.ts";
 
@@ -13,10 +12,7 @@ test("a paused Deployment that holds its new template is released and unpaused",
   await shop.apply(deployment({ image: "web:2", spec: { paused: true } }));
   await shop.start("v2", canary([{ setWeight: 20 }], { change: undefined }));
   await shop.ends("v2", "Succeeded");
-  await eventually(
-    () => shop.served(),
-    (images) => images.join() === times(4, "web:2").join(),
-  );
+  await shop.comesToServe(times(4, "web:2"));
   await shop.expectNoTrace();
 });
 
@@ -120,10 +116,7 @@ test("a release that fixes a crash-looping stable goes through", async ({ shop }
   await shop.deploy({ image: "web:crash" });
   await shop.start("fix", canary([{ setWeight: 20 }, { setWeight: 100 }]));
   await shop.ends("fix", "Succeeded");
-  await eventually(
-    () => shop.served(),
-    (images) => images.join() === times(4, "web:2").join(),
-  );
+  await shop.comesToServe(times(4, "web:2"));
 });
 
 test("the canary follows when an autoscaler doubles and halves stable", async ({ shop }) => {

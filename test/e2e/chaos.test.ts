@@ -102,10 +102,7 @@ async function expectEnded({ shop, route, command, phase, message, image }: Awai
   expect(status.message).toMatch(message);
   expect(status.history.filter(({ id }) => command && id === command)).toHaveLength(command ? 1 : 0);
   expect(await shop.image()).toBe(image);
-  await eventually(
-    () => shop.served(),
-    (images) => images.join() === `${image},${image}`,
-  );
+  await shop.comesToServe([image, image]);
   if (route) expect((await shop.get("HTTPRoute", "web")).spec).toEqual(route.spec);
   // What a killed engine's last write left behind is the sweep's to remove.
   await vi.waitFor(() => shop.expectNoTrace(), PATIENCE);

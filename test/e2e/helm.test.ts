@@ -26,15 +26,15 @@ test.for(["admission", "pause"] as const)("Helm upgrades and rolls back, held by
   expect(await shop.list("Release")).toEqual([]);
 
   expect(await verdictOn("upgrade", "web", CHART, "--set", "image=web:2")).toBe(0);
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
 
   expect(await verdictOn("upgrade", "web", CHART, "--set", "image=web:crash")).toBe(3);
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
 
   expect(await verdictOn("rollback", "web")).toBe(0);
   await atRest(shop, way);
   expect(await shop.list("Release")).toHaveLength(2);
 
   expect(await verdictOn("rollback", "web", "1")).toBe(0);
-  expect(await shop.served()).toEqual(["web:1", "web:1"]);
+  await shop.comesToServe(["web:1", "web:1"]);
 });

@@ -95,7 +95,7 @@ test("two replicas are promoted within a quota of three pods, and plan names wha
   );
   await shop.start("v2", fitting);
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
 });
 
 test("plan foresees a host port, an anti-affinity and a volume that one node holds", async ({ shop }) => {

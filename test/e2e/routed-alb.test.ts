@@ -68,7 +68,7 @@ test("a step waits for the target group, then its health, then its weight", asyn
   expect(weightsOf(await ingress(shop))).toEqual(["web=99 web-canary=1"]);
   balance(shop);
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
   expect((await ingress(shop)).metadata.annotations).toEqual(original.metadata.annotations);
   await shop.expectNoTrace();
 });

@@ -114,10 +114,7 @@ test.for([
       ({ metadata }) => metadata.generation === generation + 2,
     );
     expect(weightsOf(repaired)).toEqual(["web=80 web-canary=20"]);
-    await eventually(
-      () => shop.served(),
-      (images) => images.join() === "web:1,web:1",
-    );
+    await shop.comesToServe(["web:1", "web:1"]);
 
     await finish(shop, "PROMOTE");
     await shop.expectNoTrace();
@@ -166,7 +163,7 @@ test("after an autoscaler shrank stable, an abort returns all traffic without wa
   expect(await weights(shop)).toEqual(["web=1"]);
   await shop.ends("v2", "Aborted");
   expect((await shop.get("Deployment", "web")).spec.replicas).toBe(1);
-  expect(await shop.served()).toEqual(["web:1"]);
+  await shop.comesToServe(["web:1"]);
 });
 
 test("two Releases share one route, and each gives back only its own part", async ({ shop }) => {

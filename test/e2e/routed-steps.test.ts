@@ -134,7 +134,7 @@ test("alsoPin keeps a Service off the canary, and one that is left out is warned
 
   await shop.command("PROMOTE", "v2");
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served("internal")).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"], "internal");
   await shop.expectNoTrace();
 });
 

@@ -23,7 +23,7 @@ test.for(ROUTERS)("%s gives exactly 1% to a canary of two replicas, and promotes
 
   await shop.command("PROMOTE", "v2");
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
   expect((await route()).spec).toEqual(original.spec);
   await shop.expectNoTrace();
 });
@@ -57,7 +57,7 @@ test.for(ROUTERS)(
     expect((await route()).spec).toEqual(original.spec);
     expect(await shop.served("web-canary")).toEqual(["web:2", "web:2"]);
     await shop.ends("v2", "Aborted");
-    expect(await shop.served()).toEqual(["web:1", "web:1"]);
+    await shop.comesToServe(["web:1", "web:1"]);
     await shop.expectNoTrace();
   },
 );

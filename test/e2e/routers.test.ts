@@ -135,7 +135,7 @@ test.for(["PROMOTE", "ABORT"])(
     const { claim, weight } = await shop.paused("v2");
     await shop.apply(rule);
     expect(weight.actual).toBe(10);
-    expect(await shop.served()).toEqual(["web:1", "web:1", "web:2"]);
+    await shop.comesToServe(["web:1", "web:1", "web:2"]);
     expect((await shop.get("VirtualService", "web")).spec.http[0].route).toEqual([
       { destination: { host: "web", subset: "all" }, weight: 90 },
       { destination: { host: "web", subset: "all-baton-canary" }, weight: 10 },
@@ -165,7 +165,7 @@ test("a Service target is split through an Ingress", async ({ shop }) => {
   ]);
   await shop.command("PROMOTE", "v2");
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served("web-primary")).toEqual(["web:2"]);
+  await shop.comesToServe(["web:2"], "web-primary");
   await shop.expectNoTrace();
 });
 

@@ -1,7 +1,6 @@
 import { expect } from "vitest";
 import { httpRoute, weightsOf } from "../fixtures/routes.ts";
 import { canary, deployment, holdAt, service } from "../fixtures/workloads.ts";
-import { eventually } from "./harness/eventually.ts";
 import { testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
@@ -73,15 +72,11 @@ test("an edit of the target is found by its difference from the primary, and can
   expect(await shop.served("web-primary")).toEqual(["blue"]);
   await shop.command("PROMOTE", "v2");
   await shop.ends("v2", "Succeeded");
-  expect(await shop.served("web-primary")).toEqual(["green"]);
+  await shop.comesToServe(["green"], "web-primary");
 
   const { detail } = await shop.command("ROLLBACK", "v2");
   await shop.ends(detail.split(" ").at(-1), "Succeeded");
-  for (const name of ["web", "web-primary"])
-    await eventually(
-      () => shop.served(name),
-      (images) => images.join() === "blue",
-    );
+  for (const name of ["web", "web-primary"]) await shop.comesToServe(["blue"], name);
   await shop.expectNoTrace();
 });
 
@@ -92,7 +87,7 @@ test("an abort leaves the target and the primary as they were", async ({ shop })
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
   expect((await shop.get("Service", "web")).spec).toEqual(original.spec);
-  expect(await shop.served("web-primary")).toEqual(["blue"]);
+  await shop.comesToServe(["blue"], "web-primary");
   await shop.expectNoTrace();
 });
 

@@ -10,12 +10,6 @@ import { testWithEngine } from "./harness/test.ts";
 
 const test = testWithEngine();
 
-const serves = (shop, images: string[], name = "web") =>
-  eventually(
-    () => shop.served(name),
-    (served) => served.join() === images.join(),
-  );
-
 async function scaleOvernight(shop, meanwhile = async () => {}) {
   await shop.patch("Deployment", "web", { spec: { replicas: 0 } });
   await eventually(
@@ -42,7 +36,7 @@ describe.concurrent.for(["admission", "pause"] as const)("with no revision histo
     await shop.ends(name, "Aborted");
     await seenRejected(shop);
     await scaleOvernight(shop);
-    await serves(shop, ["web:1", "web:1"]);
+    await shop.comesToServe(["web:1", "web:1"]);
 
     await shop.apply(web("web:1"), { force: true });
     await shop.delete("ReleasePolicy", "web");
@@ -61,7 +55,7 @@ describe.concurrent.for(["admission", "pause"] as const)("with no revision histo
       await shop.patch("Deployment", "web", { spec: { template: web("web:2").spec.template } });
       await shop.until(await nthRelease(shop, 1), ({ message }) => /has 0 replicas/.test(message));
     });
-    await serves(shop, ["web:1", "web:1"]);
+    await shop.comesToServe(["web:1", "web:1"]);
   });
 });
 
@@ -73,7 +67,7 @@ test("a held template whose promotion was undone does not start from zero", asyn
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
   await scaleOvernight(shop);
-  await serves(shop, ["web:1", "web:1"]);
+  await shop.comesToServe(["web:1", "web:1"]);
 });
 
 test.for([
@@ -88,10 +82,10 @@ test.for([
   await shop.apply(deployment(broken));
   await shop.start("fix", canary(holdAt(50), { change: { images: { app: "web:2" }, patch: { spec } } }));
   await shop.paused("fix");
-  await serves(shop, [...Array(4).fill("web:1"), ...Array(4).fill("web:2")]);
+  await shop.comesToServe([...Array(4).fill("web:1"), ...Array(4).fill("web:2")]);
   await shop.command("PROMOTE", "fix");
   await shop.ends("fix", "Succeeded");
-  await serves(shop, Array(4).fill("web:2"));
+  await shop.comesToServe(Array(4).fill("web:2"));
 });
 
 test("an outside edit goes out together with the change, or the conflict is told", async ({ shop }) => {
@@ -129,7 +123,7 @@ test("a primary that the route was taken off is not stable", async ({ shop }) =>
   expect(await shop.served("web-primary")).toEqual(["blue"]);
   await shop.command("ABORT", "red");
   await shop.ends("red", "Aborted");
-  expect(await shop.served("web-primary")).toEqual(["blue"]);
+  await shop.comesToServe(["blue"], "web-primary");
 });
 
 const withPorts = (...ports: object[]) => ({ containers: [{ name: "app", image: "web:1", ports }] });
@@ -162,7 +156,7 @@ test("a Service target whose new pods lack one of its ports gets no traffic", as
   await shop.apply(deployment({ name: "green", replicas: 1, pod: withPorts(HTTP) }));
   await shop.apply(httpRoute(undefined, { namespace: shop.namespace }));
   await shop.apply(service({ app: "blue", spec: named("http", "admin") }));
-  await serves(shop, ["web:1"]);
+  await shop.comesToServe(["web:1"]);
   await shop.start("v2", canary([{ setWeight: 50 }], { ...selecting("green"), progressDeadline: "8s" }));
   expect((await shop.ends("v2", "Aborted")).message).toContain("reaches no ready pod on port 81");
 });
@@ -188,7 +182,7 @@ test("a kept pod is behind no Service, whichever label that selects by", async (
   await shop.command("ABORT", "v2");
   expect((await shop.ends("v2", "Aborted")).claim.keptPod).toBeDefined();
   await shop.apply(service({ name: "team", spec: { selector: { team: "a" } } }));
-  for (const name of ["front", "team"]) await serves(shop, ["web:1"], name);
+  for (const name of ["front", "team"]) await shop.comesToServe(["web:1"], name);
 });
 
 test("a template too large for the status is refused, with the limit", async ({ shop }) => {

@@ -38,14 +38,14 @@ describe.concurrent.for(["admission", "pause"] as const)("held by %s", (way) => 
     })();
     const name = await nthRelease(shop, 1);
     await shop.paused(name);
-    expect(await shop.served()).toEqual(["web:1", "web:1", "web:2", "web:2"]);
+    await shop.comesToServe(["web:1", "web:1", "web:2", "web:2"]);
     await shop.command("PROMOTE", name);
     await shop.ends(name, "Succeeded");
     await atRest(shop, way);
     healing = false;
     await healer;
     expect(await shop.list("Release")).toHaveLength(1);
-    expect(await shop.served()).toEqual(["web:2", "web:2"]);
+    await shop.comesToServe(["web:2", "web:2"]);
 
     await shop.delete("ReleasePolicy", "web");
     await eventually(
@@ -86,7 +86,7 @@ describe.concurrent.for(["admission", "pause"] as const)("held by %s", (way) => 
     await shop.command("ROLLBACK", "v2");
     await shop.ends(await nthRelease(shop, 2), "Succeeded");
     await atRest(shop, way);
-    expect(await shop.served()).toEqual(["web:1", "web:1"]);
+    await shop.comesToServe(["web:1", "web:1"]);
     expect(await shop.list("Release")).toHaveLength(2);
   });
 });
@@ -111,5 +111,5 @@ test("a policy that cannot work fails a Release, and mending it releases the edi
   });
   await shop.apply(policy([], TRIGGER));
   expect((await shop.baton("wait", "deploy/web")).code).toBe(0);
-  expect(await shop.served()).toEqual(["web:2", "web:2"]);
+  await shop.comesToServe(["web:2", "web:2"]);
 });

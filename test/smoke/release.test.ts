@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { eventually } from "../e2e/harness/eventually.ts";
 import { testWithEngine } from "../e2e/harness/test.ts";
 import { canary, deployment, holdAt, service } from "../fixtures/workloads.ts";
 
@@ -12,11 +11,7 @@ test("a START takes a Deployment through its steps, promotes it and leaves no tr
   await shop.start("v2", canary([...holdAt(20), ...holdAt(100), { pause: { duration: 1 } }]));
 
   expect((await shop.paused("v2", 1)).weight).toEqual({ requested: 20, actual: 20 });
-  await eventually(
-    () => shop.served(),
-    (images) => images.length === 5,
-  );
-  expect(await shop.served()).toEqual([...times(4, "web:1"), "web:2"]);
+  await shop.comesToServe([...times(4, "web:1"), "web:2"]);
   expect(await shop.image()).toBe("web:1");
 
   await shop.command("PROMOTE", "v2");

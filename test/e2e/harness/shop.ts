@@ -163,6 +163,12 @@ export class Shop {
     return pods.map(({ spec }) => spec.containers[0].image).sort();
   }
 
+  /** EndpointSlices trail their pods, and Baton waits for them only where it moves traffic. */
+  async comesToServe(images: string[], name = "web"): Promise<void> {
+    const areServed = (served: string[]) => served.join() === images.join();
+    await eventually(() => this.served(name), Object.assign(areServed, { toString: () => `${name} serves ${images}` }));
+  }
+
   /** Guarantee 6, from the objects themselves. */
   async expectNoTrace({ paused = false } = {}): Promise<void> {
     const kinds = [

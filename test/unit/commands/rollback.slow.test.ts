@@ -93,7 +93,7 @@ test.for([
   expect(JSON.stringify((await shop.get("Release", "v2")).status.history)).not.toContain("hunter2");
 
   expect((await shop.baton("rollback", "v2", "--direct", "--force")).code).toBe(0);
-  expect(await shop.served()).toEqual(Array(4).fill("web:1"));
+  await shop.comesToServe(Array(4).fill("web:1"));
 });
 
 test("a rollback does not push a Release in flight aside unless forced", async () => {
