@@ -37,7 +37,8 @@ export const nginxIngress: RouterDriver = {
 };
 
 function set({ route, memo: noted }: Routed, { stable, replaces }: Backends, split: Split | undefined): Routed {
-  const memo = noted.cookie === undefined && split?.sticky ? lostMemo(split.sticky) : noted;
+  // Where someone has wiped the note, the cookie's token still tells this Release's affinity from the user's.
+  const memo = noted.cookie === undefined && split?.sticky ? memoOf(affinityFor(split.sticky)) : noted;
   const { metadata, spec } = route as Ingress;
   const renamed =
     replaces && spec?.rules ? { ...route, spec: { ...spec, rules: repointed(spec.rules, replaces, stable) } } : route;
@@ -47,12 +48,11 @@ function set({ route, memo: noted }: Routed, { stable, replaces }: Backends, spl
   const own = isBatons ? withValues(written, pick(memo, (key) => key !== "cookie") ?? {}) : written;
   const added = split?.sticky && own[`${PREFIX}affinity`] !== "cookie" ? affinityFor(split.sticky) : undefined;
   if (!added && !isBatons) return { route: renamed, memo: {} };
-  const overwritten = Object.keys(added ?? {}).map((key) => [key, own[key] ?? null]);
   const { annotations: _, ...bare } = metadata;
   const annotations = pick({ ...own, ...added }, () => true);
   return {
     route: { ...renamed, metadata: { ...bare, ...(annotations && { annotations }) } },
-    memo: added ? { ...Object.fromEntries(overwritten), cookie: added[`${PREFIX}session-cookie-name`] } : {},
+    memo: added ? memoOf(added, own) : {},
   };
 }
 
@@ -66,11 +66,10 @@ function affinityFor({ cookie, token, maxAgeSeconds }: Sticky): Labels {
   };
 }
 
-/** Where someone has wiped the note, the cookie's token still tells this Release's affinity from the user's. */
-function lostMemo(sticky: Sticky): Memo {
-  const added = affinityFor(sticky);
-  const absent = Object.keys(added).map((key) => [key, null]);
-  return { ...Object.fromEntries(absent), cookie: added[`${PREFIX}session-cookie-name`] };
+/** What it takes to undo `added`. */
+function memoOf(added: Labels, own: Labels = {}): Memo {
+  const overwritten = Object.keys(added).map((key) => [key, own[key] ?? null]);
+  return { ...Object.fromEntries(overwritten), cookie: added[`${PREFIX}session-cookie-name`] };
 }
 
 /** A null stands for an annotation that was not there. */
