@@ -164,6 +164,8 @@ export interface InPlaceDriver {
   replacementWait(release: Release, observed: Observed): WaitReason | undefined;
   /** Whether stable is to keep some pods, is to lose all, or is getting all back before the steps go on. */
   stablePods(release: Release, observed: Observed): "kept" | "leaving" | "returning";
+  /** Whether an incomplete claim has written the target, though its mark is gone. */
+  hasLostMark(release: Release, observed: Observed): boolean;
   /** Someone else's template, which the status must keep before an abort overwrites it. */
   outsideEdit(release: Release, observed: Observed): Version | undefined;
   /** The next writes that finish or undo what a Release that is gone had begun. Undefined once none will follow. */

@@ -8,7 +8,7 @@ import { restore } from "../actors/archivist.ts";
 import { putVersion } from "../actors/developer.ts";
 import { reapply, restartPods } from "../actors/outsider.ts";
 import { runningVersions } from "../checkers/rollouts.ts";
-import { runnerFor } from "../families.ts";
+import { LIMIT, modelQuery } from "../engine/probes.ts";
 import { modelJob } from "../scenarios/analyses.ts";
 import { versionOf } from "../scenarios/manifests.ts";
 import { changeTo } from "../scenarios/specs.ts";
@@ -531,7 +531,59 @@ test("a promotion ends though a scale-down is stuck on two pods that are not rea
 });
 
 test("no window passes in which an apply took the canary's traffic, though the next pod's weight hides that", async () => {
-  const { violation, transcript } = await runnerFor({ inPlace: true })(4002682, true);
-  expect(transcript?.join("\n")).toMatch(/route rule added/);
-  expect(violation).toBeUndefined();
+  const script = new Script({ kind: "StatefulSet", replicas: 3, router: "httpRoute", inPlace: {} });
+  const { app, sim } = script;
+  const analysis = {
+    interval: 10,
+    metrics: [{ name: "latency", provider: "prompt", query: modelQuery("latency", "good", "value"), max: LIMIT }],
+  };
+  script.start([], { strategy: { canary: { steps: [{ setWeight: 50 }, { setWeight: 100 }], analysis } } });
+  await script.until(() => app.readyOn("v2").length === 2 && app.readyOn("v1").length === 0);
+  const land = await script.stall(/^GET /);
+  reapply(app);
+  await sim.runFor(30 * SECOND);
+  expect(app.readyOn("v2")).toHaveLength(3);
+  land();
+  expect((await script.finish())?.phase).toBe("Succeeded");
+});
+
+test.for(KINDS)(
+  "a %s gets its strategy back if the marks are wiped before an incomplete claim is aborted",
+  async (kind) => {
+    const script = new Script({ kind, inPlace: { admission: true } });
+    const { app } = script;
+    script.start(HOLD);
+    await script.until(() => app.target.metadata.labels?.[HOLD_LABEL] === "paused");
+    await script.stall(/^PUT .*\/releases\/web-v2\/status$/);
+    app.meddle("marks");
+    const { metadata, spec } = app.target;
+    app.replace({
+      ...app.target,
+      metadata: { ...metadata, labels: {}, annotations: {} },
+      spec: { ...spec, updateStrategy: app.ownersStrategy },
+    });
+    expect(app.target.spec.updateStrategy).not.toEqual(app.ownersStrategy);
+    script.send("ABORT");
+    expect((await script.finish())?.phase).toBe("Aborted");
+    expect(app.target.spec.updateStrategy).toEqual(app.ownersStrategy);
+  },
+);
+
+test("an overdue abort keeps an edit from a DaemonSet's missing pod, though another never gets ready", async () => {
+  const script = new Script({ kind: "DaemonSet", replicas: 3, inPlace: {} });
+  const { app, sim } = script;
+  script.start([{ setWeight: 30 }, { pause: {} }], { progressDeadline: "45s" });
+  await script.until((status) => status?.stage === "pause");
+  putVersion(app, app.newVersion());
+  await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "reverting" && app.readyOn("v2").length === 0);
+  const mend = app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
+  );
+  app.meddle("pods");
+  app.site.cluster.setReady(app.readyOn("v1")[0], false);
+  await sim.runFor(3 * MINUTE);
+  expect([script.status?.stage, app.pods.length]).toEqual(["revert", 2]);
+  mend();
+  await script.until((status) => status?.stage === "done");
+  expect(app.pods.map(versionOf)).toEqual(["v1", "v1", "v1"]);
 });

@@ -2,7 +2,7 @@ import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter, type WaitReason } from "../../model/decision.ts";
 import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
 import type { Observed, Target } from "../../model/observed.ts";
-import { claimOf, isInPlace, type Release, templatesOf, withStatus } from "../../model/release.ts";
+import { claimOf, isInPlace, type Release, withStatus } from "../../model/release.ts";
 import { NO_SPLIT } from "../../model/router.ts";
 import { type Edit, effectsOf } from "../../ownership/edits.ts";
 import { markOn } from "../../ownership/marks.ts";
@@ -27,8 +27,8 @@ function isUntouched(release: Release, observed: Observed): boolean {
   if (claimOf(release).marked) return false;
   if (!target || targetLoss(release, observed)) return true;
   // Once the abort has begun on the target it goes on, even if someone wipes the mark.
-  const begun = release.status.abortedAt !== undefined || templatesOf(release).edited !== undefined;
-  return !begun && !markOn(target, release.metadata.uid);
+  if (release.status.abortedAt !== undefined || markOn(target, release.metadata.uid)) return false;
+  return !driverOf(release).pods?.inPlace?.hasLostMark(release, observed);
 }
 
 /** A turn that only records someone's edit, or only moves on, rewrites no mark. */

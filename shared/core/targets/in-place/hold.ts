@@ -9,7 +9,8 @@ import type { Observed } from "../../model/observed.ts";
 import { claimOf, isAborting, type Release, templatesOf } from "../../model/release.ts";
 import { podsNeeded, progressDeadline } from "../../model/settings.ts";
 import { type Edit, markedEdit, markOf } from "../../ownership/edits.ts";
-import { lastWriter, type MarkState, markStateOn } from "../../ownership/marks.ts";
+import { lastWriter, type MarkState, markOwners, markStateOn } from "../../ownership/marks.ts";
+import { triggerStateOf } from "../../ownership/trigger-labels.ts";
 import type { HoldDriver } from "../driver.ts";
 import { unavailableWait } from "./disruptions.ts";
 import { handBack, heldNote } from "./hand-back.ts";
@@ -27,7 +28,6 @@ import {
 import { workloadAsFound } from "./stable.ts";
 import {
   expectsPod,
-  type InPlaceTarget,
   isHeldOnStable,
   isStarting,
   living,
@@ -78,6 +78,20 @@ function disturbance({ target, release, observed }: Rollout): ReturnType<HoldDri
     : { phase: "Superseded", reason: `${subject} was edited by ${lastWriter(target)}.`, successor: true };
 }
 
+/** Under OnDelete, pods that are recreated get a held template with no change to the target. */
+function isClaimOutdated({ mechanism, release, target, observed }: Rollout): boolean {
+  return workloadAsFound(mechanism, target, observed).stable.hashes[0] !== claimOf(release).stableHash;
+}
+
+/** Admission keeps Baton's updateStrategy through a write that wipes the marks. */
+export function hasLostMark(rollout: Rollout): boolean {
+  const { release, target, stable, next, strategy } = rollout;
+  if (templatesOf(release).edited) return true;
+  const unowned = markOwners(target).length === 0 && !triggerStateOf(target).mode;
+  const unedited = [stable, next].some(({ template }) => same(template, target.spec.template));
+  return unowned && unedited && !same(strategy, target.spec.updateStrategy) && !isClaimOutdated(rollout);
+}
+
 function rolloutWait(rollout: Rollout): WaitReason | undefined {
   const { release, size, pods } = rollout;
   const aborting = isAborting(release);
@@ -113,11 +127,7 @@ export function inPlaceHold(mechanism: Mechanism): HoldDriver {
     // Stable has fewer pods than it had, so an abort never pins all the traffic to it.
     isIntact: () => false,
 
-    // Under OnDelete, pods that are recreated get a held template with no change to the target.
-    isClaimOutdated: (release, observed) =>
-      workloadAsFound(mechanism, observed.target as InPlaceTarget, observed).stable.hashes[0] !==
-      claimOf(release).stableHash,
-
+    isClaimOutdated: withRollout(isClaimOutdated),
     disturbance: withRollout(disturbance),
 
     routing(release, observed, backends) {

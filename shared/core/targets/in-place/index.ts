@@ -10,7 +10,7 @@ import type { PodDriver, RevisionQueries, TargetDriver } from "../driver.ts";
 import { hasReadinessProbe, patchOnTemplate, templateVersions, withImages } from "../pod-template.ts";
 import { sharedConfigWarnings } from "../shared-config.ts";
 import { heldAdvice } from "./hand-back.ts";
-import { inPlaceHold, promotionHazard, scaleTo } from "./hold.ts";
+import { hasLostMark, inPlaceHold, promotionHazard, scaleTo } from "./hold.ts";
 import { undoLeftover } from "./leftover.ts";
 import { checkInPlaceSpec, pinnedServices, validateInPlace } from "./preflight.ts";
 import {
@@ -136,6 +136,7 @@ function inPlacePods(mechanism: Mechanism): PodDriver {
         if (forward(rollout).returning) return "returning";
         return wantsEveryPod(rollout) ? "leaving" : "kept";
       },
+      hasLostMark: (release, observed) => hasLostMark(rolloutOf(mechanism, release, observed)),
       outsideEdit: (release, observed) => outsideEdit(rolloutOf(mechanism, release, observed)),
       undoLeftover: (found, owner, now) => undoLeftover(mechanism, found, owner, now),
     },

@@ -16,7 +16,7 @@ import { type Chosen, chooseServices, pinHazard, testedServices } from "../servi
 import { budgetsOf, covers } from "./disruptions.ts";
 import { ownRollout, workloadAsFound } from "./stable.ts";
 import { isClaimed, ON_DELETE } from "./strategy.ts";
-import { type InPlaceTarget, living, type Mechanism, runs, type Workload } from "./workload.ts";
+import { type InPlaceTarget, living, type Mechanism, runs, type Workload, weightOfPods } from "./workload.ts";
 
 const SETTINGS_OF_A_SECOND_WORKLOAD = [
   "canaryMetadata",
@@ -180,7 +180,7 @@ function shareAhead(
       `${cause}, and a route would begin by taking its traffic; release this version with no router`,
     );
   mechanism.checkAhead(workload, ahead);
-  return Math.floor((100 * ahead.length) / Math.max(ahead.length, mechanism.size(target, pods)));
+  return weightOfPods(ahead.length, mechanism.size(target, pods));
 }
 
 function checkHeaderRoutes(spec: ReleaseSpec, { target }: Workload, size: number): void {

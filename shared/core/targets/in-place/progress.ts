@@ -22,6 +22,7 @@ import {
   revisionOf,
   runs,
   type Workload,
+  weightOfPods,
 } from "./workload.ts";
 import { wasEdited } from "./writes.ts";
 
@@ -86,7 +87,7 @@ export function keptWeight(rollout: Rollout): number | undefined {
   const { leastWeight, marked, backends } = claimOf(release);
   if (marked || backends || !mechanism.checkAhead || same(stable.template, next.template)) return leastWeight;
   const ahead = podsOn(rollout, next).filter((pod) => !isFailing(pod)).length;
-  return ahead === 0 ? leastWeight : Math.max(leastWeight ?? 0, Math.floor((100 * ahead) / Math.max(ahead, size)));
+  return ahead === 0 ? leastWeight : Math.max(leastWeight ?? 0, weightOfPods(ahead, size));
 }
 
 export function wantsEveryPod(rollout: Rollout, pods = wantedPods(rollout)): boolean {

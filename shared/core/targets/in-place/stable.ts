@@ -6,6 +6,7 @@ import { whyUnobserved } from "../../kubernetes/workloads.ts";
 import type { Revisions } from "../../model/observed.ts";
 import { HOLD_LABEL } from "../../ownership/marks.ts";
 import type { OwnRollout } from "../driver.ts";
+import { revisionWait } from "./disruptions.ts";
 import { isClaimed, ON_DELETE, ownersStrategy } from "./strategy.ts";
 import {
   hashOfPod,
@@ -85,8 +86,7 @@ export function ownRollout(
 ): OwnRollout | undefined {
   const { pods, stable } = workloadAsFound(mechanism, target, found);
   const latest = revisionOf(mechanism, target, found, target.spec.template);
-  const unknown =
-    whyUnobserved(target) ?? (latest.hashes.length === 0 && `Waiting for the new revision of ${nameOf(target)}.`);
+  const unknown = whyUnobserved(target) ?? (latest.hashes.length === 0 && revisionWait(target).why);
   if (unknown) return { why: unknown, stuck: false, stopped: false };
   const others = living(pods).filter((pod) => !runs(stable, pod));
   const { updateStrategy } = target.spec;

@@ -77,6 +77,8 @@ export interface Mechanism<T extends InPlaceTarget = InPlaceTarget> {
   hashOf(revision: ControllerRevision): string;
   /** How many pods the target should have. */
   size(target: T, pods: readonly Pod[]): number;
+  /** Whether a missing pod is made only once those before it are ready. */
+  isOrdered?(target: T): boolean;
   /** Whether its status says that every pod has its template. */
   isRolledOut(target: T): boolean;
   /** The revision that a recreated pod gets while the target is held, if that is not simply its template. */
@@ -150,7 +152,8 @@ export function isOverdue(pod: Pod, now: Instant, deadline: number): boolean {
 /** Whether a missing pod is to be expected. Under OrderedReady none comes after one that does not get ready. */
 export function expectsPod(mechanism: Mechanism, { target, pods, now }: Workload, deadline: number): boolean {
   const present = living(pods);
-  return present.length < mechanism.size(target, present) && !present.some((pod) => isOverdue(pod, now, deadline));
+  const blocked = mechanism.isOrdered?.(target) && present.some((pod) => isOverdue(pod, now, deadline));
+  return present.length < mechanism.size(target, present) && !blocked;
 }
 
 /** Whether a pod is expected, or is not ready and has not yet had `deadline` to get so. */
@@ -162,4 +165,9 @@ export function isStarting(mechanism: Mechanism, workload: Workload, deadline: n
 /** Whether a pod that is recreated while the target is held comes back on stable, whatever the template is. */
 export function isHeldOnStable(mechanism: Pick<Mechanism, "heldRevision">, { target, stable }: Workload): boolean {
   return stable.hashes.includes(mechanism.heldRevision?.(target) ?? "");
+}
+
+/** The weight that takes this many of the pods, and no more. */
+export function weightOfPods(pods: number, size: number): number {
+  return Math.floor((100 * pods) / Math.max(pods, size));
 }

@@ -52,6 +52,10 @@ export function sizeOf({ spec }: StatefulSet): number {
   return spec.replicas ?? 1;
 }
 
+export function isOrdered({ spec }: StatefulSet): boolean {
+  return spec.podManagementPolicy !== "Parallel";
+}
+
 export function currentRevision({ status }: StatefulSet): string | undefined {
   return status?.currentRevision;
 }
@@ -94,7 +98,7 @@ function stragglersOf(workload: Stateful): Pod[] {
 /** Under OrderedReady two such pods wait for each other, and all else waits for them. One may only be new from a scale-up. */
 function deadlockedOf(workload: Stateful): Pod[] {
   const stragglers = stragglersOf(workload);
-  return workload.target.spec.podManagementPolicy !== "Parallel" && stragglers.length > 1 ? stragglers : [];
+  return isOrdered(workload.target) && stragglers.length > 1 ? stragglers : [];
 }
 
 /**
