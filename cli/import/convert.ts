@@ -3,7 +3,7 @@ import { config as configSchema } from "../../shared/contract/config.ts";
 import { dnsLabel, objectName } from "../../shared/contract/fields.ts";
 import { parse } from "../../shared/contract/parse.ts";
 import { type PolicySpec, policySpec } from "../../shared/contract/policy.ts";
-import { BadInput } from "../../shared/contract/problems.ts";
+import { BadInput, refusalBy } from "../../shared/contract/problems.ts";
 import { type AnalysisTemplate, resolveStrategy } from "../../shared/core/analysis/templates.ts";
 import { targetKind } from "../../shared/core/model/release.ts";
 import { checkJobs } from "../../shared/core/release/jobs/checks.ts";
@@ -115,13 +115,8 @@ function objectsOf(conversion: Conversion, { spec: drafted, deployment, template
         : "an edit of a Service starts nothing by itself; follow it with baton start",
     );
   const spec: PolicySpec = { target, trigger, ...settings };
-  try {
-    check(spec, templates, conversion.connections);
-  } catch (error) {
-    if (!(error instanceof BadInput)) throw error;
-    root.refuse(`Baton would refuse the policy: ${error.message.replaceAll("\n", "; ")}`);
-    return [];
-  }
+  const refusal = refusalBy(() => check(spec, templates, conversion.connections));
+  if (refusal) return root.refuse(`Baton would refuse the policy: ${refusal.replaceAll("\n", "; ")}`) ?? [];
   const policy = {
     apiVersion: "baton.dev/v1",
     kind: "ReleasePolicy",

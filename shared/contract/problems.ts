@@ -22,6 +22,16 @@ export function badField(path: string | FieldPath, message: string): BadInput {
   return new BadInput([{ path: typeof path === "string" ? path.split(".") : path, message }]);
 }
 
+/** The message of the BadInput that `check` throws, if it does. */
+export function refusalBy(check: () => void): string | undefined {
+  try {
+    return void check();
+  } catch (error) {
+    if (error instanceof BadInput) return error.message;
+    throw error;
+  }
+}
+
 export function describeProblem({ path, message }: Problem): string {
   const field = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${clip(part, 253)}`)).join("");
   return field ? `${field.replace(/^\./, "")}: ${message}` : message;
@@ -41,6 +51,12 @@ export function clip(text: string, length: number): string {
 /** "a, b and 3 more". */
 export function listed(items: readonly string[], most = 5): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
+/** The parts that are there, each but the last with a full stop. */
+export function sentences(...parts: readonly (string | false | undefined)[]): string {
+  const said = parts.flatMap((part) => part || []);
+  return said.map((part, index) => (index < said.length - 1 ? part.replace(/[^.!?]$/, "$&.") : part)).join(" ");
 }
 
 export function show(value: unknown): string {

@@ -1,4 +1,5 @@
 import { MINUTE } from "../../../shared/contract/duration.ts";
+import { sentences } from "../../../shared/contract/problems.ts";
 import { isFinal } from "../../../shared/core/model/release.ts";
 import { noEngineWarning } from "../../../shared/core/release/status/liveness.ts";
 import type { Inspector } from "../../../shared/engine/inspect/inspector.ts";
@@ -102,7 +103,8 @@ export function resourceView(object: Resource, paint: Paint): string[] {
 
 /** For a log, which has no view to show that no engine is at work. */
 export function resourceLine(object: Resource): string {
-  const line = isCampaign(object) ? campaignLine(object) : releaseLine(object);
-  const warning = noEngineWarning(object, Date.now());
-  return warning ? `${line.replace(/\.?$/, ".")} ${warning}` : line;
+  return sentences(
+    isCampaign(object) ? campaignLine(object) : releaseLine(object),
+    noEngineWarning(object, Date.now()),
+  );
 }

@@ -1,6 +1,6 @@
 import { describeObject } from "../../../infra/kubernetes/installed.ts";
 import { getCampaign } from "../../../shared/adapters/kube/campaigns.ts";
-import { BadInput } from "../../../shared/contract/problems.ts";
+import { BadInput, refusalBy } from "../../../shared/contract/problems.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../../shared/core/campaign/campaign.ts";
 import { isChild } from "../../../shared/core/campaign/children.ts";
 import { unsettledRows } from "../../../shared/core/campaign/stop.ts";
@@ -25,15 +25,12 @@ import { inFlight } from "./in-flight.ts";
 /** Throws unless this machine knows, and may enter, every cluster in which the Campaign has something to take back. */
 export function checkAbortable(session: Session, home: Cluster, campaign: Campaign): void {
   for (const { cluster } of unsettledRows(campaign)) {
-    try {
-      reach(portsFor(session, home), { home, campaign }, cluster);
-    } catch (error) {
-      if (!(error instanceof BadInput)) throw error;
-      const { namespace, name } = campaign.metadata;
-      const cause = `${describeObject(campaign)} cannot be aborted in cluster ${cluster} from here (${error.message})`;
-      const fix = `Give the engine's --config, or first have the engine end it: baton abort campaign/${name} -n ${namespace}`;
-      throw new Stop(EXIT.couldNotAct, `nothing was changed, since ${cause}.\n${fix}`);
-    }
+    const refusal = refusalBy(() => reach(portsFor(session, home), { home, campaign }, cluster));
+    if (refusal === undefined) continue;
+    const { namespace, name } = campaign.metadata;
+    const cause = `${describeObject(campaign)} cannot be aborted in cluster ${cluster} from here (${refusal})`;
+    const fix = `Give the engine's --config, or first have the engine end it: baton abort campaign/${name} -n ${namespace}`;
+    throw new Stop(EXIT.couldNotAct, `nothing was changed, since ${cause}.\n${fix}`);
   }
 }
 

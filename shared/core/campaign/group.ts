@@ -2,6 +2,7 @@
 // promoted together.
 
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
+import { sentences } from "../../contract/problems.ts";
 import { MAX_REASON } from "../model/origin.ts";
 import { isAborting, isFinal, type Release } from "../model/release.ts";
 import { clipMessage, inCluster, suggested } from "../model/suggestions.ts";
@@ -9,7 +10,6 @@ import { pauseMessage } from "../release/pauses.ts";
 import { type Campaign, IN_FLIGHT, SHIPPED } from "./campaign.ts";
 import { childName, isAtBarrier, isPastBarrier, stateOf, withCampaignPause } from "./children.ts";
 import { type Member, membersIn } from "./members.ts";
-import { sentences } from "./messages.ts";
 import {
   type Action,
   actionFor,

@@ -1,5 +1,5 @@
 import type { Cell, CellState } from "../../contract/campaign-status.ts";
-import { listed } from "../../contract/problems.ts";
+import { listed, sentences } from "../../contract/problems.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import { suggested } from "../model/suggestions.ts";
 import { bakeEnd } from "./bake.ts";
@@ -16,11 +16,6 @@ export const WHY_LEFT: Readonly<Record<NonNullable<Cell["why"]>, string>> = {
 
 function clustersWith({ spec, status }: Campaign, states: readonly CellState[]): string {
   return listed(status.clusters.filter((row) => has(row, states)).map((row) => describeRow(spec, row)));
-}
-
-export function sentences(...parts: readonly (string | false | undefined)[]): string {
-  const said = parts.filter((part) => typeof part === "string" && part !== "") as string[];
-  return said.map((part, index) => (index < said.length - 1 ? part.replace(/[^.!?]$/, "$&.") : part)).join(" ");
 }
 
 /** Where a Campaign that has not finished is, and what it waits for. */

@@ -1,11 +1,10 @@
 import type { ClusterStatus } from "../../contract/campaign-status.ts";
-import { listed } from "../../contract/problems.ts";
+import { listed, sentences } from "../../contract/problems.ts";
 import type { Instant } from "../kubernetes/time.ts";
 import { withStatus } from "../model/release.ts";
 import { conditionsOf } from "../release/status/conditions.ts";
 import { type Campaign, has } from "./campaign.ts";
 import { describeRow } from "./members.ts";
-import { sentences } from "./messages.ts";
 
 /** A succeeded Campaign with its grid as the clusters are now. This is for readers, and is never stored. */
 export function withReplacedCells(campaign: Campaign, clusters: ClusterStatus[], now: Instant): Campaign {

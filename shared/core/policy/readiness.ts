@@ -1,4 +1,4 @@
-import { BadInput, clip } from "../../contract/problems.ts";
+import { clip, refusalBy } from "../../contract/problems.ts";
 import { nameOf, type Service } from "../kubernetes/objects.ts";
 import { type Instant, iso } from "../kubernetes/time.ts";
 import type { Target } from "../model/observed.ts";
@@ -26,14 +26,10 @@ export function isPolicyReady({ metadata, status }: Policy): boolean {
 
 /** What would have every Release under this policy refused, as far as the config alone tells. Its templates are not read. */
 export function policyProblem({ spec }: Policy, catalog: Catalog, routers: readonly Router[]): string | undefined {
-  try {
+  return refusalBy(() => {
     checkSpec(spec);
     checkQueries(spec, catalog, true, routers);
-    return undefined;
-  } catch (error) {
-    if (error instanceof BadInput) return error.message;
-    throw error;
-  }
+  });
 }
 
 /** The policy with its Ready condition up to date. */

@@ -1,4 +1,5 @@
 import { formatDuration } from "../../contract/duration.ts";
+import { sentences } from "../../contract/problems.ts";
 import { type Instant, instant, iso } from "../kubernetes/time.ts";
 import { type Decision, type WaitReason, wait } from "../model/decision.ts";
 import { isWaiting, type Release, withStatus } from "../model/release.ts";
@@ -42,8 +43,7 @@ export function waitOrStall(current: Release, reason: WaitReason, now: Instant):
   const since = stuckSince(release, now);
   const overdue = isOverdue(release, now) || undefined;
   // With the clock stopped only the hold's end can end this wait, so the message has to name both.
-  const held = clockStopper(release);
-  const message = held ? `${why.replace(/\.?$/, ".")} ${held}` : why;
+  const message = sentences(why, clockStopper(release));
   const decision = wait(release, message, overdue ? undefined : since + progressDeadline(release.spec), on);
   return { ...decision, status: { ...decision.status, stuck: { since: iso(since), overdue, best } } };
 }

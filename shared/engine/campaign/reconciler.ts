@@ -1,4 +1,4 @@
-import { BadInput } from "../../contract/problems.ts";
+import { refusalBy } from "../../contract/problems.ts";
 import { advanceCampaign, withActionErrors } from "../../core/campaign/advance.ts";
 import { type Campaign, withDefaultCampaignStatus } from "../../core/campaign/campaign.ts";
 import { computeCampaignStatus } from "../../core/campaign/status.ts";
@@ -37,11 +37,5 @@ export const campaignReconciler: Reconciler<Campaign> = {
 /** A Campaign that was written straight into the cluster has had no other check. */
 function refusalOf(ports: Ports, home: Cluster, campaign: Campaign): string | undefined {
   const { clusters, ending } = campaign.status;
-  try {
-    if (clusters.length === 0 && !ending) validateCampaign(ports, { home, campaign });
-    return undefined;
-  } catch (error) {
-    if (error instanceof BadInput) return error.message;
-    throw error;
-  }
+  return clusters.length > 0 || ending ? undefined : refusalBy(() => validateCampaign(ports, { home, campaign }));
 }

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from "../../contract/duration.ts";
-import { BadInput } from "../../contract/problems.ts";
+import { refusalBy } from "../../contract/problems.ts";
 import { missingProvidersAndHooks } from "../../core/analysis/checks.ts";
 import type { Campaign } from "../../core/campaign/campaign.ts";
 import { originOf } from "../../core/model/origin.ts";
@@ -88,20 +88,17 @@ export class Carrier {
     const campaign = object as Campaign;
     if (object.kind !== "Campaign" || !campaign.status.requested || isAborting(campaign)) return false;
     const { ports } = this.#engine;
-    try {
-      validateCampaign(ports, { home: this.#cluster, campaign });
-      return false;
-    } catch (error) {
-      if (!(error instanceof BadInput)) throw error;
-      const { namespace, name } = campaign.metadata;
-      const fields = { cluster: this.#cluster.name, namespace, campaign: name, reason: error.message };
-      ports.log(
-        campaign.status.clusters.length > 0 ? "debug" : "warn",
-        "Left to an engine with another config",
-        fields,
-      );
-      return true;
-    }
+    const reason = refusalBy(() => validateCampaign(ports, { home: this.#cluster, campaign }));
+    if (reason === undefined) return false;
+    const { namespace, name } = campaign.metadata;
+    const level = campaign.status.clusters.length > 0 ? "debug" : "warn";
+    ports.log(level, "Left to an engine with another config", {
+      cluster: this.#cluster.name,
+      namespace,
+      campaign: name,
+      reason,
+    });
+    return true;
   }
 
   #plan(key: string, delay: number, work: () => unknown): void {

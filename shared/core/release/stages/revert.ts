@@ -1,3 +1,4 @@
+import { sentences } from "../../../contract/problems.ts";
 import type { Instant } from "../../kubernetes/time.ts";
 import { act, after, type Decision, enter, type WaitReason } from "../../model/decision.ts";
 import { type DesiredState, UNCHANGED } from "../../model/desired-state.ts";
@@ -84,7 +85,7 @@ export function awaitOldPods(release: Release, observed: Observed, now: Instant)
   if (!rolling || pointless || observed.namespaceTerminating)
     return after(effectsOf(targetEdits(release, observed)), moveOn(release, now));
   const why = inPlace
-    ? `${release.status.ending?.reason.replace(/[.!?]?$/, ".")} Going back: ${rolling.why}`
+    ? sentences(release.status.ending?.reason, `Going back: ${rolling.why}`)
     : `Undoing the promotion. ${rolling.why}${overdue ? ` ${wayOut(release)}` : ""}`;
   return waitOrStall(release, { ...rolling, why }, now);
 }

@@ -1,6 +1,7 @@
 import type { CampaignEnding, CampaignEntry } from "../../../contract/campaign-status.ts";
 import type { BatonEvent, EventType } from "../../../contract/events.ts";
 import type { CommandEntry, HistoryEntry } from "../../../contract/history.ts";
+import { sentences } from "../../../contract/problems.ts";
 import { type Instant, iso } from "../../kubernetes/time.ts";
 import { jsonBytes } from "../../kubernetes/values.ts";
 import { imageChanges } from "../../model/images.ts";
@@ -106,7 +107,7 @@ function pauseFields(object: Narrated): Pick<BatonEvent, "needsPerson" | "pauseR
   return {
     needsPerson: awaited !== undefined,
     pauseReasons: pauseConditions.map(({ reason }) => reason),
-    message: wayOut ? `${state.replace(/\.?$/, ".")} ${wayOut}` : message,
+    message: sentences(state, wayOut),
   };
 }
 
