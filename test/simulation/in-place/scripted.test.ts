@@ -3,6 +3,7 @@
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
+import { ownersStrategy } from "../../../shared/core/targets/in-place/strategy.ts";
 import { isReady } from "../../model/kinds.ts";
 import { restore } from "../actors/archivist.ts";
 import { putVersion } from "../actors/developer.ts";
@@ -22,6 +23,12 @@ function tearOff({ app }: Script): void {
   const [release] = app.releases;
   app.delete(release);
   app.patch(release, { metadata: { finalizers: null } });
+}
+
+function replaceWithoutMarks({ app }: Script): void {
+  app.meddle("marks");
+  const metadata = { ...app.target.metadata, labels: {}, annotations: {} };
+  app.replace({ ...app.target, metadata, spec: { ...app.target.spec, updateStrategy: app.ownersStrategy } });
 }
 
 test.for(KINDS)("a %s runs a Job that comes before any weight", async (kind) => {
@@ -555,13 +562,7 @@ test.for(KINDS)(
     script.start(HOLD);
     await script.until(() => app.target.metadata.labels?.[HOLD_LABEL] === "paused");
     await script.stall(/^PUT .*\/releases\/web-v2\/status$/);
-    app.meddle("marks");
-    const { metadata, spec } = app.target;
-    app.replace({
-      ...app.target,
-      metadata: { ...metadata, labels: {}, annotations: {} },
-      spec: { ...spec, updateStrategy: app.ownersStrategy },
-    });
+    replaceWithoutMarks(script);
     expect(app.target.spec.updateStrategy).not.toEqual(app.ownersStrategy);
     script.send("ABORT");
     expect((await script.finish())?.phase).toBe("Aborted");
@@ -586,4 +587,17 @@ test("an overdue abort keeps an edit from a DaemonSet's missing pod, though anot
   mend();
   await script.until((status) => status?.stage === "done");
   expect(app.pods.map(versionOf)).toEqual(["v1", "v1", "v1"]);
+});
+
+test("a partition that an incomplete claim has set is not taken for the owner's once the marks are wiped", async () => {
+  const script = new Script({ kind: "StatefulSet", replicas: 4, inPlace: { admission: true } });
+  const { app, sim } = script;
+  putVersion(app, app.newVersion("crash"));
+  await sim.runFor(MINUTE);
+  script.start(HOLD, { change: undefined, progressDeadline: "45s" });
+  await script.until(() => app.target.spec.updateStrategy.rollingUpdate.partition === 3);
+  replaceWithoutMarks(script);
+  expect(app.target.spec.updateStrategy.rollingUpdate.partition).toBe(3);
+  expect((await script.finish())?.phase).toBe("Aborted");
+  expect(ownersStrategy(app.target)).toEqual(app.ownersStrategy);
 });

@@ -10,7 +10,7 @@ import type { Observed, Side, Sides } from "../../model/observed.ts";
 import { claimOf, currentStep, isAborting, type Release, templatesOf } from "../../model/release.ts";
 import { markOn, markStateOn } from "../../ownership/marks.ts";
 import { isAvailable } from "./disruptions.ts";
-import { ON_DELETE, ownersStrategy } from "./strategy.ts";
+import { notedStrategy, ON_DELETE, ownersStrategy } from "./strategy.ts";
 import {
   type InPlaceTarget,
   isHeldOnStable,
@@ -50,6 +50,8 @@ function buildRollout(mechanism: Mechanism, release: Release, observed: Observed
   const { stableHash, canaryHash, updateStrategy, marked } = claimOf(release);
   const templates = templatesOf(release);
   const pods = ownPods(target, observed);
+  // Before the claim is complete only the note tells that it has written the target, whose mark may have been wiped since.
+  const borrowed = marked || same(notedStrategy(target), updateStrategy);
   return {
     mechanism,
     release,
@@ -59,7 +61,7 @@ function buildRollout(mechanism: Mechanism, release: Release, observed: Observed
     size: mechanism.size(target, pods),
     stable: revisionOf(mechanism, target, observed, templates.stable as PodTemplate, stableHash),
     next: revisionOf(mechanism, target, observed, templates.next as PodTemplate, canaryHash),
-    strategy: ownersStrategy(target, marked ? updateStrategy : undefined),
+    strategy: ownersStrategy(target, borrowed ? updateStrategy : undefined),
     allBudgets: observed.allBudgets ?? [],
     now: observed.at ?? 0,
     createFailure: observed.createFailure,

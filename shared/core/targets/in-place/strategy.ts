@@ -24,11 +24,15 @@ export function hasHoldPartition({ spec }: InPlaceTarget): boolean {
   return spec.updateStrategy.rollingUpdate?.partition === HOLD_PARTITION;
 }
 
+export function notedStrategy({ metadata }: InPlaceTarget): UpdateStrategy | undefined {
+  return tryParseJson(metadata.annotations?.[STRATEGY_ANNOTATION] ?? "{}") as UpdateStrategy | undefined;
+}
+
 /** The updateStrategy as the target's owner wants it. `recorded` serves where a write has taken the annotation off. */
 export function ownersStrategy(target: InPlaceTarget, recorded?: UpdateStrategy): UpdateStrategy {
   const live = target.spec.updateStrategy;
   const borrowed = recorded || isClaimed(target) || hasHoldPartition(target) || live.type === ON_DELETE;
-  const noted = tryParseJson(target.metadata.annotations?.[STRATEGY_ANNOTATION] ?? "{}") as UpdateStrategy | undefined;
+  const noted = notedStrategy(target);
   const owners = borrowed && (noted?.type ? noted : recorded);
   if (!owners) return live;
   // An edit of the fields that Baton has not borrowed stands.
@@ -40,7 +44,7 @@ export function ownersStrategy(target: InPlaceTarget, recorded?: UpdateStrategy)
 export function withStrategy<T extends InPlaceTarget>(target: T, owners: UpdateStrategy, borrowed?: UpdateStrategy): T {
   const present = target.metadata.annotations?.[STRATEGY_ANNOTATION];
   // A note that says the same stays as it is written, or admission's spelling of it would count as drift.
-  const note = same(tryParseJson(present ?? "{}"), owners) ? present : JSON.stringify(owners);
+  const note = same(notedStrategy(target), owners) ? present : JSON.stringify(owners);
   const all = { ...target.metadata.annotations, [STRATEGY_ANNOTATION]: note ?? "" };
   const annotations = pick(all, (key) => borrowed !== undefined || key !== STRATEGY_ANNOTATION);
   return withMetadata({ ...target, spec: { ...target.spec, updateStrategy: borrowed ?? owners } }, { annotations });
