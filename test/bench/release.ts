@@ -30,7 +30,7 @@ export const release: Benchmark = async ({ quick }) => {
     await kube.create({ ...object, metadata: { ...object.metadata, namespace } });
   await using engine = await startQueuedEngine(cluster);
 
-  const runs = quick ? 1 : 5;
+  const runs = quick ? 1 : 13;
   const rolling: number[] = [];
   const cases = ROUTINGS.map((each) => ({
     ...each,
