@@ -1,6 +1,6 @@
 // Cases that a seed has found, or that few seeds reach.
 
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { MINUTE, SECOND } from "../../../shared/contract/duration.ts";
 import { HOLD_LABEL } from "../../../shared/core/ownership/marks.ts";
 import { ownersStrategy } from "../../../shared/core/targets/in-place/strategy.ts";
@@ -600,4 +600,19 @@ test("a partition that an incomplete claim has set is not taken for the owner's 
   expect(app.target.spec.updateStrategy.rollingUpdate.partition).toBe(3);
   expect((await script.finish())?.phase).toBe("Aborted");
   expect(ownersStrategy(app.target)).toEqual(app.ownersStrategy);
+});
+
+test.for(KINDS)("an abort removes no pod of a %s until its controller has seen the way back", async (kind) => {
+  const script = new Script({ kind, replicas: 4, inPlace: {} });
+  const { app, sim } = script;
+  script.start(HOLD);
+  await script.until((status) => status?.stage === "pause");
+  const stalled = vi.spyOn(app.site.cluster, "perform").mockImplementation(() => {});
+  script.send("ABORT");
+  await sim.runFor(10 * SECOND);
+  expect(script.status?.message).toMatch(/Waiting for Kubernetes to take in the last edit/);
+  expect(app.pods.filter(({ metadata }) => metadata.deletionTimestamp)).toEqual([]);
+  expect(app.readyOn("v2")).toHaveLength(2);
+  stalled.mockRestore();
+  expect((await script.finish())?.phase).toBe("Aborted");
 });
