@@ -150,7 +150,7 @@ test("keepCanary leaves one pod, out of traffic, that belongs to the Release", a
   const kept = await shop.list("Pod", "!app");
   expect(kept).toMatchObject([{ metadata: { ownerReferences: [{ kind: "Release", name: "v2" }] } }]);
   expect(message).toContain(kept[0].metadata.name);
-  await shop.comesToServe(STABLE);
+  expect(await shop.served()).toEqual(STABLE);
 });
 
 test("a pin that is wiped is repaired, and one that keeps being wiped aborts and names who", async ({ shop }) => {

@@ -85,7 +85,7 @@ test("an abort after the switch goes back to the very pods that were serving", a
   const old = await names();
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
-  await shop.comesToServe(BLUE);
+  expect(await shop.served()).toEqual(BLUE);
   expect(await names()).toEqual(old);
   await shop.expectNoTrace();
 });

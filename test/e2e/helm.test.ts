@@ -29,7 +29,7 @@ test.for(["admission", "pause"] as const)("Helm upgrades and rolls back, held by
   await shop.comesToServe(["web:2", "web:2"]);
 
   expect(await verdictOn("upgrade", "web", CHART, "--set", "image=web:crash")).toBe(3);
-  await shop.comesToServe(["web:2", "web:2"]);
+  expect(await shop.served()).toEqual(["web:2", "web:2"]);
 
   expect(await verdictOn("rollback", "web")).toBe(0);
   await atRest(shop, way);

@@ -57,7 +57,7 @@ test.for(ROUTERS)(
     expect((await route()).spec).toEqual(original.spec);
     expect(await shop.served("web-canary")).toEqual(["web:2", "web:2"]);
     await shop.ends("v2", "Aborted");
-    await shop.comesToServe(["web:1", "web:1"]);
+    expect(await shop.served()).toEqual(["web:1", "web:1"]);
     await shop.expectNoTrace();
   },
 );

@@ -87,7 +87,7 @@ test("an abort leaves the target and the primary as they were", async ({ shop })
   await shop.command("ABORT", "v2");
   await shop.ends("v2", "Aborted");
   expect((await shop.get("Service", "web")).spec).toEqual(original.spec);
-  await shop.comesToServe(["blue"], "web-primary");
+  expect(await shop.served("web-primary")).toEqual(["blue"]);
   await shop.expectNoTrace();
 });
 

@@ -123,7 +123,7 @@ test("a primary that the route was taken off is not stable", async ({ shop }) =>
   expect(await shop.served("web-primary")).toEqual(["blue"]);
   await shop.command("ABORT", "red");
   await shop.ends("red", "Aborted");
-  await shop.comesToServe(["blue"], "web-primary");
+  expect(await shop.served("web-primary")).toEqual(["blue"]);
 });
 
 const withPorts = (...ports: object[]) => ({ containers: [{ name: "app", image: "web:1", ports }] });
