@@ -25,6 +25,13 @@ function tearOff({ app }: Script): void {
   app.patch(release, { metadata: { finalizers: null } });
 }
 
+/** As a full quota does. Returns a way to end that. */
+function refuseNewPods({ app }: Script): () => void {
+  return app.site.cluster.admit((before, after) =>
+    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
+  );
+}
+
 function replaceWithoutMarks({ app }: Script): void {
   app.meddle("marks");
   const metadata = { ...app.target.metadata, labels: {}, annotations: {} };
@@ -387,9 +394,7 @@ test("the sweep leaves an edit that no partition can hold, and replaces no pod w
   script.start([{ setWeight: 100 }, { pause: {} }]);
   await script.until((status) => status?.stage === "pause");
   await sim.runFor(MINUTE);
-  const mend = app.site.cluster.admit((before, after) =>
-    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
-  );
+  const mend = refuseNewPods(script);
   app.delete(app.pods.find((pod) => pod.metadata.name === "web-0"));
   tearOff(script);
   putVersion(app, app.newVersion());
@@ -449,9 +454,7 @@ test("an edit that comes while a claim mends a stuck rollout reaches no pod befo
   await script.until(() => app.readyOn("v2").length === 3);
   putVersion(app, app.newVersion("crash"));
   await sim.runFor(2 * MINUTE);
-  const mend = app.site.cluster.admit((before, after) =>
-    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
-  );
+  const mend = refuseNewPods(script);
   script.start(HOLD);
   await script.until((status) => status?.stage === "mark" && app.pods.length === 2);
   const edit = app.newVersion();
@@ -577,9 +580,7 @@ test("an overdue abort keeps an edit from a DaemonSet's missing pod, though anot
   await script.until((status) => status?.stage === "pause");
   putVersion(app, app.newVersion());
   await script.until(() => app.target.metadata.labels[HOLD_LABEL] === "reverting" && app.readyOn("v2").length === 0);
-  const mend = app.site.cluster.admit((before, after) =>
-    !before && after?.kind === "Pod" ? { status: 403, message: "quota" } : undefined,
-  );
+  const mend = refuseNewPods(script);
   app.meddle("pods");
   app.site.cluster.setReady(app.readyOn("v1")[0], false);
   await sim.runFor(3 * MINUTE);
